@@ -1,0 +1,181 @@
+//! What a run shows of itself. Every front end reads these same objects.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::envelope::Envelope;
+
+/// One thing that happened in a run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// What happened.
+    #[serde(flatten)]
+    pub kind: EventKind,
+    /// Rises through a run, with gaps. Live events, which are not stored, have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seq: Option<u64>,
+}
+
+impl Event {
+    #[doc(hidden)]
+    pub fn new(kind: EventKind, seq: Option<u64>) -> Self {
+        Self { kind, seq }
+    }
+}
+
+/// The kinds of event. Match their fields with `..`, since more may be added.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EventKind {
+    /// The first event of a run.
+    RunStarted { run: String, thread: String, input: String },
+    /// A run that had stopped goes on.
+    RunResumed { run: String, thread: String },
+    /// Live: more of the model's text.
+    TextDelta {
+        text: String,
+        /// The text is the model's reasoning, and no part of its reply.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        reasoning: bool,
+    },
+    /// A request to the model failed and is sent again. Discard the deltas since the last event.
+    Retry { reason: String },
+    /// What the model said beside its calls.
+    Text { text: String },
+    /// A call reached the gate.
+    ToolCall {
+        id: String,
+        tool: String,
+        arguments: Value,
+        /// The script that made the call.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        parent: Option<String>,
+    },
+    /// A call ended.
+    ToolResult {
+        id: String,
+        tool: String,
+        result: Envelope,
+        /// Where the data is only a preview, this fetches it whole.
+        #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+        reference: Option<String>,
+        /// The name under which scripts find the data.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        variable: Option<String>,
+        duration_ms: f64,
+        /// The end of what the tool printed.
+        #[serde(skip_serializing_if = "String::is_empty")]
+        output: String,
+    },
+    /// The last event of a run, or of its part before a pause.
+    RunFinished(Outcome),
+}
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// A process is driving it.
+    Running,
+    /// Its process died.
+    Interrupted,
+    /// It needs a person's approval.
+    Waiting,
+    /// It has an answer.
+    Answered,
+    /// A policy refused it.
+    Blocked,
+    /// It met an error or a limit.
+    Failed,
+    /// Somebody ended it.
+    Cancelled,
+}
+
+impl Status {
+    /// The word that JSON uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Interrupted => "interrupted",
+            Self::Waiting => "waiting",
+            Self::Answered => "answered",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// How a run ended or paused.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The run's id.
+    pub run: String,
+    /// Its thread's id.
+    pub thread: String,
+    /// Where it stands.
+    pub status: Status,
+    /// Text, or the value given to `final_answer`. Null where there is none.
+    pub answer: Value,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// What it waits for.
+    pub approvals: Vec<Approval>,
+    /// What it cost.
+    pub usage: Usage,
+}
+
+impl Outcome {
+    #[doc(hidden)]
+    pub fn new(run: String, thread: String, status: Status, usage: Usage) -> Self {
+        Self { run, thread, status, answer: Value::Null, error: None, approvals: Vec::new(), usage }
+    }
+
+    /// The answer as text: itself if it is text, and otherwise its JSON.
+    pub fn text(&self) -> String {
+        if self.answer.is_null() && self.status != Status::Answered {
+            String::new()
+        } else {
+            crate::json::to_text(&self.answer)
+        }
+    }
+}
+
+/// A question that a person must answer before a run goes on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Approval {
+    /// Unique in its run.
+    pub id: String,
+    /// `input`, `tool-call`, `tool-result` or `answer`.
+    pub stage: String,
+    /// The question.
+    pub message: String,
+    /// The tool, at the stages of a call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The exact arguments, at the stages of a call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Value>,
+}
+
+/// A run's receipt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Times that the model was asked what to do next.
+    pub steps: u64,
+    /// Calls that reached the gate.
+    pub tool_calls: u64,
+    /// Tokens sent, for every purpose.
+    pub input_tokens: u64,
+    /// Tokens received.
+    pub output_tokens: u64,
+    /// Time spent running, without pauses.
+    pub duration_ms: u64,
+}

@@ -1,0 +1,106 @@
+//! Reading JSON within the hard limits.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::envelope::{Failure, code};
+use crate::limits::{JSON_DEPTH, RESULT_BYTES};
+
+/// Why a text is not acceptable JSON. Each message completes a sentence about the text.
+#[derive(Debug, thiserror::Error)]
+pub enum JsonError {
+    #[error("is larger than the limit of 16 MiB")]
+    TooLarge,
+    #[error("is nested deeper than the limit of {JSON_DEPTH} levels")]
+    TooDeep,
+    #[error("is not JSON ({0})")]
+    Malformed(#[from] serde_json::Error),
+}
+
+impl JsonError {
+    /// The failure of a tool whose result has this fault.
+    pub fn in_result(self) -> Failure {
+        let code = if matches!(self, Self::TooLarge) { code::TOO_LARGE } else { code::BAD_OUTPUT };
+        Failure::new(code, format!("The tool's result {self}."))
+    }
+}
+
+/// Parses JSON from a plugin, a model or a user.
+pub fn parse(text: &str) -> Result<Value, JsonError> {
+    if text.len() > RESULT_BYTES {
+        return Err(JsonError::TooLarge);
+    }
+    parse_to_depth(text, JSON_DEPTH)
+}
+
+/// Parses what Terret stored: values within the limit, inside a few levels of its own.
+pub fn parse_stored<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
+    parse_to_depth(text, JSON_DEPTH + 16)
+}
+
+fn parse_to_depth<T: DeserializeOwned>(text: &str, limit: usize) -> Result<T, JsonError> {
+    if nests_deeper(text, limit) {
+        return Err(JsonError::TooDeep);
+    }
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    let value = T::deserialize(&mut reader)?;
+    reader.end()?;
+    Ok(value)
+}
+
+fn nests_deeper(text: &str, limit: usize) -> bool {
+    let (mut depth, mut in_string) = (0_usize, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' if in_string => drop(bytes.next()),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > limit {
+            return true;
+        }
+    }
+    false
+}
+
+/// Parses a call's arguments as models send them: empty for none, or encoded twice.
+pub fn unwrap_arguments(text: &str) -> Result<Value, JsonError> {
+    if text.trim().is_empty() {
+        return Ok(Value::Object(serde_json::Map::new()));
+    }
+    match parse(text)? {
+        Value::Null => unwrap_arguments(""),
+        Value::String(inner) => unwrap_arguments(&inner),
+        value => Ok(value),
+    }
+}
+
+/// A string as itself, and any other value as JSON.
+pub fn to_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nested(depth: usize) -> String {
+        "[".repeat(depth) + &"]".repeat(depth)
+    }
+
+    #[test]
+    fn the_nesting_limit_is_exact() {
+        assert!(parse(&nested(JSON_DEPTH)).is_ok());
+        assert!(matches!(parse(&nested(JSON_DEPTH + 1)), Err(JsonError::TooDeep)));
+    }
+
+    #[test]
+    fn brackets_in_strings_are_not_nesting() {
+        let text = format!(r#""\"{}""#, "[".repeat(500));
+        assert!(parse(&text).is_ok());
+    }
+}

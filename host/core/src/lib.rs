@@ -1,0 +1,11 @@
+//! The words that Terret's parts share, and the traits at the seams between them. No I/O.
+
+pub mod envelope;
+pub mod event;
+pub mod json;
+pub mod limits;
+pub mod model;
+pub mod state;
+pub mod store;
+pub mod text;
+pub mod tool;

@@ -1,0 +1,18 @@
+//! Sizes that no configuration raises, so that untrusted input cannot exhaust the host.
+
+const MIB: usize = 1024 * 1024;
+
+/// A user's request.
+pub const REQUEST_BYTES: usize = MIB;
+/// A tool's result as JSON, and so any one variable.
+pub const RESULT_BYTES: usize = 16 * MIB;
+/// Arrays and objects inside one another.
+pub const JSON_DEPTH: usize = 128;
+/// A configuration or policy file.
+pub const TEXT_FILE_BYTES: usize = MIB;
+/// A WebAssembly component.
+pub const COMPONENT_BYTES: usize = 256 * MIB;
+/// What one call may print, over both of its streams.
+pub const OUTPUT_BYTES: usize = MIB;
+/// All that a plugin remembers in one scope.
+pub const STATE_BYTES: usize = 4 * MIB;

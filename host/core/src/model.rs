@@ -1,0 +1,116 @@
+//! Conversations in no provider's format, and the seam to chat models.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::ToolSpec;
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+pub enum Message {
+    User { text: String },
+    Assistant { text: String, calls: Vec<ToolCall> },
+    Tool { id: String, name: String, content: String },
+}
+
+impl Message {
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into() }
+    }
+}
+
+/// A call as the model wrote it. Any part may be wrong or empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+impl ToolCall {
+    /// The arguments as an object. Providers refuse a history that holds anything else.
+    pub fn arguments_object(&self) -> serde_json::Value {
+        crate::json::unwrap_arguments(&self.arguments)
+            .ok()
+            .filter(|value| value.is_object())
+            .unwrap_or_else(|| serde_json::json!({}))
+    }
+}
+
+/// Why the harness asks a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// For the next calls, or the answer.
+    #[default]
+    Step,
+}
+
+/// All that a model is sent.
+#[derive(Clone, Debug)]
+pub struct ModelRequest {
+    pub agent: String,
+    pub purpose: Purpose,
+    /// How many replies this agent has had for this purpose in this run.
+    pub position: usize,
+    pub system: Arc<str>,
+    pub messages: Vec<Arc<Message>>,
+    pub tools: Arc<[ToolSpec]>,
+}
+
+/// A model's whole reply.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// The reply reached the limit on output tokens, so its end is missing.
+    pub cut_off: bool,
+    pub tokens: Tokens,
+}
+
+/// Tokens as the provider counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+}
+
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+    }
+}
+
+/// News of a reply that is still being written.
+#[derive(Clone, Copy, Debug)]
+pub enum Delta<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// The attempt failed for this reason. What it streamed is void, and another follows.
+    Retry(&'a str),
+}
+
+/// Receives a reply as it is written.
+pub type OnDelta<'a> = &'a (dyn Fn(Delta<'_>) + Send + Sync);
+
+/// Why there is no reply, once retrying is over.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ModelError {
+    /// The request does not fit the model's context window.
+    #[error("{0}")]
+    Overflow(String),
+    /// The message gives the cause and the remedy.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// A chat model, or something that stands in front of one.
+#[async_trait]
+pub trait ChatModel: Send + Sync {
+    async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError>;
+}

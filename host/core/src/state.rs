@@ -1,0 +1,47 @@
+//! What plugins remember between calls.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use crate::store::StoreError;
+
+/// Who shares one copy of a plugin's state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateScope {
+    #[default]
+    Thread,
+    User,
+    App,
+}
+
+/// One copy of one plugin's state. `owner` and `thread` are absent where the scope is wider.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StateKey {
+    pub plugin: String,
+    pub owner: Option<String>,
+    pub thread: Option<String>,
+}
+
+/// A plugin's state, which nobody else can read or write until this is dropped.
+pub struct StateLease {
+    pub key: StateKey,
+    /// Values are JSON text.
+    pub entries: BTreeMap<String, String>,
+    pub lock: Box<dyn Send + Sync>,
+}
+
+/// Writes that wait to be committed, with the lease that keeps other calls out until then.
+pub struct StateChange {
+    pub lease: StateLease,
+    /// `None` removes a key.
+    pub writes: BTreeMap<String, Option<String>>,
+}
+
+/// Gives a call its plugin's state on first use, so that calls which use none never wait.
+#[async_trait]
+pub trait StateLocker: Send + Sync {
+    async fn lock(&self, plugin: &str, scope: StateScope) -> Result<StateLease, StoreError>;
+}

@@ -1,0 +1,144 @@
+//! The seam to the database. To a store, records are opaque, ordered text.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::Serialize;
+
+use crate::event::Status;
+use crate::state::{StateChange, StateKey, StateLease};
+
+/// A conversation, within the app that the store was opened for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ThreadKey {
+    pub owner: String,
+    pub id: String,
+}
+
+/// The sole right to append to a thread. It ends when it is dropped or its process dies.
+pub struct Claim {
+    pub thread: ThreadKey,
+    /// Rises with every claim, so that a holder who was replaced cannot append.
+    pub epoch: i64,
+    /// The thread's newest run.
+    pub latest: Option<RunSummary>,
+    /// The hash of the conversation as the last finished run left it.
+    pub checkpoint: Option<String>,
+    pub hold: Box<dyn Send + Sync>,
+}
+
+/// A run, as listings show it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// The run's id.
+    pub run: String,
+    /// Its thread's id.
+    pub thread: String,
+    /// Whom the thread belongs to.
+    pub user: String,
+    /// Where it stands.
+    pub status: Status,
+    /// Whether it is one call of a tool, with no model.
+    pub direct: bool,
+    /// The start of its request.
+    pub input: String,
+    /// When it began, in milliseconds since 1970.
+    pub started_at: i64,
+}
+
+impl RunSummary {
+    #[doc(hidden)]
+    pub fn new(run: String, thread: ThreadKey, status: Status, opening: Opening) -> Self {
+        let Opening { direct, input, started_at } = opening;
+        Self { run, thread: thread.id, user: thread.owner, status, direct, input, started_at }
+    }
+
+    #[doc(hidden)]
+    pub fn thread_key(&self) -> ThreadKey {
+        ThreadKey { owner: self.user.clone(), id: self.thread.clone() }
+    }
+}
+
+/// What is known of a run from its start.
+pub struct Opening {
+    pub direct: bool,
+    pub input: String,
+    pub started_at: i64,
+}
+
+/// Which runs to list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RunFilter {
+    /// Every run.
+    All,
+    /// Those that asked a model.
+    Requests,
+    /// Those that are waiting, interrupted or failed, and the newest of their thread.
+    Resumable,
+}
+
+/// A value that is stored once, under the hash of its JSON.
+pub struct Blob {
+    pub hash: String,
+    pub json: String,
+}
+
+/// One record, and what is committed with it or not at all.
+#[derive(Default)]
+pub struct Append {
+    pub run: String,
+    /// The record's place in its run, from 1. It must be the next one.
+    pub seq: u64,
+    pub record: String,
+    pub blobs: Vec<Blob>,
+    pub state: Option<StateChange>,
+    /// Comes with a run's first record.
+    pub opens: Option<Opening>,
+    pub status: Option<Status>,
+    /// The hash of the thread's new checkpoint, which is among `blobs`.
+    pub checkpoint: Option<String>,
+    /// Whether the record must survive a power cut, and not only the death of the process.
+    pub sync: bool,
+}
+
+/// Why the store could not do something.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("another run is using the thread")]
+    Busy,
+    #[error("another process has taken over this thread")]
+    Superseded,
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Journals, large values and plugin state for one app.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Takes a thread, creating it if it is new.
+    async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError>;
+
+    async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError>;
+
+    /// A run's records, in order.
+    async fn records(&self, run: &str) -> Result<Vec<String>, StoreError>;
+
+    async fn run(&self, run: &str) -> Result<Option<RunSummary>, StoreError>;
+
+    /// The newest runs first.
+    async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, StoreError>;
+
+    /// The JSON that has this hash.
+    async fn blob(&self, hash: &str) -> Result<String, StoreError>;
+
+    /// Waits until nobody else holds this state.
+    async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError>;
+
+    /// Asks whoever drives a run to end it.
+    async fn request_cancel(&self, run: &str) -> Result<(), StoreError>;
+
+    /// Completes once somebody has asked for that.
+    async fn cancel_requested(&self, run: &str);
+}

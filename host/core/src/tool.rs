@@ -1,0 +1,99 @@
+//! Tools, and the seam to whatever runs them.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::envelope::Failure;
+use crate::state::{StateChange, StateLocker};
+
+/// What a tool says about itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolSpec {
+    /// Unique in an app.
+    pub name: String,
+    /// What the model reads to choose this tool.
+    pub description: String,
+    /// A JSON Schema for the arguments.
+    pub input_schema: Value,
+    /// A JSON Schema that the result's data must fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+    /// MCP's tool annotations, such as `readOnlyHint`.
+    #[serde(default)]
+    pub annotations: Map<String, Value>,
+}
+
+impl ToolSpec {
+    /// A tool with no output schema and no annotations.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: Value) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, description, input_schema, output_schema: None, annotations: Map::new() }
+    }
+
+    /// Declares that the tool changes nothing, so that its calls may run side by side.
+    #[must_use]
+    pub fn read_only(mut self) -> Self {
+        self.annotations.insert("readOnlyHint".into(), true.into());
+        self
+    }
+
+    /// Whether the tool says that it changes nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.hints("readOnlyHint")
+    }
+
+    /// Whether a call that may have run can safely run again.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_read_only() || self.hints("idempotentHint")
+    }
+
+    fn hints(&self, annotation: &str) -> bool {
+        self.annotations.get(annotation) == Some(&Value::Bool(true))
+    }
+}
+
+/// The circumstances of one call into a tool or a policy.
+#[derive(Clone)]
+pub struct CallContext {
+    /// Unique, and the same when a run resumes.
+    pub id: String,
+    pub agent: String,
+    pub user: String,
+    pub thread: String,
+    pub run: String,
+    pub state: Arc<dyn StateLocker>,
+}
+
+/// All that a call leaves behind.
+pub struct ToolOutcome {
+    pub result: Result<Value, Failure>,
+    /// What the tool printed. It is for people, and never reaches the model.
+    pub output: String,
+    /// Writes that take effect only when the gate commits them with the result.
+    pub state: Option<StateChange>,
+}
+
+impl From<Result<Value, Failure>> for ToolOutcome {
+    fn from(result: Result<Value, Failure>) -> Self {
+        Self { result, output: String::new(), state: None }
+    }
+}
+
+/// Something that runs tools: a plugin, a closure, a remote server.
+#[async_trait]
+pub trait ToolSource: Send + Sync {
+    /// The name under which the app knows this source.
+    fn name(&self) -> &str;
+
+    /// Identifies the code that will run, where that can be known.
+    fn digest(&self) -> Option<&str> {
+        None
+    }
+
+    /// Runs a tool, by the source's own name for it. Dropping the future stops the call.
+    async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome;
+}

@@ -1,0 +1,5 @@
+//! Where journals, large values and plugin state are kept.
+
+mod sqlite;
+
+pub use sqlite::SqliteStore;

@@ -1,0 +1,44 @@
+-- A file belongs to one app, so no key here names the app, and it can be moved or renamed.
+
+CREATE TABLE threads (
+    owner      TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    epoch      INTEGER NOT NULL,
+    holder     TEXT,  -- the process that has claimed it; see locks.rs
+    latest_run TEXT,
+    checkpoint TEXT,  -- a hash in blobs
+    PRIMARY KEY (owner, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+    number           INTEGER PRIMARY KEY,
+    id               TEXT NOT NULL UNIQUE,
+    owner            TEXT NOT NULL,
+    thread           TEXT NOT NULL,
+    status           TEXT NOT NULL,
+    direct           INTEGER NOT NULL,
+    input            TEXT NOT NULL,
+    started_at       INTEGER NOT NULL,
+    last_seq         INTEGER NOT NULL DEFAULT 0,
+    cancel_requested INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE records (
+    run  INTEGER NOT NULL REFERENCES runs (number),
+    seq  INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run, seq)
+) STRICT;
+
+CREATE TABLE blobs (
+    hash TEXT PRIMARY KEY,
+    json TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE plugin_state (
+    plugin TEXT NOT NULL,
+    scope  TEXT NOT NULL,  -- JSON: [owner, thread], each null where the scope is wider
+    key    TEXT NOT NULL,
+    value  TEXT NOT NULL,
+    PRIMARY KEY (plugin, scope, key)
+) STRICT;

@@ -1,0 +1,206 @@
+//! The store in one SQLite file, which the processes of one machine can share.
+
+mod locks;
+mod queries;
+mod schema;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use rusqlite::{Connection, ErrorCode};
+use terret_core::state::{StateKey, StateLease};
+use terret_core::store::{Append, Claim, RunFilter, RunSummary, Store, StoreError, ThreadKey};
+
+use locks::Locks;
+
+const CANCEL_POLL: Duration = Duration::from_millis(200);
+
+/// A store in a SQLite file.
+pub struct SqliteStore(Arc<Database>);
+
+struct Database {
+    path: PathBuf,
+    connection: Mutex<Connection>,
+    locks: Locks,
+}
+
+impl SqliteStore {
+    /// Opens the file, creating or migrating it as needed.
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
+        let open = || {
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder)?;
+            }
+            let connection = Mutex::new(schema::open(path)?);
+            // Processes that reach one file by different paths must still meet at the same locks.
+            let locks = Locks::beside(&path.canonicalize()?);
+            Ok(Self(Arc::new(Database { path: path.to_owned(), connection, locks })))
+        };
+        open().map_err(|fault: Fault| fault.about(path))
+    }
+
+    /// Runs blocking work off the async threads. It completes even if the future is dropped.
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection, &Arc<Database>) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let database = self.0.clone();
+        let task = tokio::task::spawn_blocking(move || {
+            work(&mut database.connection.lock().unwrap_or_else(PoisonError::into_inner), &database)
+        });
+        let result = task.await.unwrap_or_else(|error| Err(Fault::Other(error.to_string())));
+        result.map_err(|fault| fault.about(&self.0.path))
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
+        let thread = thread.clone();
+        self.work(move |connection, database| {
+            let (epoch, latest, checkpoint) = queries::claim(connection, &database.locks, &thread)?;
+            let hold = Box::new(Hold { database: database.clone(), thread: thread.clone(), epoch });
+            Ok(Claim { thread, epoch, latest, checkpoint, hold })
+        })
+        .await
+    }
+
+    async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
+        let (thread, epoch) = (claim.thread.clone(), claim.epoch);
+        self.work(move |connection, _| {
+            if !append.sync {
+                return queries::append(connection, &thread, epoch, &append);
+            }
+            connection.pragma_update(None, "synchronous", "FULL")?;
+            let result = queries::append(connection, &thread, epoch, &append);
+            connection.pragma_update(None, "synchronous", "NORMAL")?;
+            result
+        })
+        .await
+    }
+
+    async fn records(&self, run: &str) -> Result<Vec<String>, StoreError> {
+        let run = run.to_owned();
+        self.work(move |connection, _| queries::records(connection, &run)).await
+    }
+
+    async fn run(&self, run: &str) -> Result<Option<RunSummary>, StoreError> {
+        let run = run.to_owned();
+        self.work(move |connection, database| queries::run(connection, &database.locks, &run)).await
+    }
+
+    async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, StoreError> {
+        self.work(move |connection, database| queries::runs(connection, &database.locks, filter, limit)).await
+    }
+
+    async fn blob(&self, hash: &str) -> Result<String, StoreError> {
+        let hash = hash.to_owned();
+        self.work(move |connection, _| queries::blob(connection, &hash)).await
+    }
+
+    async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError> {
+        let lock = self.0.locks.lock_state(&key).await.map_err(|error| Fault::from(error).about(&self.0.path))?;
+        self.work(move |connection, _| {
+            let entries = queries::read_state(connection, &key)?;
+            Ok(StateLease { key, entries, lock: Box::new(lock) })
+        })
+        .await
+    }
+
+    async fn request_cancel(&self, run: &str) -> Result<(), StoreError> {
+        let run = run.to_owned();
+        self.work(move |connection, _| queries::request_cancel(connection, &run)).await
+    }
+
+    async fn cancel_requested(&self, run: &str) {
+        loop {
+            tokio::time::sleep(CANCEL_POLL).await;
+            let run = run.to_owned();
+            // A store that fails here fails the run's next append too, which reports it.
+            if let Ok(true) = self.work(move |connection, _| queries::is_cancel_requested(connection, &run)).await {
+                return;
+            }
+        }
+    }
+}
+
+/// Frees a thread when its claim is dropped.
+struct Hold {
+    database: Arc<Database>,
+    thread: ThreadKey,
+    epoch: i64,
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        let connection = self.database.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        // If this fails, the thread is freed when the process ends.
+        let _ = queries::release(&connection, &self.thread, self.epoch);
+    }
+}
+
+/// An error that does not yet name the file.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("{0}; make its folder writable, or set TERRET_STORE to a file elsewhere")]
+    Io(#[from] std::io::Error),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Fault {
+    fn about(self, path: &Path) -> StoreError {
+        let remedy = match self {
+            Self::Store(error) => return error,
+            Self::Sqlite(ref error) => match error.sqlite_error_code() {
+                Some(ErrorCode::DiskFull) => "; free some disk space, then resume the run",
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                    "; restore it from a backup, or move it aside to start afresh"
+                }
+                Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
+                    "; make it writable, or set TERRET_STORE to a file elsewhere"
+                }
+                _ => "",
+            },
+            _ => "",
+        };
+        StoreError::Failed(format!("cannot use the store {}: {self}{remedy}", path.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn record(seq: u64) -> Append {
+        let opens =
+            (seq == 1).then(|| terret_core::store::Opening { direct: false, input: "hi".into(), started_at: 0 });
+        Append { run: "r".into(), seq, record: seq.to_string(), opens, ..Append::default() }
+    }
+
+    #[tokio::test]
+    async fn an_append_needs_the_next_number_and_the_current_claim() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || SqliteStore::open(&folder.path().join("store.db")).unwrap();
+        let (first, second) = (open(), open());
+        let thread = ThreadKey { owner: "ann".into(), id: "t".into() };
+
+        let mut old = first.claim(&thread).await.unwrap();
+        first.append(&old, record(1)).await.unwrap();
+        assert!(matches!(first.append(&old, record(3)).await, Err(StoreError::Superseded)));
+        assert!(matches!(first.claim(&thread).await, Err(StoreError::Busy)));
+        assert!(matches!(second.claim(&thread).await, Err(StoreError::Busy)));
+
+        old.hold = Box::new(());
+        let new = second.claim(&thread).await.unwrap();
+        assert!(matches!(first.append(&old, record(2)).await, Err(StoreError::Superseded)));
+        second.append(&new, record(2)).await.unwrap();
+        assert_eq!(first.records("r").await.unwrap(), ["1", "2"]);
+    }
+}

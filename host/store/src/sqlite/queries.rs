@@ -1,0 +1,179 @@
+//! The SQL behind each of the store's operations.
+
+use std::collections::BTreeMap;
+
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
+use serde_json::json;
+use terret_core::event::Status;
+use terret_core::state::{StateChange, StateKey};
+use terret_core::store::{Append, Opening, RunFilter, RunSummary, StoreError, ThreadKey};
+
+use super::Fault;
+use super::locks::Locks;
+
+const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder
+                    FROM runs JOIN threads ON threads.owner = runs.owner AND threads.id = thread";
+
+/// Gives the claim's epoch, the thread's newest run and its checkpoint.
+pub(super) fn claim(
+    connection: &mut Connection,
+    locks: &Locks,
+    thread: &ThreadKey,
+) -> Result<(i64, Option<RunSummary>, Option<String>), Fault> {
+    locks.announce()?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let (holder, latest, checkpoint): (Option<String>, Option<String>, Option<String>) = transaction
+        .prepare_cached("SELECT holder, latest_run, checkpoint FROM threads WHERE owner = ? AND id = ?")?
+        .query_row([&thread.owner, &thread.id], |row| row.try_into())
+        .optional()?
+        .unwrap_or_default();
+    if holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+        return Err(StoreError::Busy.into());
+    }
+    let latest = latest.map_or(Ok(None), |id| run(&transaction, locks, &id))?;
+    let epoch = transaction
+        .prepare_cached(
+            "INSERT INTO threads (owner, id, epoch, holder) VALUES (?1, ?2, 1, ?3)
+             ON CONFLICT DO UPDATE SET epoch = epoch + 1, holder = ?3 RETURNING epoch",
+        )?
+        .query_row([&thread.owner, &thread.id, &locks.holder], |row| row.get(0))?;
+    transaction.commit()?;
+    Ok((epoch, latest, checkpoint))
+}
+
+pub(super) fn release(connection: &Connection, thread: &ThreadKey, epoch: i64) -> Result<(), Fault> {
+    connection
+        .prepare_cached("UPDATE threads SET holder = NULL WHERE owner = ? AND id = ? AND epoch = ?")?
+        .execute(params![thread.owner, thread.id, epoch])?;
+    Ok(())
+}
+
+pub(super) fn append(
+    connection: &mut Connection,
+    thread: &ThreadKey,
+    epoch: i64,
+    append: &Append,
+) -> Result<(), Fault> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let claimed = transaction
+        .prepare_cached("SELECT 1 FROM threads WHERE owner = ? AND id = ? AND epoch = ? AND holder IS NOT NULL")?
+        .exists(params![thread.owner, thread.id, epoch])?;
+    if !claimed {
+        return Err(StoreError::Superseded.into());
+    }
+    if let Some(Opening { direct, input, started_at }) = &append.opens {
+        transaction
+            .prepare_cached(
+                "INSERT INTO runs (id, owner, thread, status, direct, input, started_at)
+                 VALUES (?, ?, ?, 'running', ?, ?, ?)",
+            )?
+            .execute(params![append.run, thread.owner, thread.id, direct, input, started_at])?;
+    }
+    if append.opens.is_some() || append.checkpoint.is_some() {
+        transaction
+            .prepare_cached(
+                "UPDATE threads SET latest_run = ?, checkpoint = coalesce(?, checkpoint) WHERE owner = ? AND id = ?",
+            )?
+            .execute(params![append.run, append.checkpoint, thread.owner, thread.id])?;
+    }
+    let seq = append.seq as i64;
+    // A change of status settles any request to cancel, so that it cannot end a later resumption.
+    let number: i64 = transaction
+        .prepare_cached(
+            "UPDATE runs SET last_seq = ?1, status = coalesce(?2, status), cancel_requested = cancel_requested AND ?2 IS NULL
+             WHERE id = ?3 AND last_seq = ?1 - 1 RETURNING number",
+        )?
+        .query_row(params![seq, append.status.map(Status::as_str), append.run], |row| row.get(0))
+        .optional()?
+        .ok_or(StoreError::Superseded)?;
+    transaction.prepare_cached("INSERT INTO records VALUES (?, ?, ?)")?.execute(params![number, seq, append.record])?;
+    for blob in &append.blobs {
+        transaction.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?)")?.execute([&blob.hash, &blob.json])?;
+    }
+    if let Some(change) = &append.state {
+        write_state(&transaction, change)?;
+    }
+    Ok(transaction.commit()?)
+}
+
+pub(super) fn records(connection: &Connection, run: &str) -> Result<Vec<String>, Fault> {
+    let mut query =
+        connection.prepare_cached("SELECT body FROM records JOIN runs ON number = run WHERE id = ? ORDER BY seq")?;
+    Ok(query.query_map([run], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+pub(super) fn run(connection: &Connection, locks: &Locks, id: &str) -> Result<Option<RunSummary>, Fault> {
+    let mut query = connection.prepare_cached(&format!("{RUNS} WHERE runs.id = ?"))?;
+    query.query_and_then([id], |row| summary(row, locks))?.next().transpose()
+}
+
+pub(super) fn runs(
+    connection: &Connection,
+    locks: &Locks,
+    filter: RunFilter,
+    limit: usize,
+) -> Result<Vec<RunSummary>, Fault> {
+    let condition = match filter {
+        RunFilter::Requests => "NOT direct",
+        RunFilter::Resumable => {
+            "runs.id = latest_run AND (status IN ('running', 'waiting') OR status = 'failed' AND NOT direct)"
+        }
+        _ => "true",
+    };
+    let mut query = connection.prepare_cached(&format!("{RUNS} WHERE {condition} ORDER BY number DESC"))?;
+    // Only the locks can tell a run that is going on from one that was interrupted.
+    let is_live = |run: &Result<RunSummary, Fault>| run.as_ref().is_ok_and(|run| run.status == Status::Running);
+    let runs = query.query_and_then([], |row| summary(row, locks))?;
+    runs.filter(|run| filter != RunFilter::Resumable || !is_live(run)).take(limit).collect()
+}
+
+fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, Fault> {
+    let (run, owner, id, status, direct, input, started_at, holder): (_, _, _, String, _, _, _, Option<String>) =
+        row.try_into()?;
+    let mut status = serde_json::from_value(status.into()).map_err(|error| Fault::Other(error.to_string()))?;
+    if status == Status::Running && !holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+        status = Status::Interrupted;
+    }
+    Ok(RunSummary::new(run, ThreadKey { owner, id }, status, Opening { direct, input, started_at }))
+}
+
+pub(super) fn blob(connection: &Connection, hash: &str) -> Result<String, Fault> {
+    let mut query = connection.prepare_cached("SELECT json FROM blobs WHERE hash = ?")?;
+    query
+        .query_row([hash], |row| row.get(0))
+        .optional()?
+        .ok_or_else(|| Fault::Other(format!("it holds no value {hash}")))
+}
+
+pub(super) fn read_state(connection: &Connection, key: &StateKey) -> Result<BTreeMap<String, String>, Fault> {
+    let mut query = connection.prepare_cached("SELECT key, value FROM plugin_state WHERE plugin = ? AND scope = ?")?;
+    Ok(query.query_map([&key.plugin, &scope(key)], |row| row.try_into())?.collect::<Result<_, _>>()?)
+}
+
+fn write_state(connection: &Connection, change: &StateChange) -> Result<(), Fault> {
+    let (plugin, scope) = (&change.lease.key.plugin, &scope(&change.lease.key));
+    for (key, value) in &change.writes {
+        match value {
+            Some(value) => connection
+                .prepare_cached("REPLACE INTO plugin_state VALUES (?, ?, ?, ?)")?
+                .execute([plugin, scope, key, value]),
+            None => connection
+                .prepare_cached("DELETE FROM plugin_state WHERE plugin = ? AND scope = ? AND key = ?")?
+                .execute([plugin, scope, key]),
+        }?;
+    }
+    Ok(())
+}
+
+fn scope(key: &StateKey) -> String {
+    json!([key.owner, key.thread]).to_string()
+}
+
+pub(super) fn request_cancel(connection: &Connection, run: &str) -> Result<(), Fault> {
+    connection.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND status = 'running'", [run])?;
+    Ok(())
+}
+
+pub(super) fn is_cancel_requested(connection: &Connection, run: &str) -> Result<bool, Fault> {
+    Ok(connection.prepare_cached("SELECT 1 FROM runs WHERE id = ? AND cancel_requested")?.exists([run])?)
+}
