@@ -1,0 +1,129 @@
+//! From a component's bytes to code that is ready to instantiate, no sooner than it is needed.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use terret_core::envelope::{Failure, code};
+use terret_core::limits::COMPONENT_BYTES;
+use terret_core::text::clip;
+use tokio::sync::OnceCell;
+use wasmtime::component::{Component, InstancePre};
+
+use crate::Sandbox;
+use crate::capabilities::Guest;
+
+/// Why a file is not a usable plugin.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("it cannot be read: {0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error("it is larger than the limit of 256 MiB")]
+    TooLarge,
+    #[error("it is not WebAssembly; put the compiled component here, and not its source or a link to it")]
+    NotWasm,
+    #[error("it is a core module, not a component; build it for the target wasm32-wasip2")]
+    CoreModule,
+    #[error("it is truncated or damaged ({0}); build or copy it again")]
+    Damaged(String),
+    #[error("it imports something that Terret does not provide ({0}); only WASI 0.2 and terret:plugin are there")]
+    UnknownImport(String),
+    #[error(
+        "it exports neither `tools` nor `policy` of terret:plugin@1.0.0; build it with an SDK or against plugin.wit"
+    )]
+    NoExports,
+    #[error("it failed to describe itself ({0})")]
+    Undescribed(Failure),
+    #[error("it changed while Terret was using it; start again")]
+    Changed,
+    #[error("the WebAssembly engine failed: {0}")]
+    Engine(String),
+}
+
+impl LoadError {
+    pub(crate) fn engine(error: impl std::fmt::Display) -> Self {
+        Self::Engine(format!("{error:#}"))
+    }
+}
+
+/// One exact component.
+pub(crate) struct Code {
+    pub(crate) sandbox: Arc<Sandbox>,
+    pub(crate) name: String,
+    pub(crate) digest: String,
+    path: PathBuf,
+    linked: OnceCell<InstancePre<Guest>>,
+}
+
+impl Code {
+    /// Identifies a file, without reading it where the cache knows it.
+    pub(crate) fn from_file(sandbox: &Arc<Sandbox>, name: &str, path: &Path) -> Result<Arc<Self>, LoadError> {
+        let metadata = path.metadata()?;
+        let digest = match sandbox.cache.digest_of(path, &metadata) {
+            Some(digest) => digest,
+            None => {
+                let digest = blake3::hash(&read_component(path)?).to_string();
+                sandbox.cache.keep_digest(path, &metadata, &digest);
+                digest
+            }
+        };
+        let (sandbox, name, path) = (sandbox.clone(), name.to_owned(), path.to_owned());
+        Ok(Arc::new(Self { sandbox, name, digest, path, linked: OnceCell::new() }))
+    }
+
+    pub(crate) async fn linked(self: &Arc<Self>) -> Result<&InstancePre<Guest>, LoadError> {
+        let link = || async {
+            let code = self.clone();
+            tokio::task::spawn_blocking(move || code.link()).await.map_err(LoadError::engine)?
+        };
+        self.linked.get_or_try_init(link).await
+    }
+
+    /// The failure of a call whose code could not be loaded.
+    pub(crate) fn unavailable(&self, error: &LoadError) -> Failure {
+        Failure::new(code::UNAVAILABLE, format!("`{}` cannot be loaded: {error}.", self.name))
+    }
+
+    fn link(&self) -> Result<InstancePre<Guest>, LoadError> {
+        let Sandbox { engine, linker, cache, .. } = &*self.sandbox;
+        let component = cache.code(engine, &self.digest).map_or_else(|| self.compile(), Ok)?;
+        linker.instantiate_pre(&component).map_err(|error| LoadError::UnknownImport(brief(&error)))
+    }
+
+    fn compile(&self) -> Result<Component, LoadError> {
+        let bytes: Cow<'_, [u8]> = read_component(&self.path)?.into();
+        if blake3::hash(&bytes).to_string() != self.digest {
+            return Err(LoadError::Changed);
+        }
+        (self.sandbox.on_compile)(&self.name);
+        let component = Component::new(&self.sandbox.engine, &bytes);
+        let component = component.map_err(|error| LoadError::Damaged(brief(error.root_cause())))?;
+        self.sandbox.cache.keep_code(&self.digest, &component);
+        Ok(component)
+    }
+}
+
+fn brief(error: impl std::fmt::Display) -> String {
+    clip(error.to_string().lines().next().unwrap_or_default(), 300).into_owned()
+}
+
+fn read_component(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(LoadError::NotWasm);
+    }
+    if metadata.len() > COMPONENT_BYTES as u64 {
+        return Err(LoadError::TooLarge);
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)?.take(COMPONENT_BYTES as u64).read_to_end(&mut bytes)?;
+    // After the magic number come a version and a layer, which is 0 for modules.
+    match bytes.as_slice() {
+        [] => Err(LoadError::Damaged("the file is empty".into())),
+        [0, b'a', b's', b'm', _, _, 0, 0, ..] => Err(LoadError::CoreModule),
+        [0, b'a', b's', b'm', ..] => Ok(bytes),
+        _ => Err(LoadError::NotWasm),
+    }
+}

@@ -1,0 +1,82 @@
+//! The one wasmtime engine that an app's guests share, and the clock that makes them yield.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use wasmtime::component::Linker;
+use wasmtime::{Config, Engine};
+
+use crate::cache::Cache;
+use crate::capabilities::{self, Guest};
+use crate::code::LoadError;
+
+/// How long guest code runs before other tasks get the thread.
+const TIME_SLICE: Duration = Duration::from_millis(2);
+
+/// Told a component's name when it must be compiled, which can take seconds.
+pub type OnCompile = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Compiles, caches and runs components.
+pub struct Sandbox {
+    pub(crate) engine: Engine,
+    pub(crate) linker: Linker<Guest>,
+    pub(crate) cache: Cache,
+    pub(crate) on_compile: OnCompile,
+    pub(crate) ticker: Ticker,
+}
+
+impl Sandbox {
+    /// Whoever can write to `cache` can run native code in this process. Without one, every start compiles.
+    pub fn new(cache: Option<PathBuf>, on_compile: OnCompile) -> Result<Arc<Self>, LoadError> {
+        let mut config = Config::new();
+        config.epoch_interruption(true).max_wasm_stack(1 << 20).wasm_backtrace_max_frames(None::<NonZeroUsize>);
+        let engine = Engine::new(&config).map_err(LoadError::engine)?;
+        let mut linker = Linker::new(&engine);
+        capabilities::link(&mut linker).map_err(LoadError::engine)?;
+        let ticker = Ticker::start(&engine)?;
+        Ok(Arc::new(Self { cache: Cache::new(cache, &engine), engine, linker, on_compile, ticker }))
+    }
+}
+
+/// Advances the engine's epoch while any guest exists, and sleeps otherwise.
+pub(crate) struct Ticker {
+    guests: Option<Arc<()>>,
+    thread: Thread,
+}
+
+impl Ticker {
+    fn start(engine: &Engine) -> std::io::Result<Self> {
+        let guests = Arc::new(());
+        let (engine, watched) = (engine.clone(), Arc::downgrade(&guests));
+        let thread = thread::Builder::new().name("terret-epoch".into()).spawn(move || {
+            loop {
+                match watched.strong_count() {
+                    0 => return,
+                    1 => thread::park(),
+                    _ => {
+                        thread::sleep(TIME_SLICE);
+                        engine.increment_epoch();
+                    }
+                }
+            }
+        })?;
+        Ok(Self { guests: Some(guests), thread: thread.thread().clone() })
+    }
+
+    /// Keeps the clock going until the result is dropped.
+    pub(crate) fn wind(&self) -> Option<Arc<()>> {
+        let guard = self.guests.clone();
+        self.thread.unpark();
+        guard
+    }
+}
+
+impl Drop for Ticker {
+    fn drop(&mut self) {
+        self.guests = None;
+        self.thread.unpark();
+    }
+}

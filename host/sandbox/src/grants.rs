@@ -1,0 +1,50 @@
+//! What a plugin may use. The default is nothing, within modest limits.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+use terret_core::state::StateScope;
+
+/// The powers and limits of one plugin.
+#[derive(Clone, Debug)]
+pub struct Grants {
+    pub folders: Vec<Folder>,
+    pub env: BTreeMap<String, String>,
+    pub state: StateScope,
+    /// The wall time of one call, waits included.
+    pub timeout: Duration,
+    /// Bytes, over all of an instance's memories and tables.
+    pub memory: usize,
+    /// Handed to the plugin in its call's context.
+    pub config: Value,
+}
+
+/// A folder that a plugin can see.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    pub host_path: PathBuf,
+    pub guest_path: String,
+    pub writable: bool,
+}
+
+impl Default for Grants {
+    fn default() -> Self {
+        Self {
+            folders: Vec::new(),
+            env: BTreeMap::new(),
+            state: StateScope::default(),
+            timeout: Duration::from_secs(30),
+            memory: 256 << 20,
+            config: Value::Object(serde_json::Map::new()),
+        }
+    }
+}
+
+impl Grants {
+    /// The same limits with no powers.
+    pub(crate) fn limits_only(&self) -> Self {
+        Self { timeout: self.timeout, memory: self.memory, ..Self::default() }
+    }
+}

@@ -1,0 +1,31 @@
+//! Runs untrusted WebAssembly components: a fresh instance for every call, with only the
+//! powers that the app grants, and an envelope whatever the guest does.
+
+mod cache;
+mod capabilities;
+mod code;
+mod crash;
+mod engine;
+mod grants;
+mod instance;
+mod plugin;
+
+pub use code::LoadError;
+pub use engine::{OnCompile, Sandbox};
+pub use grants::{Folder, Grants};
+pub use plugin::Plugin;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        inline: "
+            package terret:host;
+            world plugin {
+                include terret:plugin/tool-plugin@1.0.0;
+                include terret:plugin/policy-plugin@1.0.0;
+            }",
+        world: "terret:host/plugin",
+        imports: { "terret:plugin/state": async | trappable },
+        exports: { default: async },
+    });
+}

@@ -1,0 +1,28 @@
+//! The circumstances of the current call.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Who is calling, and how the app has configured this plugin.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Context {
+    /// The same when a run resumes, so fit for an idempotency key.
+    pub id: String,
+    /// The agent's name.
+    pub agent: String,
+    /// The user's name.
+    pub user: String,
+    /// The conversation's id.
+    pub thread: String,
+    /// The run's id.
+    pub run: String,
+    /// The `config` of the plugin's table in `agent.toml`.
+    pub config: Value,
+}
+
+/// The circumstances of the current call.
+pub fn context() -> Context {
+    serde_json::from_str(&crate::host::context()).unwrap_or_default()
+}
