@@ -1,0 +1,35 @@
+//! What a thread carries from one run to the next. Serialised, it is the thread's checkpoint.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use terret_core::model::Message;
+
+use crate::values::Kept;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Conversation {
+    pub(crate) messages: Vec<Arc<Message>>,
+    pub(crate) variables: BTreeMap<String, Kept>,
+    /// How often the model has called each tool, by the tool's name in scripts.
+    call_counts: BTreeMap<String, u64>,
+}
+
+impl Conversation {
+    pub(crate) fn push(&mut self, message: Message) {
+        self.messages.push(Arc::new(message));
+    }
+
+    /// The variable for the model's next call of a tool.
+    pub(crate) fn next_variable(&mut self, tool: &str) -> String {
+        let count = self.call_counts.entry(tool.to_owned()).or_default();
+        *count += 1;
+        format!("{tool}_{count}")
+    }
+
+    pub(crate) fn has_call(&self, id: &str) -> bool {
+        self.messages.iter().any(|message| matches!(&**message, Message::Tool { id: known, .. } if known == id))
+    }
+}

@@ -1,0 +1,59 @@
+//! Ends a run so that its thread stays usable: every call has a result, and there is a checkpoint.
+
+use std::time::Instant;
+
+use terret_core::envelope::{Failure, code};
+use terret_core::json;
+use terret_core::store::{Append, StoreError};
+
+use super::keep;
+use crate::journal::Journal;
+use crate::journal::record::{Ending, Record};
+use crate::state::Progress;
+use crate::values::blob_of;
+
+/// `since` is when this process began to drive the run, if it did. Gives the new checkpoint.
+pub(crate) async fn finish(
+    journal: &Journal,
+    ending: Ending,
+    since: Option<Instant>,
+) -> Result<Option<String>, StoreError> {
+    answer_open_calls(journal, since.is_some()).await?;
+    let conversation = serde_json::to_string(&journal.state().await.conversation);
+    let blob = blob_of(conversation.map_err(|error| StoreError::Failed(error.to_string()))?);
+    let checkpoint = Some(blob.hash.clone());
+    let with =
+        Append { status: Some(ending.status), checkpoint: checkpoint.clone(), blobs: vec![blob], ..Append::default() };
+    let millis = since.map_or(0, |start| start.elapsed().as_millis() as u64);
+    journal.append_with(Record::Finished { ending, millis }, with).await?;
+    Ok(checkpoint)
+}
+
+async fn answer_open_calls(journal: &Journal, was_driving: bool) -> Result<(), StoreError> {
+    let unseen: Vec<_> = {
+        let state = journal.state().await;
+        state.pending().filter(|call| !state.calls.contains_key(&call.id)).cloned().collect()
+    };
+    for call in unseen {
+        let (arguments, with) = keep(json::unwrap_arguments(&call.arguments).unwrap_or(call.arguments.into()));
+        journal.append_with(Record::CallRequested { id: call.id, tool: call.name, arguments }, with).await?;
+    }
+    let mut open: Vec<_> = {
+        let state = journal.state().await;
+        let open = state.calls.iter().filter(|(_, call)| call.result().is_none());
+        open.map(|(id, call)| (call.seq, id.clone(), matches!(call.progress, Progress::Started))).collect()
+    };
+    // The newest first, so that a script's calls end before the script does.
+    open.sort_by(|a, b| b.cmp(a));
+    for (_, id, started) in open {
+        let failure = match (started, was_driving) {
+            (true, true) => {
+                Failure::new(code::CANCELLED, "The run ended during this call, which may have taken effect.")
+            }
+            (true, false) => crate::gate::interrupted(),
+            (false, _) => Failure::new(code::CANCELLED, "The run ended before this call did."),
+        };
+        journal.append(Record::CallFinished { id, result: Err(failure), micros: 0, output: String::new() }).await?;
+    }
+    Ok(())
+}

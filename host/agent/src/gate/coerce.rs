@@ -1,0 +1,175 @@
+//! Repairs the slips of type that models make, where the schema leaves only one meaning.
+
+use serde_json::{Number, Value};
+use terret_core::json;
+
+/// Bounds the walk, since a schema can refer to itself.
+const MOST_SCHEMAS: usize = 64;
+/// Above this, a float no longer holds every whole number.
+const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+
+/// Never fails: what cannot be repaired is left for validation to explain.
+pub(super) fn coerce(arguments: &mut Value, schema: &Value) {
+    repair(arguments, &[schema], schema, 0);
+}
+
+fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: usize) {
+    let shapes = shapes(schemas, root);
+    if shapes.is_empty() || depth > 32 {
+        return;
+    }
+    let types = allowed_types(&shapes);
+    if let Some(converted) = types.as_ref().and_then(|types| convert(value, types)) {
+        *value = converted;
+    }
+    let under = |keyword: &str| -> Vec<&Value> { shapes.iter().filter_map(|shape| shape.get(keyword)).collect() };
+    match value {
+        Value::Object(fields) => fields.retain(|name, field| {
+            let declared: Vec<_> = under("properties").iter().filter_map(|properties| properties.get(name)).collect();
+            let required = under("required")
+                .iter()
+                .any(|names| names.as_array().is_some_and(|names| names.iter().any(|known| known == name)));
+            // Models write null for an optional argument that they mean to leave out.
+            let refuses_null =
+                || allowed_types(&self::shapes(&declared, root)).is_some_and(|types| !types.contains(&"null"));
+            if field.is_null() && !required && refuses_null() {
+                return false;
+            }
+            repair(field, &if declared.is_empty() { under("additionalProperties") } else { declared }, root, depth + 1);
+            true
+        }),
+        Value::Array(items) => {
+            let schemas = under("items");
+            items.iter_mut().for_each(|item| repair(item, &schemas, root, depth + 1));
+        }
+        Value::String(text) => {
+            let choices = under("enum").into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+            let alike: Vec<_> = choices.filter(|choice| choice.eq_ignore_ascii_case(text)).collect();
+            if let [only] = alike[..] {
+                only.clone_into(text);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The schemas themselves, and all that they refer to or combine.
+fn shapes<'a>(schemas: &[&'a Value], root: &'a Value) -> Vec<&'a Value> {
+    let (mut found, mut next) = (schemas.to_vec(), 0);
+    while next < found.len().min(MOST_SCHEMAS) {
+        let schema = found[next];
+        found.extend(schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
+        found.extend(COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()).flatten());
+        next += 1;
+    }
+    found
+}
+
+const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+
+/// `None` where some shape takes any type, so that nothing can be called a slip.
+fn allowed_types<'a>(shapes: &[&'a Value]) -> Option<Vec<&'a str>> {
+    let mut types = Vec::new();
+    for shape in shapes {
+        match &shape["type"] {
+            Value::String(name) => types.push(name.as_str()),
+            Value::Array(names) => types.extend(names.iter().filter_map(Value::as_str)),
+            _ if COMBINERS.iter().chain(&["$ref"]).any(|keyword| shape.get(keyword).is_some()) => {}
+            _ => return None,
+        }
+    }
+    (!types.is_empty()).then_some(types)
+}
+
+fn convert(value: &Value, types: &[&str]) -> Option<Value> {
+    if let Some(whole) = as_integer(value, types) {
+        return Some(whole);
+    }
+    if has_type(value, types) {
+        return None;
+    }
+    match value {
+        Value::String(text) => {
+            let text = text.trim();
+            let word = ["true", "false", "null"].into_iter().find(|word| word.eq_ignore_ascii_case(text));
+            let parsed = json::parse(word.unwrap_or(text)).ok().filter(|parsed| !lost_digits(parsed, text))?;
+            as_integer(&parsed, types).or_else(|| has_type(&parsed, types).then_some(parsed))
+        }
+        Value::Number(number) if !number.is_f64() && types.contains(&"string") => Some(number.to_string().into()),
+        _ => None,
+    }
+}
+
+/// 3.0 is an integer to JSON Schema, but not to most tools.
+fn as_integer(value: &Value, types: &[&str]) -> Option<Value> {
+    let float =
+        value.as_f64().filter(|_| value.is_f64() && types.contains(&"integer") && !types.contains(&"number"))?;
+    (float.fract() == 0.0 && float.abs() < EXACT_INTEGERS).then(|| Number::from(float as i64).into())
+}
+
+fn lost_digits(parsed: &Value, text: &str) -> bool {
+    parsed.is_f64() && !text.contains(['.', 'e', 'E'])
+}
+
+fn has_type(value: &Value, types: &[&str]) -> bool {
+    types.iter().any(|name| match (*name, value) {
+        ("integer", Value::Number(number)) => !number.is_f64(),
+        ("number", Value::Number(_))
+        | ("string", Value::String(_))
+        | ("boolean", Value::Bool(_))
+        | ("array", Value::Array(_))
+        | ("object", Value::Object(_))
+        | ("null", Value::Null) => true,
+        _ => false,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn coerced(schema: Value, value: Value) -> Value {
+        let mut arguments = json!({"x": value});
+        coerce(
+            &mut arguments,
+            &json!({"type": "object", "properties": {"x": schema}, "$defs": {"n": {"type": "integer"}}}),
+        );
+        arguments.get("x").cloned().unwrap_or(json!("absent"))
+    }
+
+    #[test]
+    fn slips_with_one_meaning_are_repaired() {
+        let cases = [
+            (json!({"type": "integer"}), json!(" 3 "), json!(3)),
+            (json!({"type": "integer"}), json!(3.0), json!(3)),
+            (json!({"type": "number"}), json!("2.5"), json!(2.5)),
+            (json!({"type": "boolean"}), json!("True"), json!(true)),
+            (json!({"type": "string"}), json!(10115), json!("10115")),
+            (json!({"type": "string"}), json!(null), json!("absent")),
+            (json!({"enum": ["Celsius", "Kelvin"]}), json!("celsius"), json!("Celsius")),
+            (json!({"type": "array", "items": {"$ref": "#/$defs/n"}}), json!("[\"1\", 2]"), json!([1, 2])),
+            (json!({"anyOf": [{"$ref": "#/$defs/n"}, {"type": "null"}]}), json!("7"), json!(7)),
+        ];
+        for (schema, sent, meant) in cases {
+            assert_eq!(coerced(schema, sent), meant);
+        }
+    }
+
+    #[test]
+    fn what_is_valid_or_unclear_is_left_alone() {
+        let cases = [
+            (json!({"type": ["string", "integer"]}), json!("007")),
+            (json!({"type": "string"}), json!("{\"a\": 1}")),
+            (json!({"type": "string"}), json!(1.10)),
+            (json!({"type": "integer"}), json!("3.5")),
+            (json!({"type": "number"}), json!("123456789012345678901234567890")),
+            (json!({"anyOf": [{}, {"type": "integer"}]}), json!("3")),
+            (json!({"$ref": "#/properties/x"}), json!("3")),
+        ];
+        for (schema, sent) in cases {
+            assert_eq!(coerced(schema, sent.clone()), sent);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! One agent, wired to its tools and its store: where runs start and resume.
+
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use terret_core::event::{Event, Outcome, Status};
+use terret_core::limits::REQUEST_BYTES;
+use terret_core::model::ChatModel;
+use terret_core::store::{Append, Claim, Opening, Store, StoreError, ThreadKey};
+use terret_core::text::clip;
+use tokio_util::sync::CancellationToken;
+
+use crate::driver::Run;
+use crate::journal::record::Record;
+pub use crate::journal::record::Task;
+use crate::journal::{History, Journal};
+use crate::prompts;
+use crate::settings::Settings;
+use crate::state::RunState;
+use crate::tools::Toolbox;
+
+/// Receives a run's events in order. It must not block.
+pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// An agent that is ready to run.
+pub struct Harness {
+    pub(crate) settings: Settings,
+    pub(crate) toolbox: Toolbox,
+    pub(crate) system: Arc<str>,
+    history: History,
+}
+
+/// A new run.
+pub struct Start {
+    pub task: Task,
+    pub user: String,
+    /// Without one, the run begins a new thread.
+    pub thread: Option<String>,
+}
+
+/// What whoever drives a run supplies.
+pub struct Controls {
+    pub model: Arc<dyn ChatModel>,
+    pub observer: Observer,
+    pub cancel: CancellationToken,
+}
+
+/// Why a run could not be started, resumed or recorded.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("{0}")]
+    Busy(String),
+    #[error("there is no run `{0}`\n  `terret runs` lists them")]
+    NoSuchRun(String),
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Harness {
+    pub fn new(settings: Settings, toolbox: Toolbox, store: Arc<dyn Store>) -> Self {
+        Self { system: prompts::system(&settings, &toolbox).into(), settings, toolbox, history: History(store) }
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn toolbox(&self) -> &Toolbox {
+        &self.toolbox
+    }
+
+    pub async fn start(&self, start: Start, controls: Controls) -> Result<Outcome, RunError> {
+        let input = start.task.to_string();
+        if input.len() > REQUEST_BYTES {
+            return Err(RunError::Refused(
+                "the request is larger than the limit of 1 MiB\n  pass data with --var".into(),
+            ));
+        }
+        if input.trim().is_empty() {
+            return Err(RunError::Refused("the request is empty; say what the agent should do".into()));
+        }
+        let thread = ThreadKey { owner: start.user, id: start.thread.unwrap_or_else(|| new_id("thread")) };
+        if !(1..=200).contains(&thread.id.len()) || thread.id.contains(char::is_control) {
+            return Err(RunError::Refused("a thread's id must be 1 to 200 bytes with no control characters".into()));
+        }
+        let claim = self.claim(&thread).await?;
+        let base = match &claim.latest {
+            Some(latest) if latest.status == Status::Waiting => {
+                let (thread, run) = (&thread.id, &latest.run);
+                return Err(RunError::Busy(format!(
+                    "thread `{thread}` is busy: run {run} waits for approval\n  settle it with `terret resume {run}` or `terret cancel {run}`"
+                )));
+            }
+            Some(latest) => self.history.abandon(&claim, &latest.run).await?,
+            None => None,
+        };
+        let state = RunState::new(new_id("run"), thread, self.history.conversation(base.as_deref()).await?);
+        let journal = Journal::new(self.history.0.clone(), claim, state, Some(controls.observer.clone()));
+        let direct = matches!(start.task, Task::Call { .. });
+        let opening = Opening { direct, input: clip(&input, 200).into_owned(), started_at: now_millis() };
+        let with = Append { opens: Some(opening), ..Append::default() };
+        journal.append_with(Record::Started { task: start.task, base }, with).await?;
+        self.drive(journal, &controls).await
+    }
+
+    /// Continues a run that is interrupted or has failed.
+    pub async fn resume(&self, run: &str, controls: Controls) -> Result<Outcome, RunError> {
+        let claim = self.claim(&self.history.summary(run).await?.thread_key()).await?;
+        let Some(summary) = claim.latest.clone().filter(|latest| latest.run == run) else {
+            return Err(RunError::Refused(format!(
+                "run {run} cannot be resumed, since its thread has gone on without it"
+            )));
+        };
+        if !matches!(summary.status, Status::Interrupted | Status::Waiting | Status::Failed) {
+            let status = summary.status.as_str();
+            return Err(RunError::Refused(format!("run {run} has ended ({status}), so there is nothing to resume")));
+        }
+        let journal = self.history.reopen(claim, &summary, Some(controls.observer.clone())).await?;
+        journal.append_with(Record::Resumed, Append { status: Some(Status::Running), ..Append::default() }).await?;
+        self.drive(journal, &controls).await
+    }
+
+    async fn claim(&self, thread: &ThreadKey) -> Result<Arc<Claim>, RunError> {
+        match self.history.0.claim(thread).await {
+            Err(StoreError::Busy) => Err(RunError::Busy(format!(
+                "thread `{}` is busy with a run\n  wait for it, or find it with `terret runs` and cancel it",
+                thread.id
+            ))),
+            claim => Ok(Arc::new(claim?)),
+        }
+    }
+
+    async fn drive(&self, journal: Journal, controls: &Controls) -> Result<Outcome, RunError> {
+        Ok(Run { harness: self, model: &*controls.model, journal }.drive(&controls.cancel).await?)
+    }
+}
+
+fn new_id(kind: &str) -> String {
+    format!("{kind}_{:016x}", fastrand::u64(..))
+}
+
+pub(crate) fn now_millis() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
+}

@@ -1,0 +1,113 @@
+//! Reads runs back from the store, and ends those that nobody is driving. It needs no tools and no model.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use terret_core::event::{Event, Outcome, Status};
+use terret_core::store::{Claim, RunSummary, Store, StoreError};
+
+use super::record::{Ending, Record};
+use super::{Journal, projection};
+use crate::conversation::Conversation;
+use crate::harness::{Observer, RunError};
+use crate::state::RunState;
+use crate::{driver, values};
+
+/// How often, and how many times, `cancel` looks whether a run's own process has ended it.
+const CANCEL_CHECKS: (Duration, u32) = (Duration::from_millis(50), 200);
+
+/// An app's past and present runs.
+#[derive(Clone)]
+pub struct History(pub Arc<dyn Store>);
+
+impl History {
+    pub async fn summary(&self, run: &str) -> Result<RunSummary, RunError> {
+        self.0.run(run).await?.ok_or_else(|| RunError::NoSuchRun(run.to_owned()))
+    }
+
+    /// The stored events of a run, as they were shown while it ran.
+    pub async fn events(&self, run: &str) -> Result<Vec<Event>, RunError> {
+        let (mut state, records) = self.read(&self.summary(run).await?).await?;
+        let mut events = Vec::new();
+        for record in &records {
+            state.apply(record);
+            events.extend(projection::event(record, &state, &*self.0).await?);
+        }
+        Ok(events)
+    }
+
+    /// The whole of a value that an event of this run gave as a `ref`.
+    pub async fn value(&self, run: &str, reference: &str) -> Result<Value, RunError> {
+        let state = self.fold(&self.summary(run).await?).await?;
+        let mut results = state.calls.values().filter_map(|call| call.result()?.as_ref().ok()?.stored.as_ref());
+        if !results.any(|stored| stored.hash == reference) {
+            return Err(RunError::Refused(format!("run {run} has no value `{reference}`")));
+        }
+        Ok(values::load(&*self.0, reference).await?)
+    }
+
+    /// Ends a run, whichever process drives it. One that has ended already is left as it is.
+    pub async fn cancel(&self, run: &str) -> Result<Outcome, RunError> {
+        for _ in 0..CANCEL_CHECKS.1 {
+            let summary = self.summary(run).await?;
+            match summary.status {
+                Status::Running => self.0.request_cancel(run).await?,
+                Status::Waiting | Status::Interrupted => match self.0.claim(&summary.thread_key()).await {
+                    Err(StoreError::Busy) => {}
+                    claim => {
+                        self.abandon(&Arc::new(claim?), run).await?;
+                        continue;
+                    }
+                },
+                _ => return Ok(projection::outcome(&self.fold(&summary).await?, &*self.0).await?),
+            }
+            tokio::time::sleep(CANCEL_CHECKS.0).await;
+        }
+        Err(RunError::Refused(format!(
+            "the process that drives run {run} does not respond; it will end the run when it does"
+        )))
+    }
+
+    /// Ends the thread's newest run if it is `run` and unfinished. Gives the checkpoint that leaves.
+    pub(crate) async fn abandon(&self, claim: &Arc<Claim>, run: &str) -> Result<Option<String>, RunError> {
+        let unfinished =
+            |latest: &&RunSummary| latest.run == run && matches!(latest.status, Status::Waiting | Status::Interrupted);
+        let Some(summary) = claim.latest.as_ref().filter(unfinished) else { return Ok(claim.checkpoint.clone()) };
+        let journal = self.reopen(claim.clone(), summary, None).await?;
+        Ok(driver::finish(&journal, Ending::of(Status::Cancelled), None).await?)
+    }
+
+    pub(crate) async fn reopen(
+        &self,
+        claim: Arc<Claim>,
+        run: &RunSummary,
+        observer: Option<Observer>,
+    ) -> Result<Journal, RunError> {
+        Ok(Journal::new(self.0.clone(), claim, self.fold(run).await?, observer))
+    }
+
+    pub(crate) async fn conversation(&self, checkpoint: Option<&str>) -> Result<Conversation, StoreError> {
+        match checkpoint {
+            Some(hash) => values::load(&*self.0, hash).await,
+            None => Ok(Conversation::default()),
+        }
+    }
+
+    async fn fold(&self, run: &RunSummary) -> Result<RunState, StoreError> {
+        let (mut state, records) = self.read(run).await?;
+        records.iter().for_each(|record| state.apply(record));
+        Ok(state)
+    }
+
+    /// A run's state before its first record, and its records.
+    async fn read(&self, run: &RunSummary) -> Result<(RunState, Vec<Record>), StoreError> {
+        let records = self.0.records(&run.run).await?;
+        let records = records.iter().map(|text| Record::decode(text)).collect::<Result<Vec<_>, _>>()?;
+        let Some(Record::Started { base, .. }) = records.first() else {
+            return Err(StoreError::Failed(format!("run {} is damaged: its first record is missing", run.run)));
+        };
+        let conversation = self.conversation(base.as_deref()).await?;
+        Ok((RunState::new(run.run.clone(), run.thread_key(), conversation), records))
+    }
+}

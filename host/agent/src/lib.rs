@@ -1,0 +1,22 @@
+//! The loop and the gate. This crate knows no provider, database or sandbox.
+//!
+//! A run is its journal: `state` folds the records, `decide` picks the next action without I/O, and
+//! `driver` performs it and appends more. Resuming is therefore the same code as running.
+
+mod conversation;
+mod decide;
+mod driver;
+mod gate;
+mod harness;
+mod journal;
+mod preview;
+mod prompts;
+mod settings;
+mod state;
+mod tools;
+mod values;
+
+pub use harness::{Controls, Harness, Observer, RunError, Start, Task};
+pub use journal::History;
+pub use settings::{Limits, Settings};
+pub use tools::{Tool, Toolbox};

@@ -1,0 +1,45 @@
+//! Other names for a tool, where a provider or Python forbids its own.
+
+use std::collections::HashMap;
+
+const LONGEST: usize = 64;
+
+const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
+    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+
+pub(crate) fn fit_for_providers(name: &str) -> String {
+    let fitted = keep_only(name, |letter| letter.is_ascii_alphanumeric() || letter == '-');
+    if fitted.is_empty() { "_".into() } else { fitted }
+}
+
+pub(crate) fn fit_for_python(name: &str) -> String {
+    let fitted = keep_only(name, |letter| letter.is_ascii_alphanumeric());
+    if PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == fitted) {
+        fitted + "_"
+    } else if fitted.starts_with(|first: char| !first.is_ascii_digit()) {
+        fitted
+    } else {
+        keep_only(&format!("_{fitted}"), |_| true)
+    }
+}
+
+fn keep_only(name: &str, allowed: impl Fn(char) -> bool) -> String {
+    name.chars().map(|letter| if allowed(letter) { letter } else { '_' }).take(LONGEST).collect()
+}
+
+/// Registers a fitted name for the tool at `place`, with a hash in it if another tool has it.
+pub(super) fn claim(name: &str, fit: fn(&str) -> String, place: usize, taken: &mut HashMap<String, usize>) -> String {
+    let mut candidate = fit(name);
+    let mut hash = blake3::hash(name.as_bytes());
+    while *taken.entry(candidate.clone()).or_insert(place) != place {
+        candidate = format!("{:.57}_{}", fit(name), &hash.to_hex()[..6]);
+        hash = blake3::hash(hash.as_bytes());
+    }
+    candidate
+}
+
+/// Some open models write `functions.ls<|channel|>commentary` for `ls`.
+pub(super) fn without_model_noise(name: &str) -> &str {
+    let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
+    name.strip_prefix("functions.").unwrap_or(name)
+}

@@ -1,0 +1,61 @@
+//! Splits a response body into its JSON payloads, however the network cut it up.
+
+/// Reads server-sent events and newline-delimited JSON alike.
+#[derive(Default)]
+pub(crate) struct Payloads {
+    line: Vec<u8>,
+    data: String,
+    after_return: bool,
+}
+
+impl Payloads {
+    /// Gives the payloads that these bytes complete.
+    pub(crate) fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
+        let mut complete = Vec::new();
+        for &byte in bytes {
+            match byte {
+                b'\n' if self.after_return => {}
+                b'\n' | b'\r' => complete.extend(self.end_line()),
+                _ => self.line.push(byte),
+            }
+            self.after_return = byte == b'\r';
+        }
+        complete
+    }
+
+    /// Gives a last payload that no blank line followed.
+    pub(crate) fn finish(mut self) -> Option<String> {
+        self.end_line().or_else(|| self.end_line())
+    }
+
+    fn end_line(&mut self) -> Option<String> {
+        let line = String::from_utf8_lossy(&std::mem::take(&mut self.line)).into_owned();
+        let line = line.trim_start_matches('\u{feff}');
+        if line.starts_with('{') {
+            return Some(line.to_owned());
+        }
+        if let Some(data) = line.strip_prefix("data:") {
+            self.data += if self.data.is_empty() { "" } else { "\n" };
+            self.data += data.strip_prefix(' ').unwrap_or(data);
+        }
+        (line.is_empty() && !self.data.is_empty()).then(|| std::mem::take(&mut self.data))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn payloads_are_the_same_wherever_the_bytes_are_cut() {
+        let body =
+            ": hello\r\nevent: a\r\ndata: {\"é\":\r\ndata: 1}\r\n\r\ndata:2\n\n{\"line\":3}\ndata: [DONE]".as_bytes();
+        for cut in 0..body.len() {
+            let mut payloads = Payloads::default();
+            let mut seen = payloads.feed(&body[..cut]);
+            seen.extend(payloads.feed(&body[cut..]));
+            seen.extend(payloads.finish());
+            assert_eq!(seen, ["{\"é\":\n1}", "2", "{\"line\":3}", "[DONE]"]);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds calls in a model's text, in the forms that models use whatever they were asked for.
+
+use serde_json::Value;
+use terret_core::json;
+use terret_core::model::ToolCall;
+use terret_core::tool::ToolSpec;
+
+/// Every form of call begins with one of these.
+pub(super) const CALL_STARTS: [char; 4] = ['<', '`', '{', '['];
+
+const OPEN_TAG: &str = "<tool_call>";
+const CLOSE_TAG: &str = "</tool_call>";
+/// Bounds the work that a reply full of brackets can cause.
+const MOST_CANDIDATES: usize = 1000;
+
+/// The text before the first call, and the calls. Text after a call is dropped: it was written
+/// without the result, so it is usually an invented one.
+pub(super) fn split(text: &str, tools: &[ToolSpec]) -> (String, Vec<ToolCall>) {
+    let (mut calls, mut first, mut at) = (Vec::new(), None, 0);
+    for _ in 0..MOST_CANDIDATES {
+        let Some(offset) = text[at..].find(CALL_STARTS) else { break };
+        at += offset;
+        let rest = &text[at..];
+        let (found, length) =
+            tagged(rest).or_else(|| fenced(rest, tools)).or_else(|| bare(rest, tools)).unwrap_or((Vec::new(), 1));
+        if !found.is_empty() {
+            first.get_or_insert(at);
+        }
+        calls.extend(found);
+        at += length;
+    }
+    (first.map_or(text, |first| text[..first].trim_end()).to_owned(), calls)
+}
+
+/// The calls at the start of some text, and how many bytes they take.
+type Found = Option<(Vec<ToolCall>, usize)>;
+
+/// A tag always means a call, so a broken one becomes a call that the gate will explain.
+fn tagged(text: &str) -> Found {
+    let inside = text.strip_prefix(OPEN_TAG)?;
+    let (value, length) = leading_json(inside).unwrap_or((Value::Null, inside.find(CLOSE_TAG).unwrap_or(inside.len())));
+    let calls = calls_in(&value, |_, _| true).unwrap_or_else(|| {
+        let name = inside.split_once("\"name\"").and_then(|(_, rest)| rest.split('"').nth(1)).unwrap_or_default();
+        let arguments = inside[..length].split_once("\"arguments\"").map_or(&inside[..length], |(_, rest)| rest);
+        vec![ToolCall {
+            id: String::new(),
+            name: name.into(),
+            arguments: arguments.trim_start_matches([':', ' ']).into(),
+        }]
+    });
+    Some((calls, OPEN_TAG.len() + length))
+}
+
+fn fenced(text: &str, tools: &[ToolSpec]) -> Found {
+    let (language, inside) = text.strip_prefix("```")?.split_once('\n')?;
+    let body = inside.find("\n```").map_or(inside, |end| &inside[..end]);
+    let length = (text.len() - inside.len() + body.len() + "\n```".len()).min(text.len());
+    let calls = match language.trim() {
+        "" | "json" | "xml" | "tool_call" => tagged(body.trim_start()).or_else(|| bare(body.trim_start(), tools)),
+        _ => None,
+    };
+    Some((calls.map(|(calls, _)| calls).unwrap_or_default(), length))
+}
+
+/// Without a tag, JSON is a call only if it looks like nothing else: answers can be JSON too.
+fn bare(text: &str, tools: &[ToolSpec]) -> Found {
+    let (value, length) = text.starts_with(['{', '[']).then(|| leading_json(text))??;
+    let is_call = |name: &str, object: &Value| {
+        let keys = object.as_object().map_or(0, serde_json::Map::len);
+        let offered = tools.iter().any(|tool| tool.name == name);
+        (offered && (keys == 1 || arguments_in(object).is_some())) || (keys == 2 && object["arguments"].is_object())
+    };
+    Some((calls_in(&value, is_call).unwrap_or_default(), length))
+}
+
+fn leading_json(text: &str) -> Option<(Value, usize)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    Some((values.next()?.ok()?, values.byte_offset()))
+}
+
+fn calls_in(value: &Value, is_call: impl Fn(&str, &Value) -> bool) -> Option<Vec<ToolCall>> {
+    let objects = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let calls = objects.iter().map(|object| {
+        let object = object.get("function").filter(|inner| inner.is_object()).unwrap_or(object);
+        let name = ["name", "tool", "function"].iter().find_map(|key| object[key].as_str())?;
+        let arguments = arguments_in(object).map(json::to_text).unwrap_or_default();
+        is_call(name, object).then(|| ToolCall { id: String::new(), name: name.into(), arguments })
+    });
+    calls.collect()
+}
+
+fn arguments_in(object: &Value) -> Option<&Value> {
+    ["arguments", "parameters", "args", "input"].iter().find_map(|key| object.get(key))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(text: &str) -> (String, Vec<(String, String)>) {
+        let (text, calls) = split(text, &[ToolSpec::new("add", "", json!({}))]);
+        (text, calls.into_iter().map(|call| (call.name, call.arguments)).collect())
+    }
+
+    #[test]
+    fn a_call_is_found_with_or_without_its_tags() {
+        let call = r#"{"name": "add", "arguments": {"a": "</tool_call>"}}"#;
+        let forms =
+            ["<tool_call>CALL</tool_call>", "<tool_call>\nCALL", "CALL", "[CALL]", "```json\nCALL\n```", "CALL So: 9"];
+        for form in forms {
+            let found = read(&format!("One moment. {}", form.replace("CALL", call)));
+            assert_eq!(found, ("One moment.".into(), vec![("add".into(), r#"{"a":"</tool_call>"}"#.into())]), "{form}");
+        }
+    }
+
+    #[test]
+    fn an_answer_that_holds_json_or_code_stays_an_answer() {
+        for answer in [r#"{"name": "Ada", "age": 36}"#, "a < b, `x` and [1]", "```rust\n{\"name\": \"add\"}\n```", "[]"]
+        {
+            assert_eq!(read(answer), (answer.into(), vec![]));
+        }
+    }
+
+    #[test]
+    fn a_broken_tagged_call_keeps_its_name_so_that_the_model_hears_what_is_wrong() {
+        let (_, calls) = read(r#"<tool_call>{"name": "add", "arguments": {a: 1}}</tool_call>"#);
+        assert_eq!(calls, [("add".into(), "{a: 1}}".into())]);
+    }
+}
