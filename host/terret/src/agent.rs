@@ -1,0 +1,89 @@
+//! An agent that is ready to run.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use terret_agent::{Harness, Task, Tool};
+use terret_core::model::ChatModel;
+
+use crate::model::NoModel;
+use crate::{AgentBuilder, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
+
+/// Instructions, tools, a model and a store. Clones are cheap, and share them.
+#[derive(Clone)]
+pub struct Agent {
+    pub(crate) harness: Arc<Harness>,
+    pub(crate) history: History,
+    pub(crate) model: Result<Model, Error>,
+    pub(crate) problems: Arc<[Problem]>,
+}
+
+impl Agent {
+    /// Begins an agent that is described in code.
+    pub fn builder() -> AgentBuilder {
+        AgentBuilder::new()
+    }
+
+    /// Loads the app in a folder.
+    pub async fn load(app: impl AsRef<Path>) -> Result<Self, Error> {
+        AgentBuilder::from_app(app)?.build().await
+    }
+
+    /// Runs a request until it ends or pauses. A run that fails is an `Ok` outcome that says so.
+    pub async fn run(&self, request: impl Into<Request>) -> Result<Outcome, Error> {
+        self.start(request).outcome().await
+    }
+
+    /// Starts a run on the current Tokio runtime.
+    pub fn start(&self, request: impl Into<Request>) -> Run {
+        let (harness, Request(start)) = (self.harness.clone(), request.into());
+        let model = match start.task {
+            Task::Answer(_) => self.model().map(|model| model.0),
+            Task::Call { .. } => Ok(self.model_if_any()),
+        };
+        Run::spawn(model, |controls| async move { harness.start(start, controls).await })
+    }
+
+    /// Continues a run that was interrupted or has failed.
+    pub fn resume(&self, run: &str) -> Run {
+        let (harness, run) = (self.harness.clone(), run.to_owned());
+        Run::spawn(Ok(self.model_if_any()), |controls| async move { harness.resume(&run, controls).await })
+    }
+
+    /// The app's tools, without the built-in ones.
+    pub fn tools(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.harness.toolbox().listed().map(Tool::spec)
+    }
+
+    /// Its stored runs.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Its model, or what to set so that it has one.
+    pub fn model(&self) -> Result<Model, Error> {
+        self.model.clone()
+    }
+
+    /// The same agent with another model.
+    #[must_use]
+    pub fn with_model(&self, model: Model) -> Self {
+        Self { model: Ok(model), ..self.clone() }
+    }
+
+    /// What loading found wrong that does not stop the agent, such as a plugin that was left out.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Those problems, and the ones that would show only in use. It calls no model.
+    pub fn check(&self) -> Vec<Problem> {
+        let schemas = self.harness.toolbox().listed().filter_map(Tool::schema_fault).map(Problem::error);
+        let model = self.model.as_ref().err().map(Problem::warning);
+        self.problems.iter().cloned().chain(schemas).chain(model).collect()
+    }
+
+    fn model_if_any(&self) -> Arc<dyn ChatModel> {
+        self.model().map_or_else(|error| Arc::new(NoModel(error)) as _, |model| model.0)
+    }
+}

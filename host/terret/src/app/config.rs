@@ -1,0 +1,70 @@
+//! `agent.toml`.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use terret_agent::{Limits, Settings};
+use terret_models::ModelSettings;
+
+use super::layout::Layout;
+use super::values::Globs;
+use super::{files, toml_file};
+use crate::{Error, Grants};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub(crate) instructions: Option<String>,
+    pub(crate) instructions_file: Option<PathBuf>,
+    name: Option<String>,
+    description: Option<String>,
+    pub(crate) tools: Globs,
+    examples: Vec<String>,
+    pub(crate) model: ModelSettings,
+    limits: LimitsTable,
+    pub(crate) plugins: BTreeMap<String, Grants>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct LimitsTable {
+    steps: Option<NonZeroU64>,
+    tool_calls: Option<u64>,
+    tokens: Option<NonZeroU64>,
+    inline_result: Option<NonZeroUsize>,
+}
+
+impl Config {
+    pub(crate) fn load(layout: &Layout) -> Result<Self, Error> {
+        let path = layout.config_file();
+        let mut config: Self = toml_file::read(&path)?;
+        let fault = |message: &str| Err(Error::app(format!("{}: {message}", files::shown(&path))));
+        match (&config.instructions, &config.instructions_file) {
+            (Some(_), None) => {}
+            (None, Some(file)) => config.instructions = Some(files::read_text(&layout.root.join(file))?),
+            (Some(_), Some(_)) => return fault("it has both `instructions` and `instructions_file`; keep one"),
+            (None, None) => {
+                return fault(
+                    "it has no `instructions`\n  add, above any [table]:\n    instructions = \"You help with …\"",
+                );
+            }
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        let (table, default) = (&self.limits, Limits::default());
+        Settings {
+            name: self.name.clone().unwrap_or_else(|| "agent".into()),
+            instructions: self.instructions.clone().unwrap_or_default(),
+            limits: Limits {
+                steps: table.steps.map_or(default.steps, NonZeroU64::get),
+                tool_calls: table.tool_calls.unwrap_or(default.tool_calls),
+                tokens: table.tokens.map(NonZeroU64::get),
+                inline_result: table.inline_result.map_or(default.inline_result, NonZeroUsize::get),
+            },
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A plugin's table in `agent.toml`, and the rules that keep a grant from undoing the sandbox.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use terret_core::state::StateScope;
+use terret_sandbox::Folder;
+
+use super::files::shown;
+use super::layout::{Guarded, resolve};
+use super::values::{Globs, Size, TimeLimit};
+
+/// What one plugin may use. The default is nothing.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct Grants {
+    read: Vec<String>,
+    write: Vec<String>,
+    env: BTreeMap<String, String>,
+    state: StateScope,
+    timeout: Option<TimeLimit>,
+    memory: Option<Size>,
+    pub(crate) prefix: String,
+    pub(crate) tools: Globs,
+    config: Map<String, Value>,
+}
+
+impl Grants {
+    /// Lets the plugin read a folder, which it sees under the same path.
+    pub fn read(mut self, folder: impl Into<String>) -> Self {
+        self.read.push(folder.into());
+        self
+    }
+
+    /// Lets the plugin read and write a folder, which is created if need be.
+    pub fn write(mut self, folder: impl Into<String>) -> Self {
+        self.write.push(folder.into());
+        self
+    }
+
+    /// Sets a variable in the plugin's environment.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// The wall time of one call, waits included.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.timeout = Some(TimeLimit(limit));
+        self
+    }
+
+    /// The plugin's memory cap, in bytes.
+    pub fn memory(mut self, bytes: usize) -> Self {
+        self.memory = Some(Size(bytes));
+        self
+    }
+
+    pub(crate) fn writable_folders(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        self.write.iter().map(move |folder| resolve(&root.join(folder)))
+    }
+
+    /// Fails with the reason for each folder that must not be granted.
+    pub(crate) fn for_sandbox(&self, rules: &FolderRules<'_>) -> Result<terret_sandbox::Grants, Vec<String>> {
+        let read_only = self.read.iter().filter(|folder| !self.write.contains(folder));
+        let asked = read_only.map(|folder| (folder, false)).chain(self.write.iter().map(|folder| (folder, true)));
+        let (mut folders, mut refusals) = (Vec::new(), Vec::new());
+        for (folder, writable) in asked {
+            match rules.open(folder, writable) {
+                Ok(folder) => folders.push(folder),
+                Err(why) => {
+                    refusals.push(format!("cannot {} `{folder}`: {why}", if writable { "write" } else { "read" }))
+                }
+            }
+        }
+        if !refusals.is_empty() {
+            return Err(refusals);
+        }
+        let default = terret_sandbox::Grants::default();
+        Ok(terret_sandbox::Grants {
+            folders,
+            env: self.env.clone(),
+            state: self.state,
+            timeout: self.timeout.map_or(default.timeout, |limit| limit.0),
+            memory: self.memory.map_or(default.memory, |size| size.0),
+            config: self.config.clone().into(),
+        })
+    }
+}
+
+/// Decides which folders an app may grant.
+pub(crate) struct FolderRules<'a> {
+    pub(crate) root: &'a Path,
+    pub(crate) guarded: &'a [Guarded],
+    /// What any of the app's plugins can write.
+    pub(crate) writable: Vec<PathBuf>,
+}
+
+impl FolderRules<'_> {
+    fn open(&self, folder: &str, writable: bool) -> Result<Folder, String> {
+        let named = self.root.join(folder);
+        let host_path = resolve(&named);
+        let overlaps =
+            |guarded: &&Guarded| guarded.path.starts_with(&host_path) || host_path.starts_with(&guarded.path);
+        if let Some(guarded) = self.guarded.iter().filter(|guarded| writable || guarded.secret).find(overlaps) {
+            return Err(format!(
+                "that would expose {}\n  grant a folder of its own, such as \"data\"",
+                shown(&guarded.path)
+            ));
+        }
+        if cfg!(target_os = "linux") && host_path.starts_with("/proc") {
+            return Err("that would expose the host's environment and memory".into());
+        }
+        // Whoever can write a folder can swap anything in it for a link, which the host would follow.
+        let mut parents = named.ancestors().skip(1).map(resolve).chain(host_path.parent().map(Path::to_owned));
+        let swappable =
+            |parent: &PathBuf| *parent != self.root && self.writable.iter().any(|outer| parent.starts_with(outer));
+        if let Some(parent) = parents.find(swappable) {
+            let parent = shown(&parent);
+            return Err(format!(
+                "a plugin can write {parent}, and could swap it for a link\n  grant {parent} itself, or a folder outside it"
+            ));
+        }
+        if writable {
+            std::fs::create_dir_all(&host_path).map_err(|error| format!("it cannot be created ({error})"))?;
+        }
+        if !host_path.is_dir() {
+            return Err(format!(
+                "{} is not a folder\n  create it, or grant the folder that holds the file",
+                shown(&host_path)
+            ));
+        }
+        let guest_path = folder.trim_start_matches("./").trim_end_matches('/').to_owned();
+        Ok(Folder { host_path, guest_path, writable })
+    }
+}

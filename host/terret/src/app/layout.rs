@@ -1,0 +1,114 @@
+//! Where an app keeps things, and which of them plugins must never get at.
+
+use std::path::{Component, Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use super::config::Config;
+use super::environment::Environment;
+use super::files;
+use crate::Error;
+
+/// What decides an app's behaviour, beside its `.env` and the folders that it loads.
+const CONTROLLING: &[&str] = &["agent.toml", "terret.lock", "plugins", ".terret", ".cuga", ".agents", "skills"];
+
+pub(crate) struct Layout {
+    pub(crate) root: PathBuf,
+    pub(crate) plugin_folders: Vec<PathBuf>,
+}
+
+/// A place that no grant may open for writing.
+pub(crate) struct Guarded {
+    /// With every link followed.
+    pub(crate) path: PathBuf,
+    /// No grant may open it for reading either.
+    pub(crate) secret: bool,
+}
+
+impl Layout {
+    pub(crate) fn in_code() -> Self {
+        Self { root: resolve(Path::new(".")), plugin_folders: Vec::new() }
+    }
+
+    pub(crate) fn of_app(folder: &Path) -> Result<Self, Error> {
+        let mut layout = Self { root: resolve(folder), plugin_folders: Vec::new() };
+        if !layout.config_file().exists() {
+            return Err(Error::app(format!(
+                "there is no agent.toml in {}\n  name the app's folder with --app, or create the file with this line:\n    \
+                 instructions = \"You help with …\"",
+                layout.root.display()
+            )));
+        }
+        layout.plugin_folders.extend(Some(layout.root.join("plugins")).filter(|folder| folder.exists()));
+        Ok(layout)
+    }
+
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.root.join("agent.toml")
+    }
+
+    pub(crate) fn env_file(&self) -> PathBuf {
+        self.root.join(".env")
+    }
+
+    fn state_folder(&self) -> PathBuf {
+        self.root.join(".terret").join("state")
+    }
+
+    /// A relative path is taken from where it was written: the shell's folder, or the app's.
+    pub(crate) fn store(&self, environment: &Environment) -> Result<PathBuf, Error> {
+        match environment.get("TERRET_STORE") {
+            None => Ok(self.state_folder().join("store.db")),
+            Some(url) if url.contains("://") => {
+                Err(Error::app("TERRET_STORE is a URL; it must be the path of a SQLite file"))
+            }
+            Some(path) if std::env::var("TERRET_STORE").as_ref() == Ok(&path) => Ok(resolve(Path::new(&path))),
+            Some(path) => Ok(self.root.join(path)),
+        }
+    }
+
+    /// Keeps the app's own store out of git. If that fails, opening the store reports why.
+    pub(crate) fn prepare_store<'a>(&self, store: &'a Path) -> &'a Path {
+        let folder = self.state_folder();
+        if store.starts_with(&folder) && !folder.join(".gitignore").exists() {
+            let _ = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n"));
+        }
+        store
+    }
+
+    pub(crate) fn guarded(&self, config: &Config, environment: &Environment, store: Option<&Path>) -> Vec<Guarded> {
+        let mut secret = vec![self.env_file(), self.state_folder()];
+        secret.extend(self.store(environment).ok().into_iter().chain(store.map(Path::to_owned)));
+        let mut fixed: Vec<_> = CONTROLLING.iter().map(|name| self.root.join(name)).collect();
+        fixed.extend(config.instructions_file.iter().map(|file| self.root.join(file)).chain(cache_folder()));
+        for folder in &self.plugin_folders {
+            // A plugin may be a link to a file somewhere else.
+            fixed.extend(files::list(folder, "wasm").unwrap_or_default().into_iter().filter(|path| path.is_symlink()));
+            fixed.push(folder.clone());
+        }
+        let all = secret.into_iter().map(|path| (path, true)).chain(fixed.into_iter().map(|path| (path, false)));
+        all.map(|(path, secret)| Guarded { path: resolve(&path), secret }).collect()
+    }
+}
+
+/// Taken from the process alone: loading compiled code runs it natively, so no app may choose it.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let chosen = std::env::var_os("TERRET_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("terret")))
+}
+
+/// An absolute path with every link followed, whether or not its end exists yet.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        let mut resolved = PathBuf::new();
+        for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+            if part == Component::ParentDir {
+                resolved.pop();
+            } else {
+                resolved.push(part);
+                resolved = resolved.canonicalize().unwrap_or(resolved);
+            }
+        }
+        resolved
+    })
+}

@@ -1,0 +1,10 @@
+//! An app's folder: reading its files, and holding its plugins to what it grants.
+
+pub(crate) mod config;
+pub(crate) mod environment;
+pub(crate) mod files;
+pub(crate) mod grants;
+pub(crate) mod layout;
+pub(crate) mod plugins;
+pub(crate) mod toml_file;
+pub(crate) mod values;

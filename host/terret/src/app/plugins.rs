@@ -1,0 +1,89 @@
+//! Loads an app's plugins. One that fails is reported, and the rest still run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use terret_agent::Tool;
+use terret_core::text::slip_of;
+use terret_sandbox::{Plugin, Sandbox};
+
+use super::config::Config;
+use super::files::{self, shown};
+use super::grants::FolderRules;
+use super::layout::{Guarded, Layout};
+use crate::builder::Findings;
+use crate::{Grants, Problem};
+
+pub(crate) async fn load(
+    sandbox: &Arc<Sandbox>,
+    layout: &Layout,
+    config: &Config,
+    guarded: &[Guarded],
+    findings: &mut Findings,
+) -> BTreeMap<String, Plugin> {
+    let found = find(layout, findings);
+    let writable = config.plugins.values().flat_map(|grants| grants.writable_folders(&layout.root)).collect();
+    let rules = FolderRules { root: &layout.root, guarded, writable };
+    let mut granted = BTreeMap::new();
+    for (name, grants) in &config.plugins {
+        match grants.for_sandbox(&rules) {
+            Ok(grants) => drop(granted.insert(name, grants)),
+            Err(refusals) => {
+                findings.fatal.extend(refusals.iter().map(|why| Problem::error(format!("plugin `{name}` {why}"))))
+            }
+        }
+        if !found.contains_key(name) {
+            let guess = slip_of(name, found.keys().map(String::as_str));
+            let remedy =
+                guess.map_or("build it, or remove the table".into(), |guess| format!("did you mean `{guess}`?"));
+            findings.others.push(Problem::error(format!(
+                "agent.toml has [plugins.{name}], but there is no {name}.wasm; {remedy}"
+            )));
+        }
+    }
+    let mut plugins = BTreeMap::new();
+    for (name, path) in found {
+        match Plugin::load(sandbox, &name, &path, granted.remove(&name).unwrap_or_default()).await {
+            Ok(plugin) => drop(plugins.insert(name, plugin)),
+            Err(error) => findings.others.push(Problem::error(format!("{} was not loaded: {error}", shown(&path)))),
+        }
+    }
+    plugins
+}
+
+fn find(layout: &Layout, findings: &mut Findings) -> BTreeMap<String, PathBuf> {
+    let mut found = BTreeMap::new();
+    for folder in &layout.plugin_folders {
+        let paths = files::list(folder, "wasm").unwrap_or_else(|error| {
+            findings.fatal.push(Problem::error(format!("cannot read the plugin folder {}: {error}", shown(folder))));
+            Vec::new()
+        });
+        for path in paths {
+            if let Some(other) = found.insert(files::stem(&path), path.clone()).filter(|other| *other != path) {
+                findings.fatal.push(Problem::error(format!(
+                    "{} and {} have one name; rename one",
+                    shown(&other),
+                    shown(&path)
+                )));
+            }
+        }
+    }
+    found
+}
+
+/// The plugins' tools, chosen and named as the app says.
+pub(crate) fn tools(plugins: &BTreeMap<String, Plugin>, config: &Config, findings: &mut Findings) -> Vec<Tool> {
+    let (mut tools, none) = (Vec::new(), Grants::default());
+    for (name, plugin) in plugins {
+        let Grants { prefix, tools: chosen, .. } = config.plugins.get(name).unwrap_or(&none);
+        let joint = if prefix.ends_with(char::is_alphanumeric) { "_" } else { "" };
+        let source = Arc::new(plugin.clone());
+        let specs =
+            chosen.choose(plugin.tools().to_vec(), |spec| &spec.name, &format!("plugins.{name}.tools"), findings);
+        tools.extend(
+            specs.into_iter().map(|spec| Tool::new(format!("{prefix}{joint}{}", spec.name), spec, source.clone())),
+        );
+    }
+    tools
+}

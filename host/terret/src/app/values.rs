@@ -1,0 +1,73 @@
+//! The values in `agent.toml` that are written as text: durations, sizes and globs.
+
+use std::time::Duration;
+
+use globset::{Glob, GlobMatcher};
+use serde::Deserialize;
+
+use crate::Problem;
+use crate::builder::Findings;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct TimeLimit(pub(crate) Duration);
+
+impl TryFrom<toml::Value> for TimeLimit {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let duration =
+            value.as_str().and_then(|text| humantime::parse_duration(text).ok()).filter(|time| !time.is_zero());
+        duration.map(Self).ok_or_else(|| format!("{value} is not a time limit; write it like \"30s\" or \"2m\""))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Size(pub(crate) usize);
+
+impl TryFrom<toml::Value> for Size {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let with_unit = value.as_str().filter(|text| text.ends_with(char::is_alphabetic));
+        let bytes = with_unit.and_then(|text| usize::try_from(text.parse::<bytesize::ByteSize>().ok()?.as_u64()).ok());
+        bytes.map(Self).ok_or_else(|| format!("{value} is not a size; write it like \"256MiB\""))
+    }
+}
+
+/// A choice of tools by name. Where the key is absent, all are chosen.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(crate) struct Globs(Option<Vec<GlobMatcher>>);
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let matchers = patterns.iter().map(|pattern| Ok(Glob::new(pattern)?.compile_matcher()));
+        Ok(Self(Some(matchers.collect::<Result<_, _>>()?)))
+    }
+}
+
+impl Globs {
+    /// Warns of a pattern that matches nothing. `key` is where the patterns were written.
+    pub(crate) fn choose<T>(
+        &self,
+        mut tools: Vec<T>,
+        name: impl Fn(&T) -> &str,
+        key: &str,
+        findings: &mut Findings,
+    ) -> Vec<T> {
+        let Some(matchers) = &self.0 else { return tools };
+        for idle in matchers.iter().filter(|matcher| !tools.iter().any(|tool| matcher.is_match(name(tool)))) {
+            let pattern = idle.glob().glob();
+            if let Some(guess) = terret_core::text::nearest(pattern, tools.iter().map(&name)) {
+                let message = format!("agent.toml: `{pattern}` in {key} matches no tool; did you mean `{guess}`?");
+                findings.others.push(Problem::warning(message));
+            }
+        }
+        tools.retain(|tool| matchers.iter().any(|matcher| matcher.is_match(name(tool))));
+        tools
+    }
+}

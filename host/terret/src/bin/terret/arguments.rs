@@ -1,0 +1,100 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+const EXIT_STATUSES: &str = "Exit status: 0 answered, 1 failed, 2 bad usage or a bad app, \
+    3 waiting for approval, 4 blocked by a policy, 130 cancelled.";
+
+/// Runs agents whose tools are sandboxed WebAssembly components.
+#[derive(Parser)]
+#[command(name = "terret", version, after_help = EXIT_STATUSES)]
+pub struct Arguments {
+    /// The app's folder, which holds agent.toml
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    pub app: PathBuf,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Answer one request
+    Run(Run),
+    /// Call one tool through the gate, with no model, and print its envelope
+    Call(Call),
+    /// List the app's tools
+    Tools(Format),
+    /// Load everything and report every problem, calling no model
+    Check,
+    /// List runs, the newest first
+    Runs {
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print a run's events
+    Show {
+        run: String,
+        /// Print only the whole of a large value, by an event's `ref`
+        #[arg(long, value_name = "REF")]
+        value: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// End a run
+    Cancel { run: String },
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print JSON, one object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The request, or - to read it from standard input
+    pub prompt: String,
+    #[command(flatten)]
+    pub thread: Thread,
+    #[command(flatten)]
+    pub replies: Replies,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Thread {
+    /// Continue this thread, or begin it
+    #[arg(long = "thread", value_name = "ID")]
+    pub id: Option<String>,
+    /// Continue the thread of the last request
+    #[arg(long = "continue", conflicts_with = "id")]
+    pub latest: bool,
+}
+
+#[derive(Args)]
+pub struct Replies {
+    /// Write the model's replies to a file
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Take the model's replies from a file; tools and policies still really run
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Call {
+    pub tool: String,
+    /// The arguments as a JSON object, or - to read them from standard input
+    #[arg(value_name = "JSON", default_value = "{}")]
+    pub arguments: String,
+    /// Use this thread's plugin state
+    #[arg(long, value_name = "ID")]
+    pub thread: Option<String>,
+}

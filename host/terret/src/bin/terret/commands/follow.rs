@@ -1,0 +1,101 @@
+//! Shows a run as it happens: the answer on standard output, and progress on standard error.
+
+use std::io::IsTerminal;
+
+use terret::{Error, Event, EventKind, Outcome, Run, Status};
+
+use crate::arguments::Format;
+use crate::console::{self, inert};
+use crate::timeline;
+
+/// What goes to standard output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Answer,
+    Events,
+    Envelope,
+}
+
+impl From<Format> for Output {
+    fn from(format: Format) -> Self {
+        if format.json { Self::Events } else { Self::Answer }
+    }
+}
+
+/// Ctrl-C cancels the run, which then still ends in good order.
+pub async fn follow(mut run: Run, output: Output) -> Result<Outcome, Error> {
+    let mut screen = Screen { output, is_live: std::io::stdout().is_terminal(), streamed: String::new() };
+    let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
+    let mut interrupted = false;
+    loop {
+        tokio::select! {
+            signal = &mut interrupt, if !interrupted => {
+                interrupted = true;
+                if signal.is_ok() {
+                    run.cancel();
+                }
+            }
+            event = run.next_event() => match event {
+                Some(event) => screen.show(&event),
+                None => return run.outcome().await,
+            },
+        }
+    }
+}
+
+struct Screen {
+    output: Output,
+    /// Text streams only to a terminal: until a reply is whole, nobody knows if it is the answer.
+    is_live: bool,
+    streamed: String,
+}
+
+impl Screen {
+    fn show(&mut self, event: &Event) {
+        match (self.output, &event.kind) {
+            (Output::Events, kind) => {
+                console::json_line(event);
+                if let EventKind::RunFinished(Outcome { error: Some(error), .. }) = kind {
+                    console::error(error);
+                }
+            }
+            (Output::Envelope, EventKind::ToolResult { output, .. }) if !output.is_empty() => {
+                console::progress(&inert(output.trim_end()));
+            }
+            (Output::Envelope, EventKind::RunFinished(outcome)) if !outcome.answer.is_null() => {
+                console::json_line(&outcome.answer)
+            }
+            (Output::Answer, EventKind::TextDelta { text, reasoning: false, .. }) if self.is_live => {
+                console::out(text);
+                self.streamed += text;
+            }
+            (_, EventKind::RunFinished(outcome)) => self.conclude(outcome),
+            (Output::Answer, kind) => {
+                let Some(line) = timeline::describe(event) else { return };
+                if self.end_stream().is_empty() || !matches!(kind, EventKind::Text { .. }) {
+                    console::progress(&line);
+                }
+            }
+            (Output::Envelope, _) => {}
+        }
+    }
+
+    fn conclude(&mut self, outcome: &Outcome) {
+        let (streamed, answer) = (self.end_stream(), outcome.text());
+        if streamed.trim() != answer.trim() && (outcome.status == Status::Answered || !answer.is_empty()) {
+            console::line(answer.strip_suffix('\n').unwrap_or(&answer));
+        }
+        if let Some(error) = &outcome.error {
+            console::error(error);
+        }
+        console::progress(&timeline::receipt(outcome));
+    }
+
+    /// Ends the line that text was streaming onto, and gives that text.
+    fn end_stream(&mut self) -> String {
+        if !self.streamed.is_empty() && !self.streamed.ends_with('\n') {
+            console::line("");
+        }
+        std::mem::take(&mut self.streamed)
+    }
+}

@@ -1,0 +1,47 @@
+//! `tools` and `check`, which look at an app and run nothing.
+
+use std::path::Path;
+
+use terret::{Error, History, ToolSpec};
+use terret_core::text::counted;
+
+use super::{builder, load};
+use crate::arguments::Format;
+use crate::console;
+use crate::exit::Exit;
+
+pub async fn tools(app: &Path, format: Format) -> Result<Exit, Error> {
+    let agent = load(builder(app)?.temporary_store()).await?;
+    for tool in agent.tools() {
+        if format.json {
+            console::json_line(tool);
+        } else {
+            console::line(&format!("{}  {}", signature(tool), tool.description.lines().next().unwrap_or_default()));
+        }
+    }
+    if agent.tools().next().is_none() {
+        console::progress("this app has no tools; put a component in plugins/");
+    }
+    Ok(Exit::Done)
+}
+
+/// Such as `forecast(city, days?)`.
+fn signature(tool: &ToolSpec) -> String {
+    let required = tool.input_schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let names = tool.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
+    let names =
+        names.map(|name| if required.iter().any(|known| known == name) { name.clone() } else { format!("{name}?") });
+    format!("{}({})", tool.name, names.collect::<Vec<_>>().join(", "))
+}
+
+pub async fn check(app: &Path) -> Result<Exit, Error> {
+    let agent = builder(app)?.temporary_store().build().await?;
+    let mut problems = agent.check();
+    problems.extend(History::open(app).err().iter().flat_map(Error::problems).cloned());
+    problems.iter().for_each(console::report);
+    if problems.iter().any(|problem| problem.is_error) {
+        return Ok(Exit::BadUsage);
+    }
+    console::line(&format!("ok: {}", counted(agent.tools().count(), "tool")));
+    Ok(Exit::Done)
+}

@@ -1,0 +1,59 @@
+//! `runs`, `show` and `cancel`, which need the store alone and so work on a broken app.
+
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use terret::{Error, ErrorKind, EventKind, History, RunFilter, RunSummary, Status};
+
+use crate::arguments::Format;
+use crate::console::{self, inert};
+use crate::exit::Exit;
+use crate::timeline;
+
+pub async fn list(app: &Path, limit: Option<usize>, format: Format) -> Result<Exit, Error> {
+    for summary in History::open(app)?.runs(RunFilter::All, limit.unwrap_or(usize::MAX)).await? {
+        if format.json {
+            console::json_line(&summary);
+            continue;
+        }
+        let RunSummary { run, thread, status, input, started_at, .. } = summary;
+        let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(started_at.unsigned_abs()));
+        let input = timeline::brief(&terret_core::text::clip(&input, 60));
+        console::line(&format!("{run}  {time}  {:11}  {thread}  {input}", status.as_str()));
+    }
+    Ok(Exit::Done)
+}
+
+pub async fn show(app: &Path, run: &str, value: Option<String>, format: Format) -> Result<Exit, Error> {
+    let history = History::open(app)?;
+    if let Some(reference) = value {
+        console::json_line(&history.value(run, &reference).await?);
+        return Ok(Exit::Done);
+    }
+    for event in history.events(run).await? {
+        if format.json {
+            console::json_line(&event);
+            continue;
+        }
+        let lines = match &event.kind {
+            EventKind::RunStarted { input, .. } => Some(format!("> {}", inert(input))),
+            EventKind::RunFinished(outcome) => {
+                let words = outcome.error.clone().unwrap_or_else(|| outcome.text());
+                Some(format!("{}\n{}", inert(&words), timeline::receipt(outcome)).trim_start().to_owned())
+            }
+            _ => timeline::describe(&event),
+        };
+        lines.iter().for_each(|lines| console::styled_line(lines));
+    }
+    Ok(Exit::Done)
+}
+
+pub async fn cancel(app: &Path, run: &str) -> Result<Exit, Error> {
+    match History::open(app)?.cancel(run).await?.status {
+        Status::Cancelled => console::progress(&format!("cancelled {}", inert(run))),
+        status => {
+            return Err(Error::new(ErrorKind::Usage, format!("run {run} had already ended ({})", status.as_str())));
+        }
+    }
+    Ok(Exit::Done)
+}

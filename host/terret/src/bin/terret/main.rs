@@ -1,0 +1,50 @@
+//! The `terret` command: a thin front end to the library.
+
+mod arguments;
+mod commands;
+mod console;
+mod exit;
+mod timeline;
+
+use std::str::FromStr;
+
+use clap::Parser;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::exit::Exit;
+
+fn main() {
+    let arguments = arguments::Arguments::parse();
+    start_logging();
+    let exit = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => {
+            let result = runtime.block_on(commands::dispatch(arguments));
+            // A compile or a plugin's blocked read may still hold a thread, and need not be waited for.
+            runtime.shutdown_background();
+            result.unwrap_or_else(|error| {
+                error.problems().iter().for_each(console::report);
+                Exit::from(error.kind())
+            })
+        }
+        Err(error) => {
+            console::error(&format!("cannot start: {error}"));
+            Exit::Failed
+        }
+    };
+    std::process::exit(if console::lost_output() { Exit::Failed } else { exit } as i32);
+}
+
+/// `TERRET_LOG` is a level for Terret's own logs, or a list such as `terret_models=debug`.
+fn start_logging() {
+    let wanted = std::env::var("TERRET_LOG").ok().filter(|text| !text.is_empty()).unwrap_or_else(|| "warn".into());
+    // Libraries below can log headers, so a bare level does not turn them on.
+    let directives = if wanted.contains('=') { wanted } else { format!("terret={wanted}") };
+    match Targets::from_str(&directives) {
+        Ok(targets) => {
+            let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_target(false);
+            tracing_subscriber::registry().with(layer).with(targets).init();
+        }
+        Err(_) => console::warning("TERRET_LOG is not a level; use error, warn, info, debug or trace"),
+    }
+}

@@ -1,0 +1,53 @@
+//! Events as lines for people.
+
+use terret::{Envelope, Event, EventKind, Outcome, Status};
+use terret_core::text::{clip, counted};
+
+use crate::console::{BAD, BOLD, DIM, GOOD, NOTICE, inert, styled};
+
+const WIDTH: usize = 160;
+
+/// The lines that stand for an event. The answer is not among them.
+pub fn describe(event: &Event) -> Option<String> {
+    Some(match &event.kind {
+        EventKind::RunResumed { run, .. } => styled(DIM, &format!("resuming {run}")),
+        EventKind::Retry { reason, .. } => styled(NOTICE, &format!("↻ asking again: {}", brief(reason))),
+        EventKind::Text { text, .. } => styled(DIM, text.trim()),
+        EventKind::ToolCall { tool, arguments, .. } => {
+            format!("→ {} {}", styled(BOLD, &brief(tool)), styled(DIM, &brief(&arguments.to_string())))
+        }
+        EventKind::ToolResult { tool, result, duration_ms, .. } => {
+            let (mark, detail) = match result {
+                Envelope::Ok(data) => (styled(GOOD, "✓"), styled(DIM, &brief(&data.to_string()))),
+                Envelope::Failed(failure) => (styled(BAD, "✗"), styled(BAD, &brief(&failure.to_string()))),
+            };
+            format!("{mark} {} {} {detail}", inert(&brief(tool)), duration(*duration_ms))
+        }
+        _ => return None,
+    })
+}
+
+/// What a run cost, and how to find it again.
+pub fn receipt(outcome: &Outcome) -> String {
+    let Outcome { run, status, usage, .. } = outcome;
+    let mut parts = vec![counted(usage.steps, "step"), counted(usage.tool_calls, "call")];
+    parts.push(counted(usage.input_tokens.saturating_add(usage.output_tokens), "token"));
+    parts.extend([duration(usage.duration_ms as f64), run.clone()]);
+    if *status != Status::Answered {
+        parts.insert(0, status.as_str().into());
+    }
+    styled(DIM, &parts.join(" · "))
+}
+
+/// One line of limited width.
+pub fn brief(text: &str) -> String {
+    clip(text, WIDTH).replace('\n', " ")
+}
+
+fn duration(millis: f64) -> String {
+    match millis {
+        ..10.0 => format!("{millis:.1} ms"),
+        ..1000.0 => format!("{millis:.0} ms"),
+        _ => format!("{:.1} s", millis / 1000.0),
+    }
+}

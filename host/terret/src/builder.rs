@@ -1,0 +1,151 @@
+//! Wires the parts together: from an app's folder, or from code, to an [`Agent`].
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use terret_agent::{Harness, Tool, Toolbox};
+use terret_sandbox::Sandbox;
+
+use crate::app::config::Config;
+use crate::app::environment::Environment;
+use crate::app::layout::{self, Layout};
+use crate::app::plugins;
+use crate::native::NativeTool;
+use crate::{Agent, Error, Failure, Grants, History, Model, Problem, ToolSpec};
+
+/// Slow work that a user should hear about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// The named component is being compiled, which happens once.
+    Compiling(String),
+}
+
+/// Describes an [`Agent`].
+#[must_use]
+pub struct AgentBuilder {
+    layout: Layout,
+    config: Config,
+    environment: Environment,
+    model: Option<Model>,
+    native_tools: Vec<Tool>,
+    /// `None` for one that is deleted with the agent.
+    store: Option<PathBuf>,
+    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl AgentBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            layout: Layout::in_code(),
+            config: Config::default(),
+            environment: Environment::default(),
+            model: None,
+            native_tools: Vec::new(),
+            store: None,
+            on_progress: Arc::new(drop),
+        }
+    }
+
+    /// Begins from the app in a folder: its `agent.toml`, `.env`, plugins and store.
+    pub fn from_app(app: impl AsRef<Path>) -> Result<Self, Error> {
+        let layout = Layout::of_app(app.as_ref())?;
+        let (config, environment) = match (Config::load(&layout), Environment::load(&layout.env_file())) {
+            (Ok(config), Ok(environment)) => (config, environment),
+            (config, environment) => {
+                let errors = config.err().into_iter().chain(environment.err());
+                return Err(Error::bad_app(errors.flat_map(|error| error.problems().to_vec()).collect()));
+            }
+        };
+        Ok(Self { store: Some(layout.store(&environment)?), layout, config, environment, ..Self::new() })
+    }
+
+    /// What the agent is told.
+    pub fn instructions(mut self, text: impl Into<String>) -> Self {
+        self.config.instructions = Some(text.into());
+        self
+    }
+
+    /// The model to ask. By default, the one that the app and the environment describe.
+    pub fn model(mut self, model: Model) -> Self {
+        self.model = Some(model);
+        self
+    }
+
+    /// Loads every `*.wasm` in a folder.
+    pub fn plugins(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.layout.plugin_folders.push(folder.into());
+        self
+    }
+
+    /// Gives a plugin powers, as its table in `agent.toml` would.
+    pub fn grant(mut self, plugin: impl Into<String>, grants: Grants) -> Self {
+        self.config.plugins.insert(plugin.into(), grants);
+        self
+    }
+
+    /// Adds a closure as a tool. It is behind the gate and its panics are caught, but it is not
+    /// sandboxed and has no deadline.
+    pub fn tool<A, T, F>(mut self, spec: ToolSpec, function: impl Fn(A) -> F + Send + Sync + 'static) -> Self
+    where
+        A: DeserializeOwned,
+        T: Serialize,
+        F: Future<Output = Result<T, Failure>> + Send + 'static,
+    {
+        self.native_tools.push(Tool::new(spec.name.clone(), spec, Arc::new(NativeTool::new(function))));
+        self
+    }
+
+    /// Keeps runs in this SQLite file. An agent that is described in code otherwise has a temporary store.
+    pub fn store(mut self, file: impl Into<PathBuf>) -> Self {
+        self.store = Some(file.into());
+        self
+    }
+
+    /// Keeps runs only while the agent lives, and leaves the app's own store alone.
+    pub fn temporary_store(mut self) -> Self {
+        self.store = None;
+        self
+    }
+
+    /// Hears of slow work, such as a first compile.
+    pub fn on_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.on_progress = Arc::new(listener);
+        self
+    }
+
+    /// Loads everything, and reports every problem that it finds. It calls no model.
+    pub async fn build(self) -> Result<Agent, Error> {
+        let Self { layout, config, environment, model, native_tools, store, on_progress } = self;
+        let on_compile = Arc::new(move |name: &str| on_progress(Progress::Compiling(name.to_owned())));
+        let sandbox = Sandbox::new(layout::cache_folder(), on_compile).map_err(Error::app)?;
+
+        let mut findings = Findings { fatal: Vec::new(), others: environment.warnings().to_vec() };
+        let guarded = layout.guarded(&config, &environment, store.as_deref());
+        let plugins = plugins::load(&sandbox, &layout, &config, &guarded, &mut findings).await;
+        let mut tools = plugins::tools(&plugins, &config, &mut findings);
+        tools.extend(native_tools);
+        let tools = config.tools.choose(tools, |tool| &tool.spec().name, "tools", &mut findings);
+        let toolbox = Toolbox::new(tools).map_err(|clashes| findings.fatal.extend(clashes.iter().map(Problem::error)));
+        let (Ok(toolbox), true) = (toolbox, findings.fatal.is_empty()) else {
+            return Err(Error::bad_app([findings.fatal, findings.others].concat()));
+        };
+
+        let history = match &store {
+            Some(path) => History::at(layout.prepare_store(path))?,
+            None => History::temporary()?,
+        };
+        let model = model.map_or_else(|| Model::connect(&config.model, &environment), Ok);
+        let harness = Harness::new(config.settings(), toolbox, history.runs.0.clone());
+        Ok(Agent { harness: Arc::new(harness), history, model, problems: findings.others.into() })
+    }
+}
+
+/// What loading has found wrong so far.
+pub(crate) struct Findings {
+    /// With any of these, the app does not start.
+    pub(crate) fatal: Vec<Problem>,
+    pub(crate) others: Vec<Problem>,
+}

@@ -1,0 +1,38 @@
+//! An agent harness. You write what the agent is told and which tools it has; Terret runs the
+//! loop, keeps the state, enforces the policies and streams what happens.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), terret::Error> {
+//! let agent = terret::Agent::builder()
+//!     .model(terret::Model::from_env()?)
+//!     .plugins("plugins")
+//!     .instructions("You plan day trips.")
+//!     .build()
+//!     .await?; // or terret::Agent::load("my-agent").await?
+//! let outcome = agent.run("Plan my Saturday").await?;
+//! println!("{}", outcome.text());
+//! # Ok(()) }
+//! ```
+
+#![warn(missing_docs)]
+
+mod agent;
+mod app;
+mod builder;
+mod error;
+mod history;
+mod model;
+mod native;
+mod run;
+
+pub use agent::Agent;
+pub use app::grants::Grants;
+pub use builder::{AgentBuilder, Progress};
+pub use error::{Error, ErrorKind, Problem};
+pub use history::History;
+pub use model::Model;
+pub use run::{Request, Run};
+pub use terret_core::envelope::{Envelope, Failure};
+pub use terret_core::event::{Approval, Event, EventKind, Outcome, Status, Usage};
+pub use terret_core::store::{RunFilter, RunSummary};
+pub use terret_core::tool::ToolSpec;

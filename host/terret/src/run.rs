@@ -1,0 +1,89 @@
+//! What is asked of an agent, and a run in progress.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use terret_agent::{Controls, RunError, Start, Task};
+use terret_core::model::ChatModel;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, ErrorKind, Event, Outcome, error};
+
+/// What a run is to do. Any string is one.
+pub struct Request(pub(crate) Start);
+
+impl Request {
+    /// A user's request, in a new thread.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self::of(Task::Answer(text.into()))
+    }
+
+    /// One call through the gate, with no model. The outcome's answer is the envelope.
+    pub fn call(tool: impl Into<String>, arguments: &Value) -> Self {
+        Self::of(Task::Call { tool: tool.into(), arguments: terret_core::json::to_text(arguments) })
+    }
+
+    /// Continues this thread, or begins it.
+    #[must_use]
+    pub fn thread(mut self, id: impl Into<String>) -> Self {
+        self.0.thread = Some(id.into());
+        self
+    }
+
+    /// Who is asking. Users share no threads.
+    #[must_use]
+    pub fn user(mut self, name: impl Into<String>) -> Self {
+        self.0.user = name.into();
+        self
+    }
+
+    fn of(task: Task) -> Self {
+        Self(Start { task, user: "local".into(), thread: None })
+    }
+}
+
+impl<T: Into<String>> From<T> for Request {
+    fn from(text: T) -> Self {
+        Self::new(text)
+    }
+}
+
+/// A run in progress. It goes on if this is dropped.
+pub struct Run {
+    events: mpsc::UnboundedReceiver<Event>,
+    cancel: CancellationToken,
+    task: JoinHandle<Result<Outcome, Error>>,
+}
+
+impl Run {
+    pub(crate) fn spawn<F>(model: Result<Arc<dyn ChatModel>, Error>, drive: impl FnOnce(Controls) -> F) -> Self
+    where
+        F: Future<Output = Result<Outcome, RunError>> + Send + 'static,
+    {
+        let (sender, events) = mpsc::unbounded_channel();
+        let cancel = CancellationToken::new();
+        let observer = Arc::new(move |event| drop(sender.send(event)));
+        let run = model.map(|model| drive(Controls { model, observer, cancel: cancel.clone() }));
+        Self { events, cancel, task: tokio::spawn(async { run?.await.map_err(error::from_run) }) }
+    }
+
+    /// The next event, or `None` once the run has ended or paused. Reading slowly does not slow the run.
+    pub async fn next_event(&mut self) -> Option<Event> {
+        self.events.recv().await
+    }
+
+    /// Ends the run soon, as `cancelled`.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// Waits for the run to end or pause.
+    pub async fn outcome(self) -> Result<Outcome, Error> {
+        drop(self.events);
+        self.task
+            .await
+            .unwrap_or_else(|error| Err(Error::new(ErrorKind::Store, format!("the run was interrupted: {error}"))))
+    }
+}

@@ -1,0 +1,24 @@
+//! Measures the release build against an instant mock model. `docs/benchmarks.md` has the method.
+
+mod start;
+
+use std::time::Duration;
+
+use terret_test_support::App;
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let benchmarks: [(&str, fn()); _] = [("start", start::to_first_answer)];
+    benchmarks.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, measure)| measure());
+}
+
+fn app(plugins: &[&str], config: &str) -> App {
+    App::new(env!("CARGO_BIN_EXE_terret"), plugins, config)
+}
+
+/// Such as "1.20 ms (median of 50; slowest 2.10 ms)".
+fn summary(mut times: Vec<Duration>) -> String {
+    times.sort();
+    let millis = |place: usize| times[place].as_secs_f64() * 1000.0;
+    format!("{:.2} ms (median of {}; slowest {:.2} ms)", millis(times.len() / 2), times.len(), millis(times.len() - 1))
+}

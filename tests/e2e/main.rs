@@ -1,0 +1,24 @@
+//! Tests of the built program and the public library, against mock services on loopback.
+
+mod app_files;
+mod gate;
+mod grants;
+mod library;
+mod models;
+mod runs;
+mod sandbox;
+
+use terret_test_support::App;
+
+/// Lets the test kit write to `out/`.
+const WRITABLE: &str = "[plugins.kit]\nwrite = [\"out\"]\n";
+
+fn app(plugins: &[&str], config: &str) -> App {
+    App::new(env!("CARGO_BIN_EXE_terret"), plugins, config)
+}
+
+#[track_caller]
+fn assert_mentions(value: &serde_json::Value, words: &str) {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    assert!(text.contains(words), "{words:?} is not in {text}");
+}

@@ -1,0 +1,206 @@
+//! An app in a temporary folder, and the real program run on it.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::Mock;
+
+/// Long enough for a first compile on a busy machine. It only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// A component that `cargo xtask` has built.
+pub fn guest(name: &str) -> PathBuf {
+    let folder = std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins");
+    Path::new(&folder).join(format!("{name}.wasm"))
+}
+
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+pub struct App {
+    folder: TempDir,
+    program: PathBuf,
+    env: Vec<(String, String)>,
+}
+
+impl App {
+    /// `config` follows a line of instructions in `agent.toml`.
+    pub fn new(program: impl Into<PathBuf>, plugins: &[&str], config: &str) -> Self {
+        let app = Self { folder: tempfile::tempdir().unwrap(), program: program.into(), env: Vec::new() };
+        app.configure(config);
+        for name in plugins {
+            app.write(&format!("plugins/{name}.wasm"), fs::read(guest(name)).unwrap());
+        }
+        app
+    }
+
+    pub fn configure(&self, config: &str) {
+        self.write("agent.toml", format!("instructions = \"You are under test.\"\n{config}"));
+    }
+
+    #[must_use]
+    pub fn env(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    #[must_use]
+    pub fn model(self, mock: &Mock) -> Self {
+        self.env("OPENAI_BASE_URL", format!("{}/v1", mock.url)).env("LLM_MODEL", "mock")
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), content).unwrap();
+    }
+
+    /// Empty if there is no such file.
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap_or_default()
+    }
+
+    /// With none of the developer's own variables, so that no test can reach a real provider.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
+        command.env("TERRET_CACHE", self.program.with_file_name("test-cache")).envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn spawn(&self, arguments: &[&str]) -> Running {
+        Running::start(self.command(arguments))
+    }
+
+    pub fn terret(&self, arguments: &[&str]) -> Finished {
+        self.spawn(arguments).finish()
+    }
+
+    pub fn terret_with_input(&self, arguments: &[&str], input: &[u8]) -> Finished {
+        let (mut command, file) = (self.command(arguments), NamedTempFile::new().unwrap());
+        fs::write(&file, input).unwrap();
+        command.stdin(File::open(&file).unwrap());
+        Running::start(command).finish()
+    }
+
+    /// `terret run --json`, in the thread `t`.
+    pub fn ask(&self, request: &str) -> Finished {
+        self.terret(&["run", request, "--json", "--thread", "t"])
+    }
+
+    /// The envelope that `terret call` prints.
+    pub fn call(&self, tool: &str, arguments: Value) -> Value {
+        self.terret(&["call", tool, &arguments.to_string(), "--thread", "t"]).last()
+    }
+
+    pub fn runs(&self) -> Vec<Value> {
+        self.terret(&["runs", "--json"]).lines()
+    }
+
+    pub fn latest_run(&self) -> String {
+        self.runs()[0]["run"].as_str().unwrap().to_owned()
+    }
+}
+
+/// Killed when dropped, so that a failing test leaves nothing behind.
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    pub fn start(mut command: Command) -> Self {
+        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let child = command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
+        Self { child, stdout, stderr }
+    }
+
+    pub fn stdout(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into_owned()
+    }
+
+    pub fn interrupt(self) -> Finished {
+        assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id())).status().unwrap().success());
+        self.finish()
+    }
+
+    pub fn kill(mut self) -> Finished {
+        self.child.kill().unwrap();
+        self.finish()
+    }
+
+    pub fn finish(mut self) -> Finished {
+        wait_until("the program ends", || self.child.try_wait().unwrap().is_some());
+        let code = self.child.wait().unwrap().code();
+        Finished { code, stdout: self.stdout(), stderr: fs::read_to_string(&self.stderr).unwrap() }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{:.3000}\n{:.3000}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn complains(self, words: &[&str]) -> Self {
+        for word in words {
+            assert!(self.stderr.contains(word), "{word:?} is not in:\n{}", self.stderr);
+        }
+        self
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}")))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn last(&self) -> Value {
+        self.lines().pop().unwrap_or_else(|| panic!("nothing was printed:\n{}", self.stderr))
+    }
+
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        self.lines().into_iter().filter(|event| event["type"] == kind).collect()
+    }
+
+    /// The envelopes of its `tool_result` events, in the order that they came.
+    pub fn results(&self) -> Vec<Value> {
+        self.events("tool_result").into_iter().map(|mut event| event["result"].take()).collect()
+    }
+
+    /// Each result's failure code, or "ok".
+    pub fn codes(&self) -> Vec<String> {
+        self.results().iter().map(|result| result["code"].as_str().unwrap_or("ok").to_owned()).collect()
+    }
+}

@@ -1,0 +1,10 @@
+//! What the tests and benchmarks stand on: mock services on loopback, and app folders that run the real program.
+
+mod app;
+mod mock;
+mod openai;
+mod reply;
+
+pub use app::{App, Finished, Running, guest, wait_until};
+pub use mock::{Mock, Received};
+pub use reply::{Reply, call, calls, say};

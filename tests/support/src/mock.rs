@@ -1,0 +1,114 @@
+//! A model server on loopback that answers at once.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderMap, Response, Uri};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use crate::openai::{self, list};
+use crate::{Reply, say};
+
+/// A request as the mock got it.
+#[derive(Clone, Debug)]
+pub struct Received {
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: Value,
+    pub bytes: usize,
+    pub at: Instant,
+}
+
+impl Received {
+    pub fn messages(&self) -> &[Value] {
+        list(&self.body["messages"])
+    }
+
+    /// The envelopes in its tool messages.
+    pub fn results(&self) -> Vec<Value> {
+        let results = self.messages().iter().filter(|message| message["role"] == "tool");
+        results.map(|message| serde_json::from_str(message["content"].as_str().unwrap()).unwrap()).collect()
+    }
+
+    pub fn tool_names(&self) -> Vec<&str> {
+        list(&self.body["tools"]).iter().map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
+    }
+
+    /// Whether any message holds this text.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.messages().iter().any(|message| message["content"].as_str().is_some_and(|content| content.contains(text)))
+    }
+}
+
+pub struct Mock {
+    /// Such as `http://127.0.0.1:1234`.
+    pub url: String,
+    received: Arc<Mutex<Vec<Received>>>,
+    _stop: oneshot::Sender<()>,
+}
+
+impl Mock {
+    /// Gives these replies in order, and then says "done".
+    pub fn script(replies: impl IntoIterator<Item = Reply>) -> Self {
+        let replies = Mutex::new(replies.into_iter().collect::<Vec<_>>().into_iter());
+        Self::with(move |_| replies.lock().unwrap().next().unwrap_or_else(|| say("done")))
+    }
+
+    pub fn with(respond: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> Self {
+        let (respond, received) = (Arc::new(respond), Arc::<Mutex<Vec<Received>>>::default());
+        let log = received.clone();
+        let handle = move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
+            let (at, bytes) = (Instant::now(), body.len());
+            let request = Received { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default(), bytes, at };
+            log.lock().unwrap().push(request.clone());
+            let reply = match openai::check(&request.body) {
+                Ok(()) => respond(&request),
+                Err(message) => {
+                    Reply::http(400, json!({"error": {"type": "invalid_request_error", "message": message}}))
+                }
+            };
+            encode(reply).await
+        };
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (stop, stopped) = oneshot::channel();
+        std::thread::spawn(move || {
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+                let router = Router::new().fallback(handle).layer(DefaultBodyLimit::disable());
+                tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).into_future());
+                let _ = stopped.await;
+            });
+        });
+        Self { url, received, _stop: stop }
+    }
+
+    pub fn requests(&self) -> Vec<Received> {
+        self.received.lock().unwrap().clone()
+    }
+
+    pub fn last(&self) -> Received {
+        self.received.lock().unwrap().last().expect("the model was never asked").clone()
+    }
+}
+
+async fn encode(reply: Reply) -> Response<String> {
+    let stream = match reply {
+        Reply::Hang => std::future::pending().await,
+        Reply::Raw { status, headers, body } => {
+            let response =
+                headers.iter().fold(Response::builder(), |response, (name, value)| response.header(*name, value));
+            return response.status(status).body(body).unwrap();
+        }
+        Reply::Broken(text) => openai::stream(&text, &[], None),
+        Reply::Turn { text, calls, cut_off } => {
+            let finish = if calls.is_empty() { "stop" } else { "tool_calls" };
+            openai::stream(&text, &calls, Some(if cut_off { "length" } else { finish }))
+        }
+    };
+    Response::builder().header("content-type", "text/event-stream").body(stream).unwrap()
+}

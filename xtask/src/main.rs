@@ -1,0 +1,72 @@
+//! The project's own commands. Each does its own set-up, given rustup.
+
+mod guests;
+mod process;
+
+use anyhow::{Result, bail};
+
+use process::{cargo, run};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+  demo [REQUEST]   run the example app
+  test [ARGS…]     run the tests; ARGS go to `cargo test`
+  lint             run the formatters' checks and the linters
+  bench [NAME]     measure a release build";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    std::env::set_current_dir(process::root()?)?;
+    match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
+        Some(("demo", request)) => demo(request),
+        Some(("test", rest)) => test(rest),
+        Some(("lint", [])) => lint(),
+        Some(("bench", rest)) => {
+            run(cargo(["bench", "--bench", "bench", "--"]).args(rest).env("TERRET_GUESTS", guests::build()?))
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+fn demo(request: &[String]) -> Result<()> {
+    const APP: &str = "examples/expenses";
+    std::fs::copy(guests::build()?.join("ledger.wasm"), format!("{APP}/plugins/ledger.wasm"))?;
+    run(&mut cargo(["build"]))?;
+    let terret = |command: &str| {
+        let mut terret = std::process::Command::new(process::target_folder().join("debug/terret"));
+        terret.args([command, "--app", APP]);
+        terret
+    };
+    let has_model = !String::from_utf8_lossy(&terret("check").output()?.stderr).contains("no model is configured");
+    let how = "set OPENAI_API_KEY, or OPENAI_BASE_URL and LLM_MODEL";
+    let mut command = terret("run");
+    let request = match (request, has_model) {
+        ([], _) => "Which category cost the most in November 2026?".to_owned(),
+        (words, true) => words.join(" "),
+        (_, false) => bail!("a request of your own needs a model: {how}"),
+    };
+    if !has_model {
+        eprintln!("No model is configured, so this replays scripted replies. To connect one, {how}.");
+        command.arg("--replay").arg(format!("{APP}/tests/top-category.replies.json"));
+    }
+    eprintln!("> {request}");
+    run(command.arg(request))
+}
+
+fn test(arguments: &[String]) -> Result<()> {
+    let built = guests::build()?;
+    if arguments.is_empty() {
+        run(&mut guests::cargo_for_guests(["test", "-p", "terret-sdk", "-p", "ledger"]))?;
+    }
+    run(cargo(["test", "--workspace", "--exclude", "xtask"]).args(arguments).env("TERRET_GUESTS", built))
+}
+
+fn lint() -> Result<()> {
+    const STRICT: [&str; 3] = ["--", "-D", "warnings"];
+    let built = guests::build()?;
+    for manifest in ["Cargo.toml", guests::MANIFEST] {
+        run(std::process::Command::new("cargo").args(["fmt", "--all", "--check", "--manifest-path", manifest]))?;
+    }
+    run(cargo(["clippy", "--workspace", "--all-targets"]).args(STRICT).env("TERRET_GUESTS", built))?;
+    run(guests::cargo_for_guests(["clippy", "--workspace", "--target", guests::TARGET]).args(STRICT))?;
+    run(guests::cargo_for_guests(["clippy", "-p", "terret-sdk", "-p", "ledger", "--all-targets"]).args(STRICT))
+}
