@@ -29,8 +29,11 @@ fn main() -> Result<()> {
 
 fn demo(request: &[String]) -> Result<()> {
     const APP: &str = "examples/expenses";
-    std::fs::copy(guests::build()?.join("ledger.wasm"), format!("{APP}/plugins/ledger.wasm"))?;
-    run(&mut cargo(["build"]))?;
+    let built = guests::build()?;
+    std::fs::copy(built.join("ledger.wasm"), format!("{APP}/plugins/ledger.wasm"))?;
+    // These flags select the same features as the tests do, so the two share one build of the dependencies.
+    run(cargo(["build", "--workspace", "--exclude", "xtask", "--bin", "terret", "--examples"])
+        .env("TERRET_GUESTS", built))?;
     let terret = |command: &str| {
         let mut terret = std::process::Command::new(process::target_folder().join("debug/terret"));
         terret.args([command, "--app", APP]);

@@ -42,8 +42,6 @@ pub fn expand(options: TokenStream, function: TokenStream) -> Result<TokenStream
     Ok(quote! {
         #function
 
-        // `inventory` names systems that the compiler may not know yet.
-        #[allow(unexpected_cfgs)]
         const _: () = {
             use ::terret_sdk::__private::{Described as _, Undescribed as _};
 
