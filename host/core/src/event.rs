@@ -12,7 +12,7 @@ pub struct Event {
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
-    /// Rises through a run, with gaps. Live events, which are not stored, have none.
+    /// Counts a run's stored events, from 1. Live events, which are not stored, have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<u64>,
 }
@@ -69,8 +69,55 @@ pub enum EventKind {
         #[serde(skip_serializing_if = "String::is_empty")]
         output: String,
     },
+    /// The plan, whole, each time that it changes.
+    Plan { steps: Vec<PlanStep> },
+    /// A second look at the planner's work.
+    Reflection {
+        /// `step`, `calls` or `answer`.
+        subject: String,
+        /// `approved`, `objected`, `advised`, or `unavailable` where the model gave no reply.
+        verdict: String,
+        text: String,
+    },
+    /// A variable was set by a script or by the request.
+    Variable { name: String, description: String },
+    /// Older history was replaced with a summary.
+    Compacted { messages: usize },
     /// The last event of a run, or of its part before a pause.
     RunFinished(Outcome),
+}
+
+/// One step of a plan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PlanStep {
+    /// What is to be done.
+    pub text: String,
+    /// Whether the planner says that it is.
+    pub done: bool,
+}
+
+impl PlanStep {
+    /// Reads a line of a list, such as `2. [x] Find the invoice`.
+    #[doc(hidden)]
+    pub fn parse(line: &str) -> Self {
+        let line = line.trim();
+        let is_bullet = |word: &str| {
+            matches!(word, "-" | "*")
+                || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok())
+        };
+        let line =
+            line.split_once(' ').filter(|(first, _)| is_bullet(first)).map_or(line, |(_, rest)| rest.trim_start());
+        let ticked = line.strip_prefix("[x]").or(line.strip_prefix("[X]"));
+        let text = ticked.or(line.strip_prefix("[ ]")).unwrap_or(line).trim();
+        Self { text: crate::text::clip(text, 300).into_owned(), done: ticked.is_some() }
+    }
+}
+
+impl std::fmt::Display for PlanStep {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "[{}] {}", if self.done { 'x' } else { ' ' }, self.text)
+    }
 }
 
 /// Where a run stands.

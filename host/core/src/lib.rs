@@ -5,6 +5,7 @@ pub mod event;
 pub mod json;
 pub mod limits;
 pub mod model;
+pub mod script;
 pub mod state;
 pub mod store;
 pub mod text;

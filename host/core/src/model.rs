@@ -48,6 +48,16 @@ pub enum Purpose {
     /// For the next calls, or the answer.
     #[default]
     Step,
+    /// For a plan, before the first step.
+    Plan,
+    /// For advice, after a step that went badly.
+    Reflect,
+    /// Whether calls that change something should run.
+    Review,
+    /// Whether the results bear the answer out.
+    Check,
+    /// For a summary of history that no longer fits.
+    Compact,
 }
 
 /// All that a model is sent.

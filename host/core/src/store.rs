@@ -9,7 +9,7 @@ use crate::event::Status;
 use crate::state::{StateChange, StateKey, StateLease};
 
 /// A conversation, within the app that the store was opened for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ThreadKey {
     pub owner: String,
     pub id: String,

@@ -9,6 +9,9 @@ use serde_json::{Map, Value};
 use crate::envelope::Failure;
 use crate::state::{StateChange, StateLocker};
 
+/// The built-in tool that runs a script.
+pub const RUN_PYTHON: &str = "run_python";
+
 /// What a tool says about itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -49,6 +52,11 @@ impl ToolSpec {
     /// Whether a call that may have run can safely run again.
     pub fn is_repeatable(&self) -> bool {
         self.is_read_only() || self.hints("idempotentHint")
+    }
+
+    /// The names of its arguments, in the schema's order.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
     }
 
     fn hints(&self, annotation: &str) -> bool {

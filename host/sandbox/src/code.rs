@@ -53,8 +53,13 @@ pub(crate) struct Code {
     pub(crate) sandbox: Arc<Sandbox>,
     pub(crate) name: String,
     pub(crate) digest: String,
-    path: PathBuf,
+    origin: Origin,
     linked: OnceCell<InstancePre<Guest>>,
+}
+
+enum Origin {
+    File(PathBuf),
+    Embedded(&'static [u8]),
 }
 
 impl Code {
@@ -69,8 +74,15 @@ impl Code {
                 digest
             }
         };
-        let (sandbox, name, path) = (sandbox.clone(), name.to_owned(), path.to_owned());
-        Ok(Arc::new(Self { sandbox, name, digest, path, linked: OnceCell::new() }))
+        Ok(Self::new(sandbox, name, digest, Origin::File(path.to_owned())))
+    }
+
+    pub(crate) fn embedded(sandbox: &Arc<Sandbox>, name: &str, bytes: &'static [u8]) -> Arc<Self> {
+        Self::new(sandbox, name, blake3::hash(bytes).to_string(), Origin::Embedded(bytes))
+    }
+
+    fn new(sandbox: &Arc<Sandbox>, name: &str, digest: String, origin: Origin) -> Arc<Self> {
+        Arc::new(Self { sandbox: sandbox.clone(), name: name.to_owned(), digest, origin, linked: OnceCell::new() })
     }
 
     pub(crate) async fn linked(self: &Arc<Self>) -> Result<&InstancePre<Guest>, LoadError> {
@@ -93,7 +105,10 @@ impl Code {
     }
 
     fn compile(&self) -> Result<Component, LoadError> {
-        let bytes: Cow<'_, [u8]> = read_component(&self.path)?.into();
+        let bytes = match &self.origin {
+            Origin::File(path) => Cow::Owned(read_component(path)?),
+            Origin::Embedded(bytes) => Cow::Borrowed(*bytes),
+        };
         if blake3::hash(&bytes).to_string() != self.digest {
             return Err(LoadError::Changed);
         }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use terret_core::envelope::{Failure, code};
 use terret_core::limits::RESULT_BYTES;
+use tokio_util::task::AbortOnDropHandle;
 use wasmtime::{Store, UpdateDeadline};
 
 use crate::capabilities::Guest;
@@ -45,4 +46,12 @@ impl Instance {
             }
         }
     }
+}
+
+/// Gives guest work a task of its own, which lets calls compute on several cores and contains a
+/// panic in the host. Dropping the future stops the work.
+pub(crate) async fn apart<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Failure>> + Send + 'static,
+) -> Result<T, Failure> {
+    AbortOnDropHandle::new(tokio::spawn(work)).await.unwrap_or_else(|_| Err(Failure::new(code::CRASHED, "It crashed.")))
 }

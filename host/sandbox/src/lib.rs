@@ -8,11 +8,13 @@ mod crash;
 mod engine;
 mod grants;
 mod instance;
+mod interpreter;
 mod plugin;
 
 pub use code::LoadError;
 pub use engine::{OnCompile, Sandbox};
 pub use grants::{Folder, Grants};
+pub use interpreter::SandboxedInterpreter;
 pub use plugin::Plugin;
 
 mod bindings {

@@ -9,13 +9,12 @@ use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::tool::{CallContext, ToolOutcome, ToolSource, ToolSpec};
-use tokio_util::task::AbortOnDropHandle;
 use wasmtime::Store;
 
 use crate::bindings::exports::terret::plugin::{policy, tools};
 use crate::capabilities::{Caller, Guest};
 use crate::code::{Code, LoadError};
-use crate::instance::Instance;
+use crate::instance::{Instance, apart};
 use crate::{Grants, Sandbox};
 
 /// A loaded plugin. Its code is compiled, or read from the cache, at its first call.
@@ -90,10 +89,7 @@ impl ToolSource for Plugin {
     }
 
     async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome {
-        // A task of its own lets calls compute on several cores, and contains a panic in the host.
-        let call = tokio::spawn(self.clone().call_tool(tool.to_owned(), arguments.to_string(), context));
-        let outcome =
-            AbortOnDropHandle::new(call).await.unwrap_or_else(|_| Err(Failure::new(code::CRASHED, "It crashed.")));
+        let outcome = apart(self.clone().call_tool(tool.to_owned(), arguments.to_string(), context)).await;
         outcome.unwrap_or_else(|failure| Err(failure).into())
     }
 }
