@@ -1,15 +1,21 @@
 //! Tests of the built program and the public library, against mock services on loopback.
 
 mod app_files;
+mod chat_and_cases;
+mod crashes;
 mod gate;
 mod grants;
 mod library;
 mod models;
+mod modes;
 mod runs;
 mod sandbox;
+mod scripts;
 
 use terret_test_support::App;
 
+/// So that every request to the mock is the planner's.
+const FAST: &str = "mode = \"fast\"\n";
 /// Lets the test kit write to `out/`.
 const WRITABLE: &str = "[plugins.kit]\nwrite = [\"out\"]\n";
 

@@ -25,7 +25,7 @@ fn whatever_a_plugin_does_the_planner_gets_an_envelope_and_the_next_call_works()
     ];
     let model =
         Mock::script(faults.iter().flat_map(|(fault, _)| [calls([fault.clone()]), call("remembered", json!({}))]));
-    let app = app(&["rogue", "bare"], "[plugins.rogue]\ntimeout = \"3s\"").model(&model);
+    let app = app(&["rogue", "bare"], "mode = \"fast\"\n[plugins.rogue]\ntimeout = \"3s\"").model(&model);
     app.ask("go").exits(0);
 
     let results = model.last().results();

@@ -11,7 +11,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   demo [REQUEST]   run the example app
   test [ARGS…]     run the tests; ARGS go to `cargo test`
   lint             run the formatters' checks and the linters
-  bench [NAME]     measure a release build";
+  bench [NAME]     measure a release build
+  eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -22,6 +23,10 @@ fn main() -> Result<()> {
         Some(("lint", [])) => lint(),
         Some(("bench", rest)) => {
             run(cargo(["bench", "--bench", "bench", "--"]).args(rest).env("TERRET_GUESTS", guests::build()?))
+        }
+        Some(("eval", rest)) => {
+            let arguments = ["test", "--workspace", "--exclude", "xtask", "--bench", "eval", "--"];
+            run(cargo(arguments).args(rest).env("TERRET_GUESTS", guests::build()?))
         }
         _ => bail!(USAGE),
     }

@@ -13,6 +13,8 @@ use crate::values::Kept;
 pub(crate) struct Conversation {
     pub(crate) messages: Vec<Arc<Message>>,
     pub(crate) variables: BTreeMap<String, Kept>,
+    /// What the first message says of the history that compaction removed.
+    pub(crate) summary: String,
     /// How often the model has called each tool, by the tool's name in scripts.
     call_counts: BTreeMap<String, u64>,
 }

@@ -1,30 +1,44 @@
 //! The loop: from a run's state, the next thing to do. No I/O.
 
 use terret_core::event::Status;
-use terret_core::model::ToolCall;
+use terret_core::model::{Purpose, ToolCall};
 
 use crate::journal::record::{Ending, Task};
-use crate::prompts;
-use crate::settings::{Settings, limit_reached};
+use crate::settings::{Limits, Mode, limit_reached};
 use crate::state::{Phase, RunState, SOLE_CALL};
+use crate::values::Kept;
+use crate::{compaction, prompts};
 
 /// How many unusable replies in a row get another chance.
 const NUDGES: u32 = 2;
+/// After this many, an answer is given whatever the checker thinks of it.
+const CHECKS: usize = 2;
 
 #[derive(Debug)]
 pub(crate) enum Action {
     /// Ask the planner for its next step.
     Step,
+    /// Ask for a plan, or for a second look at the planner's work.
+    Consult(Purpose),
+    /// Replace this many of the oldest messages with a summary.
+    Compact(usize),
     Call(Vec<ToolCall>),
     Nudge(&'static str),
-    Answer(String),
+    Answer(Kept),
     Finish(Ending),
 }
 
-pub(crate) fn next(state: &RunState, settings: &Settings) -> Action {
+/// `fixed_prompt` is the bytes of the system prompt and the tools.
+pub(crate) fn next(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Action {
     match &state.phase {
+        Phase::Reviewing => Action::Consult(Purpose::Review),
         Phase::Calling => Action::Call(state.pending().cloned().collect()),
-        Phase::Answering(text) => Action::Answer(text.clone()),
+        Phase::Answering { checked: false, .. }
+            if state.mode == Mode::Accurate && state.asked(Purpose::Check) < CHECKS =>
+        {
+            Action::Consult(Purpose::Check)
+        }
+        Phase::Answering { answer, .. } => Action::Answer(answer.clone()),
         Phase::Stumbled { cut_off } => recover(*cut_off, state.stumbles),
         Phase::Thinking if matches!(state.task, Task::Call { .. }) => {
             Action::Finish(match state.result_of(SOLE_CALL) {
@@ -32,7 +46,19 @@ pub(crate) fn next(state: &RunState, settings: &Settings) -> Action {
                 _ => Ending::of(Status::Answered),
             })
         }
-        Phase::Thinking => spent_limit(state, settings).map_or(Action::Step, |why| Action::Finish(Ending::failed(why))),
+        Phase::Thinking => think(state, limits, fixed_prompt),
+    }
+}
+
+fn think(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Action {
+    if let Some(why) = spent_limit(state, limits) {
+        Action::Finish(Ending::failed(why))
+    } else if state.mode == Mode::Accurate && state.asked(Purpose::Plan) == 0 {
+        Action::Consult(Purpose::Plan)
+    } else if state.mode != Mode::Fast && state.step.wants_reflection {
+        Action::Consult(Purpose::Reflect)
+    } else {
+        compaction::due(state, fixed_prompt, limits.context_window).map_or(Action::Step, Action::Compact)
     }
 }
 
@@ -49,8 +75,8 @@ fn recover(cut_off: bool, stumbles: u32) -> Action {
     }
 }
 
-fn spent_limit(state: &RunState, settings: &Settings) -> Option<String> {
-    let (limits, usage) = (settings.limits, state.usage);
+fn spent_limit(state: &RunState, limits: &Limits) -> Option<String> {
+    let usage = state.usage;
     if usage.steps >= limits.steps {
         return Some(limit_reached("steps", limits.steps));
     }

@@ -1,23 +1,28 @@
 //! One agent, wired to its tools and its store: where runs start and resume.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use serde_json::Value;
 use terret_core::event::{Event, Outcome, Status};
+use terret_core::json;
 use terret_core::limits::REQUEST_BYTES;
 use terret_core::model::ChatModel;
-use terret_core::store::{Append, Claim, Opening, Store, StoreError, ThreadKey};
+use terret_core::script::Interpreter;
+use terret_core::store::{Append, Blob, Claim, Opening, Store, StoreError, ThreadKey};
 use terret_core::text::clip;
 use tokio_util::sync::CancellationToken;
 
 use crate::driver::Run;
 use crate::journal::record::Record;
 pub use crate::journal::record::Task;
-use crate::journal::{History, Journal};
+use crate::journal::{History, Journal, Projection};
 use crate::prompts;
-use crate::settings::Settings;
+use crate::settings::{Mode, Settings};
 use crate::state::RunState;
-use crate::tools::Toolbox;
+use crate::tools::{Toolbox, fit_for_python};
+use crate::values::{Kept, Room};
 
 /// Receives a run's events in order. It must not block.
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
@@ -27,6 +32,7 @@ pub struct Harness {
     pub(crate) settings: Settings,
     pub(crate) toolbox: Toolbox,
     pub(crate) system: Arc<str>,
+    pub(crate) interpreter: Box<dyn Interpreter>,
     history: History,
 }
 
@@ -36,6 +42,8 @@ pub struct Start {
     pub user: String,
     /// Without one, the run begins a new thread.
     pub thread: Option<String>,
+    pub mode: Option<Mode>,
+    pub variables: BTreeMap<String, Value>,
 }
 
 /// What whoever drives a run supplies.
@@ -59,8 +67,14 @@ pub enum RunError {
 }
 
 impl Harness {
-    pub fn new(settings: Settings, toolbox: Toolbox, store: Arc<dyn Store>) -> Self {
-        Self { system: prompts::system(&settings, &toolbox).into(), settings, toolbox, history: History(store) }
+    pub fn new(settings: Settings, toolbox: Toolbox, interpreter: Box<dyn Interpreter>, store: Arc<dyn Store>) -> Self {
+        Self {
+            system: prompts::system(&settings, &toolbox).into(),
+            settings,
+            toolbox,
+            interpreter,
+            history: History(store),
+        }
     }
 
     pub fn history(&self) -> &History {
@@ -85,6 +99,8 @@ impl Harness {
         if !(1..=200).contains(&thread.id.len()) || thread.id.contains(char::is_control) {
             return Err(RunError::Refused("a thread's id must be 1 to 200 bytes with no control characters".into()));
         }
+        let mut blobs = Vec::new();
+        let variables = self.keep_variables(start.variables, &mut blobs)?;
         let claim = self.claim(&thread).await?;
         let base = match &claim.latest {
             Some(latest) if latest.status == Status::Waiting => {
@@ -97,11 +113,12 @@ impl Harness {
             None => None,
         };
         let state = RunState::new(new_id("run"), thread, self.history.conversation(base.as_deref()).await?);
-        let journal = Journal::new(self.history.0.clone(), claim, state, Some(controls.observer.clone()));
+        let journal = Journal::new(self.history.0.clone(), claim, Projection::new(state), controls.observer.clone());
         let direct = matches!(start.task, Task::Call { .. });
         let opening = Opening { direct, input: clip(&input, 200).into_owned(), started_at: now_millis() };
-        let with = Append { opens: Some(opening), ..Append::default() };
-        journal.append_with(Record::Started { task: start.task, base }, with).await?;
+        let with = Append { opens: Some(opening), blobs, ..Append::default() };
+        let mode = start.mode.unwrap_or(self.settings.mode);
+        journal.append_with(Record::Started { task: start.task, base, mode, variables }, with).await?;
         self.drive(journal, &controls).await
     }
 
@@ -117,9 +134,30 @@ impl Harness {
             let status = summary.status.as_str();
             return Err(RunError::Refused(format!("run {run} has ended ({status}), so there is nothing to resume")));
         }
-        let journal = self.history.reopen(claim, &summary, Some(controls.observer.clone())).await?;
+        let journal = self.history.reopen(claim, &summary, controls.observer.clone()).await?;
         journal.append_with(Record::Resumed, Append { status: Some(Status::Running), ..Append::default() }).await?;
         self.drive(journal, &controls).await
+    }
+
+    fn keep_variables(
+        &self,
+        given: BTreeMap<String, Value>,
+        blobs: &mut Vec<Blob>,
+    ) -> Result<BTreeMap<String, Kept>, RunError> {
+        let keep = |(name, value): (String, Value)| {
+            let refuse = |why: &str| Err(RunError::Refused(format!("the variable `{name}` {why}")));
+            if fit_for_python(&name) != name {
+                return refuse(&format!("needs a name that scripts can use, such as `{}`", fit_for_python(&name)));
+            }
+            if self.toolbox.has_function(&name) {
+                return refuse("has the name of a tool; choose another");
+            }
+            if let Err(error) = json::parse(&value.to_string()) {
+                return refuse(&error.to_string());
+            }
+            Ok((name, Kept::new(value, Room::in_prompt(self.settings.limits.inline_result, 0), blobs)))
+        };
+        given.into_iter().map(keep).collect()
     }
 
     async fn claim(&self, thread: &ThreadKey) -> Result<Arc<Claim>, RunError> {
@@ -133,7 +171,7 @@ impl Harness {
     }
 
     async fn drive(&self, journal: Journal, controls: &Controls) -> Result<Outcome, RunError> {
-        Ok(Run { harness: self, model: &*controls.model, journal }.drive(&controls.cancel).await?)
+        Ok(Run::new(self, &*controls.model, journal).await.drive(&controls.cancel).await?)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A run is its journal: `state` folds the records, `decide` picks the next action without I/O, and
 //! `driver` performs it and appends more. Resuming is therefore the same code as running.
 
+mod compaction;
 mod conversation;
 mod decide;
 mod driver;
@@ -14,9 +15,10 @@ mod prompts;
 mod settings;
 mod state;
 mod tools;
+mod transcript;
 mod values;
 
 pub use harness::{Controls, Harness, Observer, RunError, Start, Task};
 pub use journal::History;
-pub use settings::{Limits, Settings};
+pub use settings::{Limits, Mode, Settings};
 pub use tools::{Tool, Toolbox};

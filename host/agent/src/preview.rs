@@ -17,7 +17,7 @@ struct Detail {
 
 /// From the most detail to the least. The first that fits is used, and the last always fits.
 const DETAILS: [Detail; 7] = [
-    Detail { depth: 6, items: 3, keys: 40, string_bytes: 600 },
+    Detail { depth: 6, items: 3, keys: 40, string_bytes: 500 },
     Detail { depth: 6, items: 3, keys: 40, string_bytes: 120 },
     Detail { depth: 5, items: 2, keys: 30, string_bytes: 60 },
     Detail { depth: 4, items: 1, keys: 30, string_bytes: 40 },

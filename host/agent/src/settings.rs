@@ -1,11 +1,31 @@
 //! What an agent is told, and how far a run may go.
 
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
 /// One agent's configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub name: String,
     pub instructions: String,
+    /// For runs that do not choose their own.
+    pub mode: Mode,
     pub limits: Limits,
+}
+
+/// How many extra model calls a run spends on getting things right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// None.
+    Fast,
+    /// One, to reflect, after a step that failed or found nothing.
+    #[default]
+    Balanced,
+    /// It also plans first, reviews calls that change something, and checks its answer.
+    Accurate,
 }
 
 /// Bounds on one run.
@@ -16,18 +36,31 @@ pub struct Limits {
     pub tokens: Option<u64>,
     /// Characters of a result that go into the prompt.
     pub inline_result: usize,
+    pub script_timeout: Duration,
+    pub script_memory: usize,
+    /// The tokens that the model can read at once.
+    pub context_window: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 70, tool_calls: 1000, tokens: None, inline_result: 8000 }
+        Self {
+            steps: 70,
+            tool_calls: 1000,
+            tokens: None,
+            inline_result: 8000,
+            script_timeout: Duration::from_secs(30),
+            script_memory: 512 << 20,
+            context_window: 128_000,
+        }
     }
 }
 
 /// Why a run that reached a limit failed.
 pub(crate) fn limit_reached(key: &str, value: u64) -> String {
     format!(
-        "the run reached its limit of {value} {}\n  what it found is kept: raise `{key}` under [limits] in agent.toml, then resume it",
+        "the run reached its limit of {value} {}\n  \
+         its thread keeps what it found: raise `{key}` under [limits] in agent.toml, then resume it",
         key.replace('_', " ")
     )
 }

@@ -38,7 +38,12 @@ pub(crate) struct Room {
 
 impl Room {
     /// For values that go into no prompt.
-    pub(crate) const RECORD: Self = Self { whole: 4096, prose: 0 };
+    pub(crate) const RECORD: Self = Self { whole: 2000, prose: 0 };
+
+    /// Long prose shares one allowance over a run, so that many articles cost little more than one.
+    pub(crate) fn in_prompt(whole: usize, prose_shown: usize) -> Self {
+        Self { whole, prose: (whole / 4 * 3).saturating_sub(prose_shown).min(whole / 2) }
+    }
 }
 
 pub(crate) fn blob_of(json: String) -> Blob {
@@ -62,6 +67,22 @@ impl Kept {
             Self { shown: preview::shrink(&value, room.prose), preview_of, stored }
         } else {
             Self { shown: value, preview_of: None, stored }
+        }
+    }
+
+    pub(crate) fn whole(value: Value) -> Self {
+        Self { shown: value, preview_of: None, stored: None }
+    }
+
+    /// Such as "a list of 120 items, 20.0 KiB".
+    pub(crate) fn description(&self) -> String {
+        self.preview_of.clone().unwrap_or_else(|| preview::describe(&self.shown, self.shown.to_string().len()))
+    }
+
+    pub(crate) async fn load_json(&self, store: &dyn Store) -> Result<String, StoreError> {
+        match &self.stored {
+            Some(Stored { hash, .. }) => store.blob(hash).await,
+            None => Ok(self.shown.to_string()),
         }
     }
 

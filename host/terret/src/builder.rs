@@ -6,14 +6,14 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use terret_agent::{Harness, Tool, Toolbox};
-use terret_sandbox::Sandbox;
+use terret_sandbox::{Sandbox, SandboxedInterpreter};
 
 use crate::app::config::Config;
 use crate::app::environment::Environment;
 use crate::app::layout::{self, Layout};
 use crate::app::plugins;
 use crate::native::NativeTool;
-use crate::{Agent, Error, Failure, Grants, History, Model, Problem, ToolSpec};
+use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Problem, ToolSpec};
 
 /// Slow work that a user should hear about.
 #[derive(Clone, Debug)]
@@ -65,6 +65,12 @@ impl AgentBuilder {
     /// What the agent is told.
     pub fn instructions(mut self, text: impl Into<String>) -> Self {
         self.config.instructions = Some(text.into());
+        self
+    }
+
+    /// The mode of runs that do not choose their own.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.config.mode = mode;
         self
     }
 
@@ -138,7 +144,8 @@ impl AgentBuilder {
             None => History::temporary()?,
         };
         let model = model.map_or_else(|| Model::connect(&config.model, &environment), Ok);
-        let harness = Harness::new(config.settings(), toolbox, history.runs.0.clone());
+        let interpreter = Box::new(SandboxedInterpreter::new(sandbox, terret_assets::INTERPRETER));
+        let harness = Harness::new(config.settings(), toolbox, interpreter, history.runs.0.clone());
         Ok(Agent { harness: Arc::new(harness), history, model, problems: findings.others.into() })
     }
 }

@@ -1,5 +1,6 @@
 //! What is asked of an agent, and a run in progress.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -9,7 +10,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, ErrorKind, Event, Outcome, error};
+use crate::app::files;
+use crate::{Error, ErrorKind, Event, Mode, Outcome, error};
 
 /// What a run is to do. Any string is one.
 pub struct Request(pub(crate) Start);
@@ -39,8 +41,27 @@ impl Request {
         self
     }
 
+    /// Runs in this mode, in place of the agent's own.
+    #[must_use]
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.0.mode = Some(mode);
+        self
+    }
+
+    /// Gives the thread a variable. The model sees a preview, and scripts see all of it.
+    #[must_use]
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.0.variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// Gives the thread a file as a variable: its value if it is `*.json`, and otherwise its text.
+    pub fn variable_from_file(self, name: impl Into<String>, file: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(self.variable(name, files::read_value(file.as_ref())?))
+    }
+
     fn of(task: Task) -> Self {
-        Self(Start { task, user: "local".into(), thread: None })
+        Self(Start { task, user: "local".into(), thread: None, mode: None, variables: Default::default() })
     }
 }
 

@@ -7,4 +7,4 @@ mod reply;
 
 pub use app::{App, Finished, Running, guest, wait_until};
 pub use mock::{Mock, Received};
-pub use reply::{Reply, call, calls, say};
+pub use reply::{Reply, call, calls, say, script};

@@ -29,6 +29,10 @@ pub fn call(tool: &str, arguments: Value) -> Reply {
     calls([(tool, arguments)])
 }
 
+pub fn script(code: &str) -> Reply {
+    call("run_python", serde_json::json!({"code": code}))
+}
+
 /// Arguments that are a string are sent as that text, so that they can be malformed.
 pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Reply {
     let as_text = |arguments: Value| arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);

@@ -7,8 +7,9 @@ use terret_core::json;
 use terret_core::store::{Append, StoreError};
 
 use super::keep;
+use crate::harness::now_millis;
 use crate::journal::Journal;
-use crate::journal::record::{Ending, Record};
+use crate::journal::record::{Effects, Ending, Record};
 use crate::state::Progress;
 use crate::values::blob_of;
 
@@ -18,8 +19,9 @@ pub(crate) async fn finish(
     ending: Ending,
     since: Option<Instant>,
 ) -> Result<Option<String>, StoreError> {
-    answer_open_calls(journal, since.is_some()).await?;
-    let conversation = serde_json::to_string(&journal.state().await.conversation);
+    request_unseen_calls(journal).await?;
+    close_open_calls(journal, "", since.is_some()).await?;
+    let conversation = serde_json::to_string(&journal.state().await.checkpoint(&ending));
     let blob = blob_of(conversation.map_err(|error| StoreError::Failed(error.to_string()))?);
     let checkpoint = Some(blob.hash.clone());
     let with =
@@ -29,31 +31,50 @@ pub(crate) async fn finish(
     Ok(checkpoint)
 }
 
-async fn answer_open_calls(journal: &Journal, was_driving: bool) -> Result<(), StoreError> {
+async fn request_unseen_calls(journal: &Journal) -> Result<(), StoreError> {
     let unseen: Vec<_> = {
         let state = journal.state().await;
         state.pending().filter(|call| !state.calls.contains_key(&call.id)).cloned().collect()
     };
     for call in unseen {
         let (arguments, with) = keep(json::unwrap_arguments(&call.arguments).unwrap_or(call.arguments.into()));
-        journal.append_with(Record::CallRequested { id: call.id, tool: call.name, arguments }, with).await?;
+        journal
+            .append_with(Record::CallRequested { id: call.id, tool: call.name, arguments, at: now_millis() }, with)
+            .await?;
     }
+    Ok(())
+}
+
+/// Gives a result to each open call whose id starts with `prefix`.
+pub(crate) async fn close_open_calls(journal: &Journal, prefix: &str, was_driving: bool) -> Result<(), StoreError> {
     let mut open: Vec<_> = {
         let state = journal.state().await;
-        let open = state.calls.iter().filter(|(_, call)| call.result().is_none());
+        let open = state.calls.iter().filter(|(id, call)| call.result().is_none() && id.starts_with(prefix));
         open.map(|(id, call)| (call.seq, id.clone(), matches!(call.progress, Progress::Started))).collect()
     };
     // The newest first, so that a script's calls end before the script does.
     open.sort_by(|a, b| b.cmp(a));
     for (_, id, started) in open {
+        let made_calls = journal.state().await.calls.contains_key(&format!("{id}/1"));
         let failure = match (started, was_driving) {
             (true, true) => {
                 Failure::new(code::CANCELLED, "The run ended during this call, which may have taken effect.")
             }
             (true, false) => crate::gate::interrupted(),
+            (false, _) if made_calls => {
+                Failure::new(code::CANCELLED, "The run ended during this script, whose calls so far did happen.")
+            }
             (false, _) => Failure::new(code::CANCELLED, "The run ended before this call did."),
         };
-        journal.append(Record::CallFinished { id, result: Err(failure), micros: 0, output: String::new() }).await?;
+        journal
+            .append(Record::CallFinished {
+                id,
+                result: Err(failure),
+                effects: Effects::default(),
+                micros: 0,
+                output: String::new(),
+            })
+            .await?;
     }
     Ok(())
 }

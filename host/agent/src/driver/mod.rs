@@ -2,16 +2,19 @@
 
 mod ending;
 mod planner;
+mod reflection;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
 use terret_core::event::{Outcome, Status};
 use terret_core::model::ChatModel;
 use terret_core::store::{Append, StoreError};
+use terret_core::tool::ToolSpec;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use ending::finish;
+pub(crate) use ending::{close_open_calls, finish};
 
 use crate::decide::{self, Action};
 use crate::harness::Harness;
@@ -24,12 +27,16 @@ pub(crate) struct Run<'a> {
     pub(crate) harness: &'a Harness,
     pub(crate) model: &'a dyn ChatModel,
     pub(crate) journal: Journal,
+    /// Fixed for the run, as prompt caches need.
+    offered: Arc<[ToolSpec]>,
 }
 
 /// Why an action could not be carried through.
 pub(crate) enum Halt {
     /// The run ends so.
     End(Ending),
+    /// A script that is being replayed has made a call other than the one in the journal.
+    Diverged,
     /// Nothing more can be recorded, so the run is left as after a crash.
     Store(StoreError),
 }
@@ -46,7 +53,15 @@ impl Halt {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub(crate) async fn new(harness: &'a Harness, model: &'a dyn ChatModel, journal: Journal) -> Self {
+        let offered = {
+            let state = journal.state().await;
+            harness.toolbox.offered(state.mode, state.began_with_variables)
+        };
+        Self { harness, model, journal, offered }
+    }
+
     /// Goes on until the run ends, pauses or is cancelled.
     pub(crate) async fn drive(self, cancel: &CancellationToken) -> Result<Outcome, StoreError> {
         let (start, id) = (Instant::now(), self.journal.state().await.run.clone());
@@ -59,14 +74,16 @@ impl Run<'_> {
         };
         match halt {
             Halt::End(ending) => finish(&self.journal, ending, Some(start)).await?,
+            Halt::Diverged => unreachable!("a script ends itself when it diverges"),
             Halt::Store(error) => return Err(error),
         };
         self.journal.outcome().await
     }
 
     async fn act_until_halted(&self) -> Halt {
+        let fixed_prompt = self.harness.system.len() + serde_json::to_vec(&self.offered).map_or(0, |json| json.len());
         loop {
-            let action = decide::next(&*self.journal.state().await, &self.harness.settings);
+            let action = decide::next(&*self.journal.state().await, &self.harness.settings.limits, fixed_prompt);
             if let Err(halt) = self.perform(action).await {
                 return halt;
             }
@@ -76,12 +93,11 @@ impl Run<'_> {
     async fn perform(&self, action: Action) -> Result<(), Halt> {
         match action {
             Action::Step => self.ask_planner().await,
-            Action::Call(calls) => self.pass_all(calls).await,
+            Action::Consult(purpose) => self.consult(purpose).await,
+            Action::Compact(dropped) => self.compact(dropped).await,
+            Action::Call(calls) => self.pass_all(&calls).await,
             Action::Nudge(text) => Ok(self.journal.append(Record::Nudged { text: text.trim().into() }).await?),
-            Action::Answer(text) => {
-                let answer = Kept { shown: Value::String(text), preview_of: None, stored: None };
-                Err(Halt::End(Ending { answer: Some(answer), ..Ending::of(Status::Answered) }))
-            }
+            Action::Answer(answer) => Err(Halt::End(Ending { answer: Some(answer), ..Ending::of(Status::Answered) })),
             Action::Finish(ending) => Err(Halt::End(ending)),
         }
     }

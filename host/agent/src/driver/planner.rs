@@ -3,35 +3,53 @@
 use std::collections::HashSet;
 
 use terret_core::event::EventKind;
-use terret_core::model::{Delta, ModelRequest, Purpose, Reply, ToolCall};
+use terret_core::model::{Delta, ModelError, ModelRequest, Purpose, Reply, ToolCall};
 
 use super::{Halt, Run};
-use crate::journal::record::{AskedCall, Record};
+use crate::compaction;
+use crate::gate::Checked;
+use crate::journal::record::{self, AskedCall, Record};
+use crate::settings::Mode;
 use crate::state::RunState;
 use crate::tools::{self, Toolbox};
 
 impl Run<'_> {
     pub(super) async fn ask_planner(&self) -> Result<(), Halt> {
-        let request = {
+        let (request, streams) = {
             let state = self.journal.state().await;
-            ModelRequest {
+            let request = ModelRequest {
                 agent: String::new(),
                 purpose: Purpose::Step,
-                position: state.usage.steps as usize,
+                position: state.asked(Purpose::Step),
                 system: self.harness.system.clone(),
                 messages: state.conversation.messages.clone(),
-                tools: self.harness.toolbox.offered(),
+                tools: self.offered.clone(),
+            };
+            // An answer that is yet to be checked may be withdrawn.
+            (request, state.mode != Mode::Accurate)
+        };
+        let Reply { text, calls, cut_off, tokens } = match self
+            .model
+            .reply(&request, &|delta| self.stream(delta, streams))
+            .await
+        {
+            Ok(reply) => reply,
+            Err(ModelError::Failed(error)) => return Err(Halt::fail(error)),
+            Err(ModelError::Overflow(error)) => {
+                let dropped = compaction::after_overflow(&*self.journal.state().await);
+                let remedy =
+                    "shorten the request or the instructions, offer fewer tools, or use a model with a larger window";
+                return self.compact(dropped.ok_or_else(|| Halt::fail(format!("{error}\n  {remedy}")))?).await;
             }
         };
-        let reply = self.model.reply(&request, &|delta| self.stream(delta)).await;
-        let Reply { text, calls, cut_off, tokens } = reply.map_err(|error| Halt::fail(error.to_string()))?;
         let calls = tidy(calls, &self.harness.toolbox, &*self.journal.state().await);
-        Ok(self.journal.append(Record::Replied { text, calls, cut_off, tokens }).await?)
+        Ok(self.journal.append(Record::Replied(record::Reply { text, calls, cut_off, tokens })).await?)
     }
 
-    fn stream(&self, delta: Delta<'_>) {
+    fn stream(&self, delta: Delta<'_>, shows_text: bool) {
         self.journal.show(match delta {
             Delta::Text("") | Delta::Reasoning("") => return,
+            Delta::Text(_) | Delta::Reasoning(_) if !shows_text => return,
             Delta::Text(text) => EventKind::TextDelta { text: text.into(), reasoning: false },
             Delta::Reasoning(text) => EventKind::TextDelta { text: text.into(), reasoning: true },
             Delta::Retry(reason) => EventKind::Retry { reason: reason.into() },
@@ -52,9 +70,10 @@ fn tidy(calls: Vec<ToolCall>, toolbox: &Toolbox, state: &RunState) -> Vec<AskedC
             number += 1;
             written.id = format!("call_{number}");
         }
-        let tool = toolbox.resolve(&written.name).ok();
+        let (checked, tool) = (Checked::new(&written, toolbox), toolbox.resolve(&written.name).ok());
         written.name = tool.map_or_else(|| tools::fit_for_providers(&written.name), |tool| tool.wire_name.clone());
-        AskedCall { written, variable_stem: tool.map(|tool| tool.script_name.clone()) }
+        let variable_stem = checked.tool.map(|tool| tool.script_name.clone());
+        AskedCall { written, variable_stem, may_change_things: checked.may_change_things(toolbox) }
     };
     calls.into_iter().map(tidy_one).collect()
 }

@@ -3,24 +3,31 @@
 //! Each stage first looks at what the journal holds for the call, so passing a call again after a
 //! crash picks up where it stopped.
 
+mod checked;
 mod coerce;
 mod context;
+mod script;
 
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde_json::Value;
+use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
-use terret_core::json;
+use terret_core::event::PlanStep;
 use terret_core::model::ToolCall;
-use terret_core::store::Append;
+use terret_core::store::{Append, Blob};
 use terret_core::tool::ToolOutcome;
 
+pub(crate) use checked::{Checked, parent_of};
+
 use crate::driver::{Halt, Run, keep};
-use crate::journal::record::Record;
+use crate::harness::now_millis;
+use crate::journal::record::{Effects, Record};
 use crate::settings::limit_reached;
-use crate::state::Progress;
-use crate::tools::{Runner, Tool, Toolbox};
+use crate::state::{Progress, RunState};
+use crate::tools::builtin::Builtin;
+use crate::tools::{Runner, Tool};
 use crate::values::{Kept, Room};
 
 /// Each call in flight may hold its plugin's whole memory cap.
@@ -28,107 +35,151 @@ const SIDE_BY_SIDE: usize = 16;
 /// How much of what a tool printed is kept, from the end.
 const OUTPUT_KEPT: usize = 16 * 1024;
 
-/// A call whose tool has been looked up and whose arguments have been checked.
-struct Checked<'a> {
-    id: String,
-    name: String,
-    arguments: Value,
-    /// The tool to run, or why the call cannot run.
-    tool: Result<&'a Tool, Failure>,
+/// All that is committed when a call ends.
+struct Completion {
+    outcome: ToolOutcome,
+    effects: Effects,
+    blobs: Vec<Blob>,
 }
 
-impl<'a> Checked<'a> {
-    fn new(call: ToolCall, toolbox: &'a Toolbox) -> Self {
-        let tool = toolbox.resolve(&call.name);
-        let name = tool.as_ref().map_or(call.name, |tool| tool.spec.name.clone());
-        let (mut arguments, tool) = match json::unwrap_arguments(&call.arguments) {
-            Ok(arguments) => (arguments, tool),
-            Err(error) => {
-                let failure =
-                    Failure::new(code::BAD_INPUT, format!("The arguments must be a JSON object, but this {error}."));
-                (call.arguments.into(), tool.and(Err(failure)))
-            }
-        };
-        let tool = tool.and_then(|tool| {
-            coerce::coerce(&mut arguments, &tool.spec.input_schema);
-            tool.check_arguments(&arguments).map(|()| tool)
-        });
-        Self { id: call.id, name, arguments, tool }
-    }
-
-    fn changes_nothing(&self) -> bool {
-        self.tool.as_ref().map_or(true, |tool| tool.spec.is_read_only())
+impl<T: Into<ToolOutcome>> From<T> for Completion {
+    fn from(outcome: T) -> Self {
+        Self { outcome: outcome.into(), effects: Effects::default(), blobs: Vec::new() }
     }
 }
 
 impl Run<'_> {
     /// Read-only calls that are next to each other run side by side, and the others in order.
-    pub(crate) async fn pass_all(&self, calls: Vec<ToolCall>) -> Result<(), Halt> {
-        let calls: Vec<_> = calls.into_iter().map(|call| Checked::new(call, &self.harness.toolbox)).collect();
-        for group in calls.chunk_by(|a, b| a.changes_nothing() && b.changes_nothing()) {
-            for call in group {
-                self.request(call).await?;
+    /// Boxed, since a script comes back here with its own calls.
+    pub(crate) fn pass_all<'a>(&'a self, calls: &'a [ToolCall]) -> BoxFuture<'a, Result<(), Halt>> {
+        Box::pin(async move {
+            let calls: Vec<_> = calls.iter().map(|call| Checked::new(call, &self.harness.toolbox)).collect();
+            let groups: Vec<_> = calls.chunk_by(|a, b| a.can_run_side_by_side() && b.can_run_side_by_side()).collect();
+            for group in groups {
+                let (mut passes, mut halt) = (Vec::new(), Ok(()));
+                for call in group {
+                    halt = self.request(call).await;
+                    match halt {
+                        Ok(()) => passes.push(self.pass(call)),
+                        // Calls within the run's limit still run.
+                        Err(Halt::End(_)) => break,
+                        Err(halt) => return Err(halt),
+                    }
+                }
+                stream::iter(passes).buffer_unordered(SIDE_BY_SIDE).try_collect::<()>().await?;
+                halt?;
             }
-            let passes: Vec<_> = group.iter().map(|call| self.pass(call)).collect();
-            stream::iter(passes).buffer_unordered(SIDE_BY_SIDE).try_collect::<()>().await?;
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     async fn request(&self, call: &Checked<'_>) -> Result<(), Halt> {
+        let (arguments, with) = keep(call.arguments.clone());
         {
             let (state, limit) = (self.journal.state().await, self.harness.settings.limits.tool_calls);
-            if state.calls.contains_key(&call.id) {
-                return Ok(());
-            }
-            if state.usage.tool_calls >= limit {
-                return Err(Halt::fail(limit_reached("tool_calls", limit)));
+            match state.calls.get(&call.id) {
+                Some(known)
+                    if parent_of(&call.id).is_some() && (known.tool != call.name || known.arguments != arguments) =>
+                {
+                    return Err(Halt::Diverged);
+                }
+                Some(_) => return Ok(()),
+                None if state.usage.tool_calls >= limit => return Err(Halt::fail(limit_reached("tool_calls", limit))),
+                None => {}
             }
         }
-        let (arguments, with) = keep(call.arguments.clone());
-        let record = Record::CallRequested { id: call.id.clone(), tool: call.name.clone(), arguments };
+        let record =
+            Record::CallRequested { id: call.id.clone(), tool: call.name.clone(), arguments, at: now_millis() };
         Ok(self.journal.append_with(record, with).await?)
     }
 
     async fn pass(&self, call: &Checked<'_>) -> Result<(), Halt> {
-        let was_in_flight = match self.journal.state().await.calls.get(&call.id).map(|known| &known.progress) {
-            Some(Progress::Finished(_)) => return Ok(()),
-            progress => matches!(progress, Some(Progress::Started)),
+        let admitted = {
+            let state = self.journal.state().await;
+            if state.result_of(&call.id).is_some() {
+                return Ok(());
+            }
+            self.admit(call, &state)
         };
         let start = Instant::now();
-        let outcome = match &call.tool {
-            Ok(tool) if !was_in_flight || tool.spec.is_repeatable() => self.run_tool(call, tool).await?,
-            Err(failure) if !was_in_flight => Err(failure.clone()).into(),
-            _ => Err(interrupted()).into(),
+        let completion = match admitted {
+            Ok(tool) => self.run_tool(call, tool).await?,
+            Err(failure) => Err(failure).into(),
         };
-        self.conclude(&call.id, outcome, start).await
+        self.conclude(call, completion, start).await
     }
 
-    async fn run_tool(&self, call: &Checked<'_>, tool: &Tool) -> Result<ToolOutcome, Halt> {
+    /// The tool to run, or why the run's own history forbids it.
+    fn admit<'a>(&self, call: &Checked<'a>, state: &RunState) -> Result<&'a Tool, Failure> {
+        if state.calls.get(&call.id).is_some_and(|known| matches!(known.progress, Progress::Started)) {
+            return call.runnable().ok().filter(|tool| tool.spec.is_repeatable()).ok_or_else(interrupted);
+        }
+        if state.step.answer.is_some() {
+            return Err(Failure::new(code::CANCELLED, "The final answer was given before this call."));
+        }
+        if state.is_repeat(&call.id) {
+            return Err(Failure::new(
+                code::REPEATED,
+                "This same call has just failed twice. Change it, or try another way.",
+            ));
+        }
+        match &state.step.objection {
+            Some(reason) if call.may_change_things(&self.harness.toolbox) => {
+                Err(Failure::new(code::DENIED, format!("A reviewer stopped this call: {reason}")))
+            }
+            _ => call.runnable(),
+        }
+    }
+
+    async fn run_tool(&self, call: &Checked<'_>, tool: &Tool) -> Result<Completion, Halt> {
+        let (source, name) = match &tool.runner {
+            Runner::Source { source, name } => (source, name),
+            Runner::Builtin(builtin) => return self.run_builtin(call, *builtin).await,
+        };
         if !tool.spec.is_read_only() {
             let with = Append { sync: true, ..Append::default() };
             self.journal.append_with(Record::CallStarted { id: call.id.clone() }, with).await?;
         }
-        let Runner::Source { source, name } = &tool.runner;
         let mut outcome = source.call(name, call.arguments.clone(), self.context(&call.id).await).await;
         outcome.result = outcome.result.and_then(|data| tool.check_result(&data).map(|()| data));
-        Ok(outcome)
+        Ok(outcome.into())
     }
 
-    async fn conclude(&self, id: &str, outcome: ToolOutcome, start: Instant) -> Result<(), Halt> {
+    async fn run_builtin(&self, call: &Checked<'_>, builtin: Builtin) -> Result<Completion, Halt> {
+        let text = |name: &str| call.arguments[name].as_str().unwrap_or_default();
+        Ok(match builtin {
+            Builtin::RunPython => self.run_script(&call.id, text("code")).await?,
+            Builtin::FindTools => Ok(self.harness.toolbox.find(text("query"))).into(),
+            Builtin::UpdatePlan => {
+                let lines = call.arguments["steps"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let plan = Some(lines.map(PlanStep::parse).collect());
+                Completion { effects: Effects { plan, ..Effects::default() }, ..Ok(json!("The plan is set.")).into() }
+            }
+            Builtin::CallTool => unreachable!("checking a call unwraps it"),
+        })
+    }
+
+    async fn conclude(&self, call: &Checked<'_>, completion: Completion, start: Instant) -> Result<(), Halt> {
         let micros = start.elapsed().as_micros() as u64;
-        let ToolOutcome { result, mut output, state } = outcome;
+        let Completion { outcome: ToolOutcome { result, mut output, state }, effects, mut blobs } = completion;
         output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_KEPT)));
-        let mut with = Append { state: state.filter(|_| result.is_ok()), ..Append::default() };
-        let room = self.room().await;
-        let result = result.map(|data| Kept::new(data, room, &mut with.blobs));
-        Ok(self.journal.append_with(Record::CallFinished { id: id.to_owned(), result, micros, output }, with).await?)
+        let room = self.room(call).await;
+        let result = result.map(|data| Kept::new(data, room, &mut blobs));
+        let with = Append { state: state.filter(|_| result.is_ok()), blobs, ..Append::default() };
+        Ok(self
+            .journal
+            .append_with(Record::CallFinished { id: call.id.clone(), result, effects, micros, output }, with)
+            .await?)
     }
 
-    /// Long prose shares one allowance over the run, so that many articles cost little more than one.
-    async fn room(&self) -> Room {
-        let whole = self.harness.settings.limits.inline_result;
-        Room { whole, prose: whole.saturating_sub(self.journal.state().await.prose_shown).min(whole / 2) }
+    async fn room(&self, call: &Checked<'_>) -> Room {
+        if parent_of(&call.id).is_some() {
+            Room::RECORD
+        } else if call.tool.and_then(Tool::builtin) == Some(Builtin::FindTools) {
+            Room { whole: usize::MAX, prose: 0 }
+        } else {
+            Room::in_prompt(self.harness.settings.limits.inline_result, self.journal.state().await.prose_shown)
+        }
     }
 }
 
@@ -137,4 +188,9 @@ pub(crate) fn interrupted() -> Failure {
         code::INTERRUPTED,
         "The host stopped during this call, so it may have happened. Check before you repeat it.",
     )
+}
+
+fn diverged() -> Failure {
+    let error = "After a restart the script diverged from the calls that it had made, so it was stopped. Those calls did happen.";
+    Failure::new(code::SCRIPT_ERROR, error)
 }

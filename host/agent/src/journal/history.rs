@@ -8,7 +8,7 @@ use terret_core::event::{Event, Outcome, Status};
 use terret_core::store::{Claim, RunSummary, Store, StoreError};
 
 use super::record::{Ending, Record};
-use super::{Journal, projection};
+use super::{Journal, Projection, projection};
 use crate::conversation::Conversation;
 use crate::harness::{Observer, RunError};
 use crate::state::RunState;
@@ -28,18 +28,14 @@ impl History {
 
     /// The stored events of a run, as they were shown while it ran.
     pub async fn events(&self, run: &str) -> Result<Vec<Event>, RunError> {
-        let (mut state, records) = self.read(&self.summary(run).await?).await?;
         let mut events = Vec::new();
-        for record in &records {
-            state.apply(record);
-            events.extend(projection::event(record, &state, &*self.0).await?);
-        }
+        self.replay(&self.summary(run).await?, |event| events.push(event)).await?;
         Ok(events)
     }
 
     /// The whole of a value that an event of this run gave as a `ref`.
     pub async fn value(&self, run: &str, reference: &str) -> Result<Value, RunError> {
-        let state = self.fold(&self.summary(run).await?).await?;
+        let state = self.replay(&self.summary(run).await?, drop).await?.state;
         let mut results = state.calls.values().filter_map(|call| call.result()?.as_ref().ok()?.stored.as_ref());
         if !results.any(|stored| stored.hash == reference) {
             return Err(RunError::Refused(format!("run {run} has no value `{reference}`")));
@@ -60,7 +56,7 @@ impl History {
                         continue;
                     }
                 },
-                _ => return Ok(projection::outcome(&self.fold(&summary).await?, &*self.0).await?),
+                _ => return Ok(projection::outcome(&self.replay(&summary, drop).await?.state, &*self.0).await?),
             }
             tokio::time::sleep(CANCEL_CHECKS.0).await;
         }
@@ -74,7 +70,7 @@ impl History {
         let unfinished =
             |latest: &&RunSummary| latest.run == run && matches!(latest.status, Status::Waiting | Status::Interrupted);
         let Some(summary) = claim.latest.as_ref().filter(unfinished) else { return Ok(claim.checkpoint.clone()) };
-        let journal = self.reopen(claim.clone(), summary, None).await?;
+        let journal = self.reopen(claim.clone(), summary, Arc::new(drop)).await?;
         Ok(driver::finish(&journal, Ending::of(Status::Cancelled), None).await?)
     }
 
@@ -82,9 +78,9 @@ impl History {
         &self,
         claim: Arc<Claim>,
         run: &RunSummary,
-        observer: Option<Observer>,
+        observer: Observer,
     ) -> Result<Journal, RunError> {
-        Ok(Journal::new(self.0.clone(), claim, self.fold(run).await?, observer))
+        Ok(Journal::new(self.0.clone(), claim, self.replay(run, drop).await?, observer))
     }
 
     pub(crate) async fn conversation(&self, checkpoint: Option<&str>) -> Result<Conversation, StoreError> {
@@ -94,20 +90,18 @@ impl History {
         }
     }
 
-    async fn fold(&self, run: &RunSummary) -> Result<RunState, StoreError> {
-        let (mut state, records) = self.read(run).await?;
-        records.iter().for_each(|record| state.apply(record));
-        Ok(state)
-    }
-
-    /// A run's state before its first record, and its records.
-    async fn read(&self, run: &RunSummary) -> Result<(RunState, Vec<Record>), StoreError> {
+    /// Folds a run's records, and shows each of its events to `each`.
+    async fn replay(&self, run: &RunSummary, mut each: impl FnMut(Event)) -> Result<Projection, StoreError> {
         let records = self.0.records(&run.run).await?;
         let records = records.iter().map(|text| Record::decode(text)).collect::<Result<Vec<_>, _>>()?;
         let Some(Record::Started { base, .. }) = records.first() else {
             return Err(StoreError::Failed(format!("run {} is damaged: its first record is missing", run.run)));
         };
         let conversation = self.conversation(base.as_deref()).await?;
-        Ok((RunState::new(run.run.clone(), run.thread_key(), conversation), records))
+        let mut projection = Projection::new(RunState::new(run.run.clone(), run.thread_key(), conversation));
+        for record in &records {
+            projection.apply(record, &*self.0).await?.into_iter().for_each(&mut each);
+        }
+        Ok(projection)
     }
 }

@@ -11,6 +11,7 @@ use terret_core::store::{Append, Claim, Store, StoreError};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 pub use history::History;
+pub(crate) use projection::Projection;
 use record::Record;
 
 use crate::harness::Observer;
@@ -18,23 +19,23 @@ use crate::state::RunState;
 
 pub(crate) struct Journal {
     pub(crate) store: Arc<dyn Store>,
-    observer: Option<Observer>,
+    observer: Observer,
     open: Arc<Mutex<Open>>,
 }
 
 struct Open {
     claim: Arc<Claim>,
-    state: RunState,
+    projection: Projection,
 }
 
 impl Journal {
-    pub(crate) fn new(store: Arc<dyn Store>, claim: Arc<Claim>, state: RunState, observer: Option<Observer>) -> Self {
-        Self { store, observer, open: Arc::new(Mutex::new(Open { claim, state })) }
+    pub(crate) fn new(store: Arc<dyn Store>, claim: Arc<Claim>, projection: Projection, observer: Observer) -> Self {
+        Self { store, observer, open: Arc::new(Mutex::new(Open { claim, projection })) }
     }
 
     /// The fold of all records so far. Appends wait while this is held.
     pub(crate) async fn state(&self) -> MappedMutexGuard<'_, RunState> {
-        MutexGuard::map(self.open.lock().await, |open| &mut open.state)
+        MutexGuard::map(self.open.lock().await, |open| &mut open.projection.state)
     }
 
     pub(crate) async fn append(&self, record: Record) -> Result<(), StoreError> {
@@ -47,15 +48,11 @@ impl Journal {
         let (store, observer) = (self.store.clone(), self.observer.clone());
         // Cancelling a run drops this future. The task goes on, so the store and the fold always agree.
         let task = tokio::spawn(async move {
-            let Open { claim, state } = &mut *open;
+            let Open { claim, projection } = &mut *open;
+            let state = &projection.state;
             let append = Append { run: state.run.clone(), seq: state.seq + 1, record: record.encode()?, ..with };
             store.append(claim, append).await?;
-            state.apply(&record);
-            if let Some(observer) = observer
-                && let Some(event) = projection::event(&record, state, &*store).await?
-            {
-                observer(event);
-            }
+            projection.apply(&record, &*store).await?.into_iter().for_each(&*observer);
             Ok(())
         });
         task.await.unwrap_or_else(|error| Err(StoreError::Failed(error.to_string())))
@@ -63,9 +60,7 @@ impl Journal {
 
     /// Shows something that is not stored.
     pub(crate) fn show(&self, kind: EventKind) {
-        if let Some(observer) = &self.observer {
-            observer(Event::new(kind, None));
-        }
+        (self.observer)(Event::new(kind, None));
     }
 
     pub(crate) async fn outcome(&self) -> Result<Outcome, StoreError> {

@@ -3,51 +3,100 @@
 use serde_json::Value;
 use terret_core::envelope::Envelope;
 use terret_core::event::{Event, EventKind, Outcome, Status};
+use terret_core::model::Purpose;
 use terret_core::store::{Store, StoreError};
 
-use super::record::{Record, Task};
+use super::record::{Opinion, Record, Reply, Task};
+use crate::gate::parent_of;
 use crate::preview;
 use crate::state::{RunState, SOLE_CALL};
 use crate::values::{EVENT_BYTES, Kept};
 
-/// The event for a record that has just been folded into `state`, if it has one.
-pub(super) async fn event(record: &Record, state: &RunState, store: &dyn Store) -> Result<Option<Event>, StoreError> {
+/// A run's state, with the count of the events that its records have given.
+pub(crate) struct Projection {
+    pub(crate) state: RunState,
+    events: u64,
+}
+
+impl Projection {
+    pub(crate) fn new(state: RunState) -> Self {
+        Self { state, events: 0 }
+    }
+
+    /// Folds a record, and gives its events.
+    pub(super) async fn apply(&mut self, record: &Record, store: &dyn Store) -> Result<Vec<Event>, StoreError> {
+        self.state.apply(record);
+        let number = |kind| {
+            self.events += 1;
+            Event::new(kind, Some(self.events))
+        };
+        Ok(events(record, &self.state, store).await?.into_iter().map(number).collect())
+    }
+}
+
+async fn events(record: &Record, state: &RunState, store: &dyn Store) -> Result<Vec<EventKind>, StoreError> {
     let (run, thread) = (state.run.clone(), state.thread.id.clone());
-    let kind = match record {
-        Record::Started { task, .. } => EventKind::RunStarted { run, thread, input: task.to_string() },
-        Record::Resumed => EventKind::RunResumed { run, thread },
-        Record::Replied { cut_off: true, .. } => {
-            EventKind::Retry { reason: "the reply was cut off at the token limit".into() }
+    let variable =
+        |(name, value): (&String, &Kept)| EventKind::Variable { name: name.clone(), description: value.description() };
+    Ok(match record {
+        Record::Started { task, variables, .. } => [EventKind::RunStarted { run, thread, input: task.to_string() }]
+            .into_iter()
+            .chain(variables.iter().map(variable))
+            .collect(),
+        Record::Resumed => vec![EventKind::RunResumed { run, thread }],
+        Record::Replied(Reply { cut_off: true, .. }) => {
+            vec![EventKind::Retry { reason: "the reply was cut off at the token limit".into() }]
         }
-        Record::Replied { text, calls, .. } if !calls.is_empty() && !text.trim().is_empty() => {
-            EventKind::Text { text: text.clone() }
+        Record::Replied(Reply { text, calls, .. }) if !calls.is_empty() && !text.trim().is_empty() => {
+            vec![EventKind::Text { text: text.clone() }]
         }
-        Record::CallRequested { id, tool, arguments } => EventKind::ToolCall {
-            id: id.clone(),
-            tool: tool.clone(),
-            arguments: arguments.load(store).await?,
-            parent: None,
-        },
-        Record::CallFinished { id, result, micros, output } => {
-            let Some(call) = state.calls.get(id) else { return Ok(None) };
+        Record::Planned { steps, .. } if !steps.is_empty() => vec![EventKind::Plan { steps: steps.clone() }],
+        Record::Reflected { purpose, opinion, text, .. } => vec![reflection(*purpose, *opinion, text)],
+        Record::Compacted { dropped, .. } => vec![EventKind::Compacted { messages: *dropped }],
+        Record::CallRequested { id, tool, arguments, .. } => {
+            let (arguments, parent) = (arguments.load(store).await?, parent_of(id).map(str::to_owned));
+            vec![EventKind::ToolCall { id: id.clone(), tool: tool.clone(), arguments, parent }]
+        }
+        Record::CallFinished { id, result, effects, micros, output } => {
             let (envelope, reference) = match result {
                 Ok(kept) => for_event(kept, store).await.map(|(data, reference)| (Envelope::Ok(data), reference))?,
                 Err(failure) => (Envelope::Failed(failure.clone()), None),
             };
-            EventKind::ToolResult {
+            let result = EventKind::ToolResult {
                 id: id.clone(),
-                tool: call.tool.clone(),
-                variable: state.variable_of(id).filter(|_| envelope.is_ok()).map(str::to_owned),
+                tool: state.calls.get(id).map(|call| call.tool.clone()).unwrap_or_default(),
+                variable: state.step.call(id).filter(|_| envelope.is_ok()).and_then(|call| call.variable.clone()),
                 result: envelope,
                 reference,
                 duration_ms: *micros as f64 / 1000.0,
                 output: output.clone(),
-            }
+            };
+            let variables =
+                effects.variables.iter().filter_map(|(name, value)| Some(variable((name, value.as_ref()?))));
+            [result]
+                .into_iter()
+                .chain(variables)
+                .chain(effects.plan.clone().map(|steps| EventKind::Plan { steps }))
+                .collect()
         }
-        Record::Finished { .. } => EventKind::RunFinished(outcome(state, store).await?),
-        Record::Replied { .. } | Record::Nudged { .. } | Record::CallStarted { .. } => return Ok(None),
+        Record::Finished { .. } => vec![EventKind::RunFinished(outcome(state, store).await?)],
+        Record::Replied(_) | Record::Planned { .. } | Record::Nudged { .. } | Record::CallStarted { .. } => Vec::new(),
+    })
+}
+
+fn reflection(purpose: Purpose, opinion: Opinion, text: &str) -> EventKind {
+    let subject = match purpose {
+        Purpose::Review => "calls",
+        Purpose::Check => "answer",
+        _ => "step",
     };
-    Ok(Some(Event::new(kind, Some(state.seq))))
+    let verdict = match opinion {
+        Opinion::Approved => "approved",
+        Opinion::Objected => "objected",
+        Opinion::Advised => "advised",
+        Opinion::Unavailable => "unavailable",
+    };
+    EventKind::Reflection { subject: subject.into(), verdict: verdict.into(), text: text.into() }
 }
 
 /// The data, or a preview of it with the reference that fetches the whole.

@@ -1,14 +1,17 @@
 //! The records of a journal. They are private, but they are stored: a field may be added with a
 //! default, and anything else needs a new `VERSION` that can still read the old ones.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::envelope::Failure;
-use terret_core::event::Status;
+use terret_core::event::{PlanStep, Status};
 use terret_core::json;
-use terret_core::model::{Tokens, ToolCall};
+use terret_core::model::{Purpose, Tokens, ToolCall};
 use terret_core::store::StoreError;
 
+use crate::settings::Mode;
 use crate::values::Kept;
 
 const VERSION: u32 = 1;
@@ -20,14 +23,28 @@ pub(crate) enum Record {
         task: Task,
         /// The checkpoint that the run begins from.
         base: Option<String>,
+        mode: Mode,
+        variables: BTreeMap<String, Kept>,
     },
     Resumed,
-    /// The planner's reply.
-    Replied {
-        text: String,
-        calls: Vec<AskedCall>,
-        cut_off: bool,
+    Replied(Reply),
+    Planned {
+        steps: Vec<PlanStep>,
         tokens: Tokens,
+    },
+    /// A second look, at whatever the run's phase puts before it.
+    Reflected {
+        purpose: Purpose,
+        opinion: Opinion,
+        text: String,
+        tokens: Tokens,
+    },
+    /// `message` replaces the oldest messages. There are no tokens if no model wrote the summary.
+    Compacted {
+        dropped: usize,
+        summary: String,
+        message: String,
+        tokens: Option<Tokens>,
     },
     /// The harness spoke to the planner.
     Nudged {
@@ -38,6 +55,7 @@ pub(crate) enum Record {
         id: String,
         tool: String,
         arguments: Kept,
+        at: i64,
     },
     /// A call that may change something is about to run.
     CallStarted {
@@ -46,6 +64,8 @@ pub(crate) enum Record {
     CallFinished {
         id: String,
         result: Result<Kept, Failure>,
+        #[serde(default, skip_serializing_if = "Effects::is_empty")]
+        effects: Effects,
         micros: u64,
         #[serde(default, skip_serializing_if = "String::is_empty")]
         output: String,
@@ -66,13 +86,53 @@ pub enum Task {
     Call { tool: String, arguments: String },
 }
 
+impl Default for Task {
+    fn default() -> Self {
+        Self::Answer(String::new())
+    }
+}
+
+/// The planner's reply.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    pub(crate) text: String,
+    pub(crate) calls: Vec<AskedCall>,
+    pub(crate) cut_off: bool,
+    pub(crate) tokens: Tokens,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Opinion {
+    Approved,
+    Objected,
+    Advised,
+    Unavailable,
+}
+
+/// What a built-in tool changes in its run, at the moment that it succeeds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Effects {
+    /// `None` removes one.
+    pub(crate) variables: BTreeMap<String, Option<Kept>>,
+    pub(crate) plan: Option<Vec<PlanStep>>,
+    pub(crate) answer: Option<Kept>,
+}
+
+impl Effects {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 /// A call in the planner's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct AskedCall {
     /// As history shows it, with an id that is unique in the thread.
     pub(crate) written: ToolCall,
-    /// The stem of its variable's name, if its tool exists and gives data worth keeping.
+    /// The stem of its variable's name, if its tool exists.
     pub(crate) variable_stem: Option<String>,
+    pub(crate) may_change_things: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,18 +1,28 @@
 //! An agent's tools, under every name that a caller may use for them.
 
+pub(crate) mod builtin;
 mod names;
 mod schema;
+mod search;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
 use terret_core::text::{clip, nearest};
 use terret_core::tool::{ToolSource, ToolSpec};
 
-pub(crate) use names::fit_for_providers;
+use builtin::Builtin;
+pub(crate) use names::{fit_for_providers, fit_for_python, is_named_in};
 use schema::Schemas;
+use search::WordIndex;
+
+use crate::settings::Mode;
+
+/// Past this many, tools are searched for instead of offered.
+const MOST_OFFERED: usize = 40;
+const MOST_FOUND: usize = 10;
 
 /// A tool as an app has it.
 pub struct Tool {
@@ -27,13 +37,21 @@ pub struct Tool {
 
 pub(crate) enum Runner {
     /// A source, which may know the tool by another name than the app does.
-    Source { source: Arc<dyn ToolSource>, name: String },
+    Source {
+        source: Arc<dyn ToolSource>,
+        name: String,
+    },
+    Builtin(Builtin),
 }
 
 impl Tool {
     /// A tool of `source`, which the app calls `name`.
     pub fn new(name: String, mut spec: ToolSpec, source: Arc<dyn ToolSource>) -> Self {
         let runner = Runner::Source { source, name: std::mem::replace(&mut spec.name, name) };
+        Self::run_by(runner, spec)
+    }
+
+    fn run_by(runner: Runner, spec: ToolSpec) -> Self {
         Self { spec, wire_name: String::new(), script_name: String::new(), runner, schemas: Schemas::default() }
     }
 
@@ -45,7 +63,12 @@ impl Tool {
     pub fn source(&self) -> &str {
         match &self.runner {
             Runner::Source { source, .. } => source.name(),
+            Runner::Builtin(_) => "terret",
         }
+    }
+
+    pub(crate) fn builtin(&self) -> Option<Builtin> {
+        if let Runner::Builtin(builtin) = self.runner { Some(builtin) } else { None }
     }
 
     /// As a model is offered it.
@@ -56,7 +79,11 @@ impl Tool {
             keywords.entry("type").or_insert(json!("object"));
             keywords.entry("properties").or_insert(json!({}));
         }
-        ToolSpec::new(&self.wire_name, &self.spec.description, schema)
+        let mut description = self.spec.description.clone();
+        if self.script_name != self.wire_name {
+            description += &format!(" (In Python: {})", self.script_name);
+        }
+        ToolSpec::new(&self.wire_name, description, schema)
     }
 }
 
@@ -64,12 +91,18 @@ impl Tool {
 pub struct Toolbox {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
-    offered: Arc<[ToolSpec]>,
+    words: OnceLock<WordIndex>,
 }
 
 impl Toolbox {
     /// Fails with a message for each name that two tools have.
-    pub fn new(mut tools: Vec<Tool>) -> Result<Self, Vec<String>> {
+    pub fn new(own: Vec<Tool>) -> Result<Self, Vec<String>> {
+        let mut builtins = vec![Builtin::RunPython, Builtin::UpdatePlan];
+        if own.len() > MOST_OFFERED {
+            builtins.extend([Builtin::FindTools, Builtin::CallTool]);
+        }
+        let builtins = builtins.into_iter().map(|builtin| Tool::run_by(Runner::Builtin(builtin), builtin.spec()));
+        let mut tools: Vec<_> = builtins.chain(own).collect();
         let (mut by_name, mut clashes) = (HashMap::new(), Vec::new());
         for (place, tool) in tools.iter().enumerate() {
             if let Some(earlier) = by_name.insert(tool.spec.name.clone(), place) {
@@ -85,28 +118,65 @@ impl Toolbox {
         }
         for (place, tool) in tools.iter_mut().enumerate() {
             tool.wire_name = names::claim(&tool.spec.name, fit_for_providers, place, &mut by_name);
-            tool.script_name = names::claim(&tool.spec.name, names::fit_for_python, place, &mut by_name);
+            tool.script_name = names::claim(&tool.spec.name, fit_for_python, place, &mut by_name);
         }
-        Ok(Self { offered: tools.iter().map(Tool::offer).collect(), tools, by_name })
+        Ok(Self { tools, by_name, words: OnceLock::new() })
     }
 
     /// The app's own tools.
     pub fn listed(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.iter()
+        self.tools.iter().filter(|tool| tool.builtin().is_none())
     }
 
-    pub(crate) fn offered(&self) -> Arc<[ToolSpec]> {
-        self.offered.clone()
+    /// What a run offers its model. Variables need scripts even where there are no tools.
+    pub(crate) fn offered(&self, mode: Mode, has_variables: bool) -> Arc<[ToolSpec]> {
+        let own = self.listed().count();
+        let is_offered = |tool: &&Tool| match tool.builtin() {
+            None => own <= MOST_OFFERED,
+            Some(Builtin::RunPython) => own > 0 || has_variables,
+            Some(Builtin::UpdatePlan) => mode != Mode::Fast,
+            Some(Builtin::FindTools | Builtin::CallTool) => true,
+        };
+        self.tools.iter().filter(is_offered).map(Tool::offer).collect()
+    }
+
+    /// The tools that a script may call and mentions.
+    pub(crate) fn named_in(&self, code: &str) -> impl Iterator<Item = &Tool> {
+        self.tools
+            .iter()
+            .filter(move |tool| tool.builtin() != Some(Builtin::RunPython) && is_named_in(code, &tool.script_name))
+    }
+
+    /// Whether Python knows a tool by this name, which no variable can then have.
+    pub(crate) fn has_function(&self, name: &str) -> bool {
+        self.by_name.get(name).is_some_and(|&place| self.tools[place].script_name == name)
     }
 
     pub(crate) fn resolve(&self, name: &str) -> Result<&Tool, Failure> {
         let found = self.by_name.get(name).or_else(|| self.by_name.get(names::without_model_noise(name)));
         found.map(|&place| &self.tools[place]).ok_or_else(|| {
             let hint = match nearest(name, self.tools.iter().map(|tool| tool.wire_name.as_str())) {
-                Some(known) => format!("Did you mean `{known}`?"),
-                None => "This agent has no tools.".into(),
+                Some(known) if self.listed().next().is_some() => format!("Did you mean `{known}`?"),
+                _ => "This agent has no tools.".into(),
             };
             Failure::new(code::UNKNOWN_TOOL, format!("There is no tool named `{}`. {hint}", clip(name, 100)))
         })
+    }
+
+    /// The data of a `find_tools` result.
+    pub(crate) fn find(&self, query: &str) -> Value {
+        let mut ranked: Vec<_> =
+            self.listed().zip(self.words.get_or_init(|| WordIndex::new(&self.documents())).scores(query)).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let found = ranked.into_iter().take(MOST_FOUND).map(|(tool, _)| {
+            let ToolSpec { name, description, input_schema, .. } = tool.offer();
+            json!({"name": name, "description": description, "input_schema": input_schema})
+        });
+        json!({"tools": found.collect::<Value>()})
+    }
+
+    /// The text by which each of the app's tools is found.
+    fn documents(&self) -> Vec<String> {
+        self.listed().map(|tool| format!("{}: {}", search::spaced(&tool.spec.name), tool.spec.description)).collect()
     }
 }

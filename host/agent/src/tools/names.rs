@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 const LONGEST: usize = 64;
 
-const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
+/// Its keywords, and the functions that scripts cannot do without.
+const TAKEN_IN_PYTHON: &str = "final_answer parallel print \
+    False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
 
 pub(crate) fn fit_for_providers(name: &str) -> String {
@@ -14,7 +16,7 @@ pub(crate) fn fit_for_providers(name: &str) -> String {
 
 pub(crate) fn fit_for_python(name: &str) -> String {
     let fitted = keep_only(name, |letter| letter.is_ascii_alphanumeric());
-    if PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == fitted) {
+    if TAKEN_IN_PYTHON.split(' ').any(|keyword| keyword == fitted) {
         fitted + "_"
     } else if fitted.starts_with(|first: char| !first.is_ascii_digit()) {
         fitted
@@ -42,4 +44,11 @@ pub(super) fn claim(name: &str, fit: fn(&str) -> String, place: usize, taken: &m
 pub(super) fn without_model_noise(name: &str) -> &str {
     let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
     name.strip_prefix("functions.").unwrap_or(name)
+}
+
+/// Whether a name stands in some code as a word of its own.
+pub(crate) fn is_named_in(code: &str, name: &str) -> bool {
+    let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    code.match_indices(name)
+        .any(|(at, _)| !code[..at].ends_with(is_word) && !code[at + name.len()..].starts_with(is_word))
 }

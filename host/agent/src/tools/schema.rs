@@ -26,8 +26,7 @@ impl Tool {
             return Err(Failure::new(code::BAD_INPUT, "The arguments must be a JSON object of named values."));
         }
         let Some(faults) = faults(self.input_validator()?, arguments) else { return Ok(()) };
-        let names = self.spec.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
-        let names = names.map(String::as_str).collect::<Vec<_>>().join(", ");
+        let names = self.spec.parameters().collect::<Vec<_>>().join(", ");
         let takes = if names.is_empty() { String::new() } else { format!(" Its arguments are: {names}.") };
         Err(Failure::new(code::BAD_INPUT, format!("{faults}.{takes}")))
     }

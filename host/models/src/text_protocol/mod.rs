@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::json;
-use terret_core::model::{ChatModel, Delta, Message, ModelError, ModelRequest, OnDelta, Reply};
+use terret_core::model::{ChatModel, Delta, Message, ModelError, ModelRequest, OnDelta, Reply, ToolCall};
+use terret_core::tool::RUN_PYTHON;
 
 pub(crate) struct TextProtocol(pub(crate) Arc<dyn ChatModel>);
 
@@ -55,11 +56,15 @@ fn system_prompt(request: &ModelRequest) -> Arc<str> {
     if request.tools.is_empty() {
         return request.system.clone();
     }
-    let lines = request.tools.iter().map(|tool| {
+    let (script, tools): (Vec<_>, Vec<_>) = request.tools.iter().partition(|tool| tool.name == RUN_PYTHON);
+    let scripts = script
+        .iter()
+        .map(|tool| format!("\n\nA ```python block in your reply is run as a script. {}", tool.description));
+    let lines = tools.iter().map(|tool| {
         json!({"name": tool.name, "description": tool.description, "parameters": tool.input_schema}).to_string()
     });
-    let tools = lines.collect::<Vec<_>>().join("\n");
-    format!("{}{}", request.system, include_str!("prompt.txt").trim_end().replace("{tools}", &tools)).into()
+    let protocol = include_str!("prompt.txt").trim_end().replace("{tools}", &lines.collect::<Vec<_>>().join("\n"));
+    format!("{}{}{protocol}", request.system, scripts.collect::<String>()).into()
 }
 
 /// Only user and assistant turns, alternating, as the strictest chat templates require.
@@ -68,12 +73,7 @@ fn as_plain_turns(messages: &[Arc<Message>]) -> Vec<Arc<Message>> {
     for message in messages {
         let text = match &**message {
             Message::Assistant { text, calls } => {
-                let calls = calls.iter().map(|call| {
-                    format!(
-                        "\n<tool_call>{}</tool_call>",
-                        json!({"name": call.name, "arguments": call.arguments_object()})
-                    )
-                });
+                let calls = calls.iter().map(as_text);
                 let text = format!("{text}{}", calls.collect::<String>()).trim().to_owned();
                 turns.push(Message::Assistant { text, calls: Vec::new() });
                 continue;
@@ -87,4 +87,12 @@ fn as_plain_turns(messages: &[Arc<Message>]) -> Vec<Arc<Message>> {
         }
     }
     turns.into_iter().map(Arc::new).collect()
+}
+
+fn as_text(call: &ToolCall) -> String {
+    let arguments = call.arguments_object();
+    match arguments["code"].as_str().filter(|_| call.name == RUN_PYTHON) {
+        Some(code) => format!("\n```python\n{code}\n```"),
+        None => format!("\n<tool_call>{}</tool_call>", json!({"name": call.name, "arguments": arguments})),
+    }
 }

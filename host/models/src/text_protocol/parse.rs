@@ -3,7 +3,7 @@
 use serde_json::Value;
 use terret_core::json;
 use terret_core::model::ToolCall;
-use terret_core::tool::ToolSpec;
+use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
 /// Every form of call begins with one of these.
 pub(super) const CALL_STARTS: [char; 4] = ['<', '`', '{', '['];
@@ -57,6 +57,10 @@ fn fenced(text: &str, tools: &[ToolSpec]) -> Found {
     let length = (text.len() - inside.len() + body.len() + "\n```".len()).min(text.len());
     let calls = match language.trim() {
         "" | "json" | "xml" | "tool_call" => tagged(body.trim_start()).or_else(|| bare(body.trim_start(), tools)),
+        "python" | "py" | "python3" if tools.iter().any(|tool| tool.name == RUN_PYTHON) => {
+            let arguments = serde_json::json!({"code": body}).to_string();
+            Some((vec![ToolCall { id: String::new(), name: RUN_PYTHON.into(), arguments }], length))
+        }
         _ => None,
     };
     Some((calls.map(|(calls, _)| calls).unwrap_or_default(), length))

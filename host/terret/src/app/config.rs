@@ -5,11 +5,11 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use terret_agent::{Limits, Settings};
+use terret_agent::{Limits, Mode, Settings};
 use terret_models::ModelSettings;
 
 use super::layout::Layout;
-use super::values::Globs;
+use super::values::{Globs, Size, TimeLimit};
 use super::{files, toml_file};
 use crate::{Error, Grants};
 
@@ -20,6 +20,7 @@ pub(crate) struct Config {
     pub(crate) instructions_file: Option<PathBuf>,
     name: Option<String>,
     description: Option<String>,
+    pub(crate) mode: Mode,
     pub(crate) tools: Globs,
     examples: Vec<String>,
     pub(crate) model: ModelSettings,
@@ -34,13 +35,15 @@ struct LimitsTable {
     tool_calls: Option<u64>,
     tokens: Option<NonZeroU64>,
     inline_result: Option<NonZeroUsize>,
+    script_timeout: Option<TimeLimit>,
+    script_memory: Option<Size>,
 }
 
 impl Config {
     pub(crate) fn load(layout: &Layout) -> Result<Self, Error> {
         let path = layout.config_file();
         let mut config: Self = toml_file::read(&path)?;
-        let fault = |message: &str| Err(Error::app(format!("{}: {message}", files::shown(&path))));
+        let fault = |message: &str| Err(files::fault(&path, message));
         match (&config.instructions, &config.instructions_file) {
             (Some(_), None) => {}
             (None, Some(file)) => config.instructions = Some(files::read_text(&layout.root.join(file))?),
@@ -59,11 +62,15 @@ impl Config {
         Settings {
             name: self.name.clone().unwrap_or_else(|| "agent".into()),
             instructions: self.instructions.clone().unwrap_or_default(),
+            mode: self.mode,
             limits: Limits {
                 steps: table.steps.map_or(default.steps, NonZeroU64::get),
                 tool_calls: table.tool_calls.unwrap_or(default.tool_calls),
                 tokens: table.tokens.map(NonZeroU64::get),
                 inline_result: table.inline_result.map_or(default.inline_result, NonZeroUsize::get),
+                script_timeout: table.script_timeout.map_or(default.script_timeout, |limit| limit.0),
+                script_memory: table.script_memory.map_or(default.script_memory, |size| size.0),
+                context_window: self.model.context_window.map_or(default.context_window, NonZeroUsize::get),
             },
         }
     }

@@ -15,6 +15,8 @@ use crate::{Error, Problem};
 const HOST_VARIABLES: &[&str] = &["TERRET_STORE"];
 const PROCESS_ONLY: &[&str] = &["TERRET_CACHE", "TERRET_LOG"];
 
+type Assignment<'a> = (&'a str, String);
+
 #[derive(Default)]
 pub(crate) struct Environment {
     file: HashMap<String, String>,
@@ -72,7 +74,7 @@ impl Environment {
     }
 
     /// One comment or assignment, and the text after it.
-    fn read_entry<'a>(&self, text: &'a str) -> Result<(Option<(&'a str, String)>, &'a str), &'static str> {
+    fn read_entry<'a>(&self, text: &'a str) -> Result<(Option<Assignment<'a>>, &'a str), &'static str> {
         let (line, next_line) = text.split_once('\n').unwrap_or((text, ""));
         if line.starts_with('#') {
             return Ok((None, next_line));

@@ -4,19 +4,37 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use terret_core::limits::TEXT_FILE_BYTES;
-use terret_core::text;
+use serde_json::Value;
+use terret_core::limits::{RESULT_BYTES, TEXT_FILE_BYTES};
+use terret_core::{json, text};
 
 use crate::Error;
 
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let fault = |cause: &dyn std::fmt::Display| Error::app(format!("{}: {cause}", shown(path)));
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| fault(&error))? > TEXT_FILE_BYTES {
-        return Err(fault(&"it is larger than the limit of 1 MiB"));
+    text::decode_lines(&read_at_most(path, TEXT_FILE_BYTES)?).map_err(|error| fault(path, error))
+}
+
+/// A user's data: JSON as its value, and any other file as its exact text.
+pub(crate) fn read_value(path: &Path) -> Result<Value, Error> {
+    let text = text::decode(&read_at_most(path, RESULT_BYTES)?).map_err(|error| fault(path, error))?;
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return json::parse(&text)
+            .map_err(|error| fault(path, format!("it {error}; mend it, or rename it to pass it as text")));
     }
-    text::decode_lines(&bytes).map_err(|error| fault(&error))
+    Ok(text.into())
+}
+
+fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| fault(path, error))? > limit {
+        return Err(fault(path, format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn fault(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::app(format!("{}: {cause}", shown(path)))
 }
 
 /// A folder's files with an extension, by name. Hidden ones, which editors and macOS leave, are passed over.

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use terret::Mode;
 
 const EXIT_STATUSES: &str = "Exit status: 0 answered, 1 failed, 2 bad usage or a bad app, \
     3 waiting for approval, 4 blocked by a policy, 130 cancelled.";
@@ -22,6 +24,12 @@ pub struct Arguments {
 pub enum Command {
     /// Answer one request
     Run(Run),
+    /// Hold a conversation in the terminal
+    Chat(Setting),
+    /// Continue a run that was interrupted or has failed
+    Resume(Resume),
+    /// Run the app's test cases, tests/*.toml
+    Test(Test),
     /// Call one tool through the gate, with no model, and print its envelope
     Call(Call),
     /// List the app's tools
@@ -61,11 +69,54 @@ pub struct Run {
     /// The request, or - to read it from standard input
     pub prompt: String,
     #[command(flatten)]
-    pub thread: Thread,
+    pub setting: Setting,
+    /// Write the model's replies to a file
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     #[command(flatten)]
-    pub replies: Replies,
+    pub replay: Replay,
     #[command(flatten)]
     pub format: Format,
+}
+
+/// What a request is made in.
+#[derive(Args)]
+pub struct Setting {
+    #[command(flatten)]
+    pub thread: Thread,
+    /// Give the thread a variable, from a file (NAME=@FILE) or as JSON or text (NAME=VALUE)
+    #[arg(long = "var", value_name = "NAME=@FILE")]
+    pub variables: Vec<String>,
+    /// How much to plan and reflect, in place of the app's mode
+    #[arg(long, value_parser = PossibleValuesParser::new(["fast", "balanced", "accurate"]).try_map(mode))]
+    pub mode: Option<Mode>,
+}
+
+fn mode(name: String) -> serde_json::Result<Mode> {
+    serde_json::from_value(name.into())
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// By default, the newest that can be resumed
+    pub run: Option<String>,
+    #[command(flatten)]
+    pub replay: Replay,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Run only the cases whose names hold this
+    #[arg(default_value = "", hide_default_value = true)]
+    pub filter: String,
+    /// Ask the live model, even in cases that have a recording
+    #[arg(long)]
+    pub live: bool,
+    /// Ask the live model, and write each case's recording again
+    #[arg(long)]
+    pub record: bool,
 }
 
 #[derive(Args)]
@@ -79,10 +130,7 @@ pub struct Thread {
 }
 
 #[derive(Args)]
-pub struct Replies {
-    /// Write the model's replies to a file
-    #[arg(long, value_name = "FILE")]
-    pub record: Option<PathBuf>,
+pub struct Replay {
     /// Take the model's replies from a file; tools and policies still really run
     #[arg(long, value_name = "FILE")]
     pub replay: Option<PathBuf>,

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod console;
 mod exit;
+mod markdown;
 mod timeline;
 
 use std::str::FromStr;

@@ -2,10 +2,12 @@
 
 use terret::{Envelope, Event, EventKind, Outcome, Status};
 use terret_core::text::{clip, counted};
+use terret_core::tool::RUN_PYTHON;
 
 use crate::console::{BAD, BOLD, DIM, GOOD, NOTICE, inert, styled};
 
 const WIDTH: usize = 160;
+const SCRIPT_LINES: usize = 30;
 
 /// The lines that stand for an event. The answer is not among them.
 pub fn describe(event: &Event) -> Option<String> {
@@ -13,15 +15,28 @@ pub fn describe(event: &Event) -> Option<String> {
         EventKind::RunResumed { run, .. } => styled(DIM, &format!("resuming {run}")),
         EventKind::Retry { reason, .. } => styled(NOTICE, &format!("↻ asking again: {}", brief(reason))),
         EventKind::Text { text, .. } => styled(DIM, text.trim()),
-        EventKind::ToolCall { tool, arguments, .. } => {
-            format!("→ {} {}", styled(BOLD, &brief(tool)), styled(DIM, &brief(&arguments.to_string())))
+        EventKind::Plan { steps, .. } => {
+            steps.iter().fold(styled(BOLD, "plan"), |lines, step| format!("{lines}\n  {}", inert(&step.to_string())))
         }
-        EventKind::ToolResult { tool, result, duration_ms, .. } => {
+        EventKind::Reflection { subject, verdict, text, .. } => {
+            styled(NOTICE, format!("◇ {subject} {verdict} {}", text.replace('\n', " ")).trim_end())
+        }
+        EventKind::Compacted { messages, .. } => {
+            styled(DIM, &format!("summarised {} to save room", counted(*messages, "message")))
+        }
+        EventKind::ToolCall { id, tool, arguments, .. } => {
+            let detail = match arguments["code"].as_str().filter(|_| tool == RUN_PYTHON) {
+                Some(code) => code.lines().take(SCRIPT_LINES).map(|line| format!("\n  │ {}", brief(line))).collect(),
+                None => format!(" {}", brief(&arguments.to_string())),
+            };
+            format!("{}→ {}{}", indent(id), styled(BOLD, &brief(tool)), styled(DIM, &detail))
+        }
+        EventKind::ToolResult { id, tool, result, duration_ms, .. } => {
             let (mark, detail) = match result {
                 Envelope::Ok(data) => (styled(GOOD, "✓"), styled(DIM, &brief(&data.to_string()))),
                 Envelope::Failed(failure) => (styled(BAD, "✗"), styled(BAD, &brief(&failure.to_string()))),
             };
-            format!("{mark} {} {} {detail}", inert(&brief(tool)), duration(*duration_ms))
+            format!("{}{mark} {} {} {detail}", indent(id), inert(&brief(tool)), duration(*duration_ms))
         }
         _ => return None,
     })
@@ -42,6 +57,11 @@ pub fn receipt(outcome: &Outcome) -> String {
 /// One line of limited width.
 pub fn brief(text: &str) -> String {
     clip(text, WIDTH).replace('\n', " ")
+}
+
+/// A call that a script made stands under it.
+fn indent(id: &str) -> String {
+    "  ".repeat(id.matches('/').count())
 }
 
 fn duration(millis: f64) -> String {

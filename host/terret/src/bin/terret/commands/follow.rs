@@ -6,12 +6,15 @@ use terret::{Error, Event, EventKind, Outcome, Run, Status};
 
 use crate::arguments::Format;
 use crate::console::{self, inert};
+use crate::markdown::Markdown;
 use crate::timeline;
 
 /// What goes to standard output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Output {
     Answer,
+    /// The answer, with its Markdown rendered where that is a terminal.
+    Rendered,
     Events,
     Envelope,
 }
@@ -24,7 +27,11 @@ impl From<Format> for Output {
 
 /// Ctrl-C cancels the run, which then still ends in good order.
 pub async fn follow(mut run: Run, output: Output) -> Result<Outcome, Error> {
-    let mut screen = Screen { output, is_live: std::io::stdout().is_terminal(), streamed: String::new() };
+    let mut screen =
+        Screen { output, is_live: std::io::stdout().is_terminal(), streamed: String::new(), markdown: None };
+    if output == Output::Rendered {
+        (screen.output, screen.markdown) = (Output::Answer, screen.is_live.then(Markdown::default));
+    }
     let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
     let mut interrupted = false;
     loop {
@@ -48,6 +55,7 @@ struct Screen {
     /// Text streams only to a terminal: until a reply is whole, nobody knows if it is the answer.
     is_live: bool,
     streamed: String,
+    markdown: Option<Markdown>,
 }
 
 impl Screen {
@@ -66,8 +74,7 @@ impl Screen {
                 console::json_line(&outcome.answer)
             }
             (Output::Answer, EventKind::TextDelta { text, reasoning: false, .. }) if self.is_live => {
-                console::out(text);
-                self.streamed += text;
+                self.stream(text);
             }
             (_, EventKind::RunFinished(outcome)) => self.conclude(outcome),
             (Output::Answer, kind) => {
@@ -76,14 +83,15 @@ impl Screen {
                     console::progress(&line);
                 }
             }
-            (Output::Envelope, _) => {}
+            _ => {}
         }
     }
 
     fn conclude(&mut self, outcome: &Outcome) {
         let (streamed, answer) = (self.end_stream(), outcome.text());
         if streamed.trim() != answer.trim() && (outcome.status == Status::Answered || !answer.is_empty()) {
-            console::line(answer.strip_suffix('\n').unwrap_or(&answer));
+            self.stream(if answer.is_empty() { "\n" } else { &answer });
+            self.end_stream();
         }
         if let Some(error) = &outcome.error {
             console::error(error);
@@ -91,9 +99,19 @@ impl Screen {
         console::progress(&timeline::receipt(outcome));
     }
 
+    fn stream(&mut self, text: &str) {
+        match &mut self.markdown {
+            Some(markdown) => markdown.push(text),
+            None => console::out(text),
+        }
+        self.streamed += text;
+    }
+
     /// Ends the line that text was streaming onto, and gives that text.
     fn end_stream(&mut self) -> String {
-        if !self.streamed.is_empty() && !self.streamed.ends_with('\n') {
+        if let Some(markdown) = &mut self.markdown {
+            markdown.flush();
+        } else if !self.streamed.is_empty() && !self.streamed.ends_with('\n') {
             console::line("");
         }
         std::mem::take(&mut self.streamed)

@@ -28,9 +28,10 @@ pub async fn tools(app: &Path, format: Format) -> Result<Exit, Error> {
 /// Such as `forecast(city, days?)`.
 fn signature(tool: &ToolSpec) -> String {
     let required = tool.input_schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-    let names = tool.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
-    let names =
-        names.map(|name| if required.iter().any(|known| known == name) { name.clone() } else { format!("{name}?") });
+
+    let names = tool
+        .parameters()
+        .map(|name| if required.iter().any(|known| known == name) { name.to_owned() } else { format!("{name}?") });
     format!("{}({})", tool.name, names.collect::<Vec<_>>().join(", "))
 }
 

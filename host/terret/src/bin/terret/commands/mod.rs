@@ -1,9 +1,11 @@
 //! One module for each group of commands.
 
+mod chat;
 mod follow;
 mod inspect;
 mod run;
 mod runs;
+mod test;
 
 use std::path::Path;
 
@@ -16,6 +18,9 @@ use crate::exit::Exit;
 pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Error> {
     match command {
         Command::Run(arguments) => run::request(&app, arguments).await,
+        Command::Chat(setting) => chat::converse(&app, setting).await,
+        Command::Resume(arguments) => run::resume(&app, arguments).await,
+        Command::Test(arguments) => test::cases(&app, arguments).await,
         Command::Call(arguments) => run::call(&app, arguments).await,
         Command::Tools(format) => inspect::tools(&app, format).await,
         Command::Check => inspect::check(&app).await,

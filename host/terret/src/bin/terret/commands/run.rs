@@ -1,4 +1,4 @@
-//! `run` and `call`.
+//! `run`, `call` and `resume`.
 
 use std::io::Read;
 use std::path::Path;
@@ -8,14 +8,15 @@ use terret_core::limits::REQUEST_BYTES;
 
 use super::follow::{Output, follow};
 use super::{builder, load};
-use crate::arguments::{self, Replies, Thread};
+use crate::arguments::{self, Replay, Setting, Thread};
 use crate::exit::Exit;
 
 pub async fn request(app: &Path, arguments: arguments::Run) -> Result<Exit, Error> {
-    let mut request = Request::new(text_or_stdin(arguments.prompt)?);
-    let agent = with_replies(load(builder(app)?).await?, &arguments.replies)?;
-    if let Some(thread) = chosen_thread(&agent, arguments.thread).await? {
-        request = request.thread(thread);
+    let request = Request::new(text_or_stdin(arguments.prompt)?);
+    let mut agent = with_replay(load(builder(app)?).await?, arguments.replay)?;
+    let request = in_setting(request, &agent, &arguments.setting).await?;
+    if let Some(file) = arguments.record {
+        agent = agent.with_model(agent.model()?.record(file)?);
     }
     Ok(follow(agent.start(request), arguments.format.into()).await?.status.into())
 }
@@ -29,19 +30,47 @@ pub async fn call(app: &Path, arguments: arguments::Call) -> Result<Exit, Error>
     Ok(follow(agent.start(request), Output::Envelope).await?.status.into())
 }
 
-fn with_replies(mut agent: Agent, replies: &Replies) -> Result<Agent, Error> {
-    if let Some(file) = &replies.replay {
-        agent = agent.with_model(Model::replay(file)?);
+pub async fn resume(app: &Path, arguments: arguments::Resume) -> Result<Exit, Error> {
+    let agent = with_replay(load(builder(app)?).await?, arguments.replay)?;
+    let run = match arguments.run {
+        Some(run) => agent.history().run(&run).await?,
+        None => agent.history().runs(RunFilter::Resumable, 1).await?.pop().ok_or_else(|| {
+            Error::new(ErrorKind::Usage, "there is no run to resume: none is waiting, interrupted or failed")
+        })?,
+    };
+    let output = if run.direct && !arguments.format.json { Output::Envelope } else { arguments.format.into() };
+    if !run.direct {
+        agent.model()?;
     }
-    if let Some(file) = &replies.record {
-        agent = agent.with_model(agent.model()?.record(file)?);
-    }
-    Ok(agent)
+    Ok(follow(agent.resume(&run.run), output).await?.status.into())
 }
 
-async fn chosen_thread(agent: &Agent, thread: Thread) -> Result<Option<String>, Error> {
+fn with_replay(agent: Agent, Replay { replay }: Replay) -> Result<Agent, Error> {
+    Ok(replay.map(Model::replay).transpose()?.map_or(agent.clone(), |model| agent.with_model(model)))
+}
+
+/// The request, with the thread, mode and variables that the command line gives it.
+pub async fn in_setting(mut request: Request, agent: &Agent, setting: &Setting) -> Result<Request, Error> {
+    for variable in &setting.variables {
+        let malformed = || Error::new(ErrorKind::Usage, format!("--var {variable} has no `=`; write it as NAME=@FILE"));
+        let (name, value) = variable.split_once('=').ok_or_else(malformed)?;
+        request = match value.strip_prefix('@') {
+            Some(file) => request.variable_from_file(name, file)?,
+            None => request.variable(name, terret_core::json::parse(value).unwrap_or(value.into())),
+        };
+    }
+    if let Some(mode) = setting.mode {
+        request = request.mode(mode);
+    }
+    Ok(match chosen_thread(agent, &setting.thread).await? {
+        Some(thread) => request.thread(thread),
+        None => request,
+    })
+}
+
+async fn chosen_thread(agent: &Agent, thread: &Thread) -> Result<Option<String>, Error> {
     if !thread.latest {
-        return Ok(thread.id);
+        return Ok(thread.id.clone());
     }
     match agent.history().runs(RunFilter::Requests, 1).await?.pop() {
         Some(latest) => Ok(Some(latest.thread)),

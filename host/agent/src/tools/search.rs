@@ -1,0 +1,71 @@
+//! Ranks tools for a query by its words, with BM25.
+
+use std::collections::HashMap;
+
+const SATURATION: f32 = 1.2;
+const LENGTH_WEIGHT: f32 = 0.75;
+
+const FILLER: &str = "a an and any are as at be by can could do for from have how i in is it me my need of on or please \
+    some that the this to want what which with would you your";
+
+pub(super) struct WordIndex {
+    /// For each word, the documents that have it and how often.
+    postings: HashMap<String, Vec<(usize, f32)>>,
+    lengths: Vec<f32>,
+}
+
+impl WordIndex {
+    pub(super) fn new(documents: &[String]) -> Self {
+        let mut index = Self { postings: HashMap::new(), lengths: Vec::new() };
+        for (place, document) in documents.iter().enumerate() {
+            let words = words(document);
+            index.lengths.push(words.len() as f32);
+            for word in words {
+                let posting = index.postings.entry(word).or_default();
+                match posting.last_mut() {
+                    Some((last, count)) if *last == place => *count += 1.0,
+                    _ => posting.push((place, 1.0)),
+                }
+            }
+        }
+        index
+    }
+
+    /// A score for each document, which is zero where no word matches.
+    pub(super) fn scores(&self, query: &str) -> Vec<f32> {
+        let documents = self.lengths.len() as f32;
+        let usual_length = self.lengths.iter().sum::<f32>() / documents;
+        let mut scores = vec![0.0; self.lengths.len()];
+        for posting in words(query).iter().filter_map(|word| self.postings.get(word)) {
+            let rarity = ((documents + 1.0) / (posting.len() as f32 + 0.5)).ln();
+            for &(place, count) in posting {
+                let length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * self.lengths[place] / usual_length;
+                scores[place] += rarity * count * (SATURATION + 1.0) / (count + SATURATION * length);
+            }
+        }
+        scores
+    }
+}
+
+/// `getUser_name` as `get User name`.
+pub(super) fn spaced(name: &str) -> String {
+    let (mut text, mut after_lower) = (String::new(), false);
+    for letter in name.chars() {
+        text.extend((after_lower && letter.is_uppercase()).then_some(' '));
+        text.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        after_lower = letter.is_lowercase();
+    }
+    text
+}
+
+fn words(text: &str) -> Vec<String> {
+    let text = spaced(text).to_lowercase();
+    text.split_whitespace().filter(|word| !FILLER.split(' ').any(|filler| filler == *word)).map(stem).collect()
+}
+
+/// Just enough that `prices`, `priced` and `pricing` meet.
+fn stem(word: &str) -> String {
+    let endings = ["ies", "ing", "ed", "es", "s", "e", "y"];
+    let stem = endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3));
+    stem.unwrap_or(word).to_owned()
+}

@@ -1,0 +1,51 @@
+//! `chat`: each line is a request in one thread.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+use terret::{Error, ErrorKind, Request};
+
+use super::follow::{Output, follow};
+use super::run::in_setting;
+use super::{builder, load};
+use crate::arguments::{Setting, Thread};
+use crate::console::{self, DIM, styled};
+use crate::exit::Exit;
+
+pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
+    let agent = load(builder(app)?).await?;
+    agent.model()?;
+    let unreadable = |error| Error::new(ErrorKind::Usage, format!("cannot read standard input: {error}"));
+    let mut editor = DefaultEditor::new().map_err(unreadable)?;
+    let (is_typed, history) = (std::io::stdin().is_terminal(), app.join(".terret/state/chat-history"));
+    if is_typed {
+        // There is none at first, and a chat works without one.
+        let _ = editor.load_history(&history);
+        console::progress(&styled(DIM, "Ctrl-C stops an answer, /new begins another thread, and Ctrl-D leaves."));
+    }
+    let mut exit = Exit::Done;
+    loop {
+        let line = match tokio::task::block_in_place(|| editor.readline(if is_typed { "› " } else { "" })) {
+            Err(ReadlineError::Eof) => return Ok(if is_typed { Exit::Done } else { exit }),
+            Err(ReadlineError::Interrupted) => continue,
+            line => line.map_err(unreadable)?,
+        };
+        match line.trim() {
+            "" => {}
+            "/exit" | "/quit" => return Ok(Exit::Done),
+            "/new" => setting.thread = Thread { id: None, latest: false },
+            text => {
+                if is_typed {
+                    let _ = editor.add_history_entry(text).and_then(|_| editor.append_history(&history));
+                }
+                let request = in_setting(Request::new(text), &agent, &setting).await?;
+                let outcome = follow(agent.start(request), Output::Rendered).await?;
+                setting.variables.clear();
+                setting.thread = Thread { id: Some(outcome.thread), latest: false };
+                exit = outcome.status.into();
+            }
+        }
+    }
+}
