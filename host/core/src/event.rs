@@ -30,7 +30,14 @@ impl Event {
 #[non_exhaustive]
 pub enum EventKind {
     /// The first event of a run.
-    RunStarted { run: String, thread: String, input: String },
+    RunStarted {
+        run: String,
+        thread: String,
+        /// Empty where a policy may change it. A `Request` then follows.
+        input: String,
+    },
+    /// The request, as its policies have left it.
+    Request { text: String },
     /// A run that had stopped goes on.
     RunResumed { run: String, thread: String },
     /// Live: more of the model's text.
@@ -83,6 +90,24 @@ pub enum EventKind {
     Variable { name: String, description: String },
     /// Older history was replaced with a summary.
     Compacted { messages: usize },
+    /// A policy's decision.
+    Policy {
+        policy: String,
+        policy_type: String,
+        stage: String,
+        decision: String,
+        trigger: String,
+        score: Option<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+        /// The call that it is about.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        call: Option<String>,
+    },
+    /// A person must decide.
+    ApprovalRequested(Approval),
+    /// A person has.
+    ApprovalDecided { id: String, approved: bool, reason: Option<String> },
     /// The last event of a run, or of its part before a pause.
     RunFinished(Outcome),
 }

@@ -79,6 +79,12 @@ pub fn unwrap_arguments(text: &str) -> Result<Value, JsonError> {
     }
 }
 
+/// What the first fenced block holds, or all of a text that is JSON as it stands or has no block.
+pub fn unfenced(text: &str) -> &str {
+    let fenced = text.split_once("```").and_then(|(_, rest)| rest.split_once('\n')?.1.split_once("\n```"));
+    fenced.filter(|_| parse(text).is_err()).map_or(text, |(inside, _)| inside).trim()
+}
+
 /// A string as itself, and any other value as JSON.
 pub fn to_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)

@@ -58,6 +58,10 @@ pub enum Purpose {
     Check,
     /// For a summary of history that no longer fits.
     Compact,
+    /// Whether a text that is borderline fires a policy.
+    Match,
+    /// For an answer in the form that a policy wants.
+    Format,
 }
 
 /// All that a model is sent.

@@ -96,6 +96,8 @@ pub struct Append {
     pub state: Option<StateChange>,
     /// Comes with a run's first record.
     pub opens: Option<Opening>,
+    /// The start of its request, once policies have passed that.
+    pub input: Option<String>,
     pub status: Option<Status>,
     /// The hash of the thread's new checkpoint, which is among `blobs`.
     pub checkpoint: Option<String>,

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use reqwest::{Client, Url, redirect};
+use reqwest::{Client, ClientBuilder, Url, redirect};
 
-pub(crate) fn for_url(url: &Url) -> reqwest::Result<Client> {
+pub(crate) fn builder() -> ClientBuilder {
     // An embedding program may have chosen its own provider already.
     #[expect(deprecated, reason = "the other provider adds minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .user_agent(concat!("terret/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(Duration::from_secs(15))
-        .redirect(redirect::Policy::none());
+    Client::builder().user_agent(concat!("terret/", env!("CARGO_PKG_VERSION"))).connect_timeout(Duration::from_secs(15))
+}
+
+/// For one provider. It follows no redirect, which could carry a key elsewhere.
+pub(crate) fn for_url(url: &Url) -> reqwest::Result<Client> {
+    let mut builder = builder().redirect(redirect::Policy::none());
     let secure_proxy = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"]
         .iter()
         .any(|name| std::env::var(name).is_ok_and(|proxy| proxy.starts_with("https:")));

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use reqwest::Url;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use terret_core::model::ChatModel;
 
-use crate::provider::{Endpoint, Provider};
+use crate::endpoint::Endpoint;
+use crate::provider::Provider;
 use crate::text_protocol::TextProtocol;
 use crate::wire::ChatCompletions;
 
@@ -54,34 +54,22 @@ pub enum SettingsError {
     Invalid(String),
 }
 
+/// Looks up an environment variable.
+pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// Builds the model that the settings and the environment describe. Nothing is sent yet.
-pub fn connect(
-    settings: &ModelSettings,
-    env: &dyn Fn(&str) -> Option<String>,
-) -> Result<Arc<dyn ChatModel>, SettingsError> {
-    let invalid = SettingsError::Invalid;
+pub fn connect(settings: &ModelSettings, env: Env<'_>) -> Result<Arc<dyn ChatModel>, SettingsError> {
     let mut settings = settings.clone();
-    let provider = env("LLM_PROVIDER").or(settings.provider.take());
-    if let Some(provider) = provider.as_ref().filter(|provider| *provider != "openai") {
-        return Err(invalid(format!("there is no provider `{provider}`; use `openai`")));
-    }
-    let key_variable = settings.api_key_env.clone().unwrap_or_else(|| "OPENAI_API_KEY".into());
-    let (key, base_url) = (env(&key_variable), settings.base_url.take().or_else(|| env("OPENAI_BASE_URL")));
-    if key.is_none() && base_url.is_none() {
-        return Err(SettingsError::Missing);
-    }
-    let base_url = base_url.unwrap_or_else(|| "https://api.openai.com/v1".into());
-    let base_url = Url::parse(&base_url).ok().filter(|url| url.scheme().starts_with("http"));
-    let base_url =
-        base_url.ok_or_else(|| invalid("the model's base URL must start with http:// or https://".into()))?;
-    let model = env("LLM_MODEL").or(settings.name.take()).unwrap_or_else(|| "gpt-5-mini".into());
+    settings.provider = env("LLM_PROVIDER").or(settings.provider);
+    settings.name = env("LLM_MODEL").or(settings.name);
     let tool_calling = match env("LLM_TOOL_CALLING").as_deref() {
         None => settings.tool_calling,
         Some("text") => Some(ToolCalling::Text),
         Some("native") => Some(ToolCalling::Native),
-        Some(other) => return Err(invalid(format!("LLM_TOOL_CALLING is `{other}`; use `native` or `text`"))),
+        Some(other) => {
+            return Err(SettingsError::Invalid(format!("LLM_TOOL_CALLING is `{other}`; use `native` or `text`")));
+        }
     };
-    let endpoint = Endpoint { base_url, model, key, key_variable, settings };
-    let provider = Arc::new(Provider::new(endpoint, Box::new(ChatCompletions))?);
+    let provider = Arc::new(Provider { endpoint: Endpoint::new(settings, env)?, wire: Box::new(ChatCompletions) });
     Ok(if tool_calling == Some(ToolCalling::Text) { Arc::new(TextProtocol(provider)) } else { provider })
 }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, ModelRequest, OnDelta, Reply, Tokens, ToolCall};
 
 use super::{Decoder, Wire, ended_early, filled, items, parse_payload};
+use crate::endpoint::Endpoint;
 use crate::errors::{Fault, Kind};
-use crate::provider::Endpoint;
 
 pub(crate) struct ChatCompletions;
 

@@ -8,8 +8,8 @@ use terret_core::model::{ModelRequest, OnDelta, Reply};
 
 pub(crate) use chat_completions::ChatCompletions;
 
+use crate::endpoint::Endpoint;
 use crate::errors::Fault;
-use crate::provider::Endpoint;
 
 pub(crate) trait Wire: Send + Sync {
     fn url(&self, endpoint: &Endpoint) -> Url;

@@ -1,0 +1,62 @@
+//! A provider's embeddings endpoint, in OpenAI's format.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
+use terret_core::embed::Embedder;
+
+use super::EmbeddingSettings;
+use crate::endpoint::Endpoint;
+use crate::errors::{Fault, Kind};
+use crate::settings::{Env, ModelSettings, SettingsError};
+
+const BATCH: usize = 128;
+
+pub(super) struct RemoteEmbedder(Endpoint);
+
+#[derive(Deserialize)]
+struct Vectors {
+    data: Vec<Vector>,
+}
+
+#[derive(Deserialize)]
+struct Vector {
+    #[serde(default)]
+    index: usize,
+    embedding: Vec<f32>,
+}
+
+impl RemoteEmbedder {
+    pub(super) fn new(settings: &EmbeddingSettings, env: Env<'_>) -> Result<Self, SettingsError> {
+        let EmbeddingSettings { model, provider, base_url, api_key_env } = settings.clone();
+        let name =
+            Some(model.ok_or(SettingsError::Invalid("[embeddings] has a `provider`, so it needs a `model`".into()))?);
+        Endpoint::new(ModelSettings { provider, name, base_url, api_key_env, ..ModelSettings::default() }, env)
+            .map(Self)
+    }
+
+    async fn attempt(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Fault> {
+        let response = self.0.post(self.0.url("embeddings"), &json!({"model": self.0.model, "input": texts})).await?;
+        let body = crate::endpoint::unless_stalled(response.bytes()).await?;
+        let vectors = serde_json::from_slice::<Vectors>(&body).ok().filter(|vectors| vectors.data.len() == texts.len());
+        let mut data = vectors.ok_or(Fault::new(Kind::Rejected, "it did not give one vector for each text"))?.data;
+        data.sort_by_key(|vector| vector.index);
+        Ok(data.into_iter().map(|vector| vector.embedding).collect())
+    }
+}
+
+#[async_trait]
+impl Embedder for RemoteEmbedder {
+    fn identity(&self) -> String {
+        format!("{} {}", self.0.base_url, self.0.model)
+    }
+
+    async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
+        let mut vectors = Vec::new();
+        for batch in texts.chunks(BATCH) {
+            vectors
+                .extend(self.0.with_retries(|| self.attempt(batch), &|_| {}).await.map_err(|error| error.to_string())?);
+        }
+        Ok(vectors)
+    }
+}

@@ -1,0 +1,169 @@
+//! Finds a folder's policies: Markdown with front matter, and JSON exports.
+
+mod definition;
+mod node;
+pub(crate) mod trigger;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use terret_core::text::{line_at, slip_of};
+
+pub(crate) use definition::{Body, Definition, Targets};
+use definition::{FOLDERS, Kind};
+use node::{Fault, Node};
+
+/// One policy as it was written, and where.
+pub struct PolicyFile {
+    /// Such as `.terret/playbooks/refunds.md:2`.
+    pub(crate) place: String,
+    pub(crate) definition: Definition,
+}
+
+impl PolicyFile {
+    /// The component that it names, if it is a custom policy.
+    pub fn plugin(&self) -> Option<&str> {
+        if let Body::Custom { plugin, .. } = &self.definition.body { Some(plugin) } else { None }
+    }
+}
+
+/// What is wrong with an app's policies. With any error, the app must not start.
+#[derive(Default)]
+pub struct Report {
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+/// Reads a file as text, or says why not.
+type ReadText<'a> = &'a dyn Fn(&Path) -> Result<String, String>;
+
+pub fn read_folder(folder: &Path, read_text: ReadText<'_>, report: &mut Report) -> Vec<PolicyFile> {
+    let mut reader = FolderReader { read_text, report, found: Vec::new() };
+    for path in reader.list(folder) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");
+        match (FOLDERS.iter().find(|(known, _)| *known == name), extension(&path).as_str()) {
+            (Some((_, kind)), _) => reader.read_all(&path, *kind, 0),
+            (None, "json") => reader.read(&path, None, FolderReader::export),
+            (None, "md") => reader.read(&path, None, FolderReader::markdown),
+            _ => {
+                let guess = slip_of(&name, FOLDERS.iter().map(|(known, _)| *known)).filter(|_| path.is_dir());
+                let error = |guess| {
+                    format!("{}: no policies are read from this folder; did you mean `{guess}`?", path.display())
+                };
+                reader.report.errors.extend(guess.map(error));
+            }
+        }
+    }
+    reader.found
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+struct FolderReader<'a> {
+    read_text: ReadText<'a>,
+    report: &'a mut Report,
+    found: Vec<PolicyFile>,
+}
+
+impl FolderReader<'_> {
+    fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = listed.unwrap_or_else(|error| {
+            self.report.errors.push(format!("cannot read the policy folder {}: {error}", folder.display()));
+            Vec::new()
+        });
+        paths.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
+        paths.sort();
+        paths
+    }
+
+    fn read_all(&mut self, folder: &Path, kind: Kind, depth: usize) {
+        for path in self.list(folder) {
+            match extension(&path).as_str() {
+                _ if path.is_dir() && depth < 8 => self.read_all(&path, kind, depth + 1),
+                "md" | "markdown" => self.read(&path, Some(kind), Self::markdown),
+                _ => self
+                    .report
+                    .warnings
+                    .push(format!("{} is not read, since a policy's name must end in .md", path.display())),
+            }
+        }
+    }
+
+    fn read(
+        &mut self,
+        path: &Path,
+        kind: Option<Kind>,
+        parse: fn(&mut Self, &Path, &str, Option<Kind>) -> Result<(), Fault>,
+    ) {
+        self.report.files.push(path.to_owned());
+        let parsed = (self.read_text)(path)
+            .and_then(|text| parse(self, path, &text, kind).map_err(|fault| located(path, fault)));
+        self.report.errors.extend(parsed.err());
+    }
+
+    fn markdown(&mut self, path: &Path, text: &str, kind: Option<Kind>) -> Result<(), Fault> {
+        let is_fence = |line: &str| line.trim_end() == "---";
+        let lines: Vec<_> = text.lines().collect();
+        let opening = lines.iter().position(|line| !line.trim().is_empty()).filter(|&first| is_fence(lines[first]));
+        let Some(opening) = opening else {
+            let is_note = kind.is_none() || path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+            return if is_note {
+                Ok(())
+            } else {
+                Err((1, "a policy starts with front matter between two `---` lines".into()))
+            };
+        };
+        let rest = &lines[opening + 1..];
+        let closing = rest
+            .iter()
+            .position(|line| is_fence(line))
+            .ok_or((opening + 1, "this `---` is never closed by another".into()))?;
+        let node = Node::from_yaml(&rest[..closing].join("\n"), opening + 1)?;
+        if kind.is_none() && ["type", "policy_type", "triggers"].iter().all(|key| node.get(key).is_none()) {
+            return Ok(());
+        }
+        self.define(path, &node, rest[closing + 1..].join("\n").trim(), kind)
+    }
+
+    fn export(&mut self, path: &Path, text: &str, _: Option<Kind>) -> Result<(), Fault> {
+        let export: Value =
+            serde_json::from_str(text).map_err(|error| (error.line(), format!("this is not valid JSON ({error})")))?;
+        let policies = match export.get("policies").unwrap_or(&export) {
+            Value::Array(policies) => policies.as_slice(),
+            one if one.get("triggers").is_some() || one.get("policy_type").is_some() => std::slice::from_ref(one),
+            // CUGA keeps other settings here too.
+            _ => return Ok(()),
+        };
+        if export["enablePolicies"] == false {
+            self.report
+                .warnings
+                .push(format!("{}: its policies are off, since `enablePolicies` is false", path.display()));
+            return Ok(());
+        }
+        let mut offset = 0;
+        for policy in policies {
+            // A JSON value has no position, so a policy's line is that of its name.
+            offset += text[offset..].find(&policy["name"].to_string()).unwrap_or(0);
+            let defined = self.define(path, &Node::from_json(policy, line_at(text, offset)), "", None);
+            self.report.errors.extend(defined.err().map(|fault| located(path, fault)));
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, path: &Path, node: &Node, body: &str, kind: Option<Kind>) -> Result<(), Fault> {
+        let (fallback_name, mut warnings) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+        let definition = Definition::read(node, body, kind, &fallback_name, &mut warnings)?;
+        self.report.warnings.extend(warnings.into_iter().map(|fault| located(path, fault)));
+        self.found.push(PolicyFile { place: format!("{}:{}", path.display(), node.line), definition });
+        Ok(())
+    }
+}
+
+fn located(path: &Path, (line, message): Fault) -> String {
+    format!("{}:{line}: {message}", path.display())
+}

@@ -1,0 +1,11 @@
+//! Policy files in CUGA's format, and the triggers that decide when each applies.
+
+mod bind;
+mod files;
+mod triggers;
+mod vector_cache;
+
+pub use bind::{KnownTool, Surroundings, bind};
+pub use files::{PolicyFile, Report, read_folder};
+pub use triggers::Matcher;
+pub use vector_cache::CachedEmbedder;
