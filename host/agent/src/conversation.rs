@@ -31,6 +31,15 @@ impl Conversation {
         format!("{tool}_{count}")
     }
 
+    /// What the user and the agent have said, without the calls.
+    pub(crate) fn spoken(&self) -> String {
+        let texts = self.messages.iter().filter_map(|message| match &**message {
+            Message::User { text } | Message::Assistant { text, .. } => Some(text.as_str()),
+            Message::Tool { .. } => None,
+        });
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
     pub(crate) fn has_call(&self, id: &str) -> bool {
         self.messages.iter().any(|message| matches!(&**message, Message::Tool { id: known, .. } if known == id))
     }

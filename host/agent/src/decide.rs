@@ -3,7 +3,7 @@
 use terret_core::event::Status;
 use terret_core::model::{Purpose, ToolCall};
 
-use crate::journal::record::{Ending, Task};
+use crate::journal::record::Ending;
 use crate::settings::{Limits, Mode, limit_reached};
 use crate::state::{Phase, RunState, SOLE_CALL};
 use crate::values::Kept;
@@ -16,6 +16,8 @@ const CHECKS: usize = 2;
 
 #[derive(Debug)]
 pub(crate) enum Action {
+    /// Put the request before its policies.
+    Admit,
     /// Ask the planner for its next step.
     Step,
     /// Ask for a plan, or for a second look at the planner's work.
@@ -31,6 +33,7 @@ pub(crate) enum Action {
 /// `fixed_prompt` is the bytes of the system prompt and the tools.
 pub(crate) fn next(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Action {
     match &state.phase {
+        Phase::Admitting => Action::Admit,
         Phase::Reviewing => Action::Consult(Purpose::Review),
         Phase::Calling => Action::Call(state.pending().cloned().collect()),
         Phase::Answering { checked: false, .. }
@@ -40,12 +43,10 @@ pub(crate) fn next(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Ac
         }
         Phase::Answering { answer, .. } => Action::Answer(answer.clone()),
         Phase::Stumbled { cut_off } => recover(*cut_off, state.stumbles),
-        Phase::Thinking if matches!(state.task, Task::Call { .. }) => {
-            Action::Finish(match state.result_of(SOLE_CALL) {
-                Some(Err(failure)) => Ending::failed(failure.to_string()),
-                _ => Ending::of(Status::Answered),
-            })
-        }
+        Phase::Thinking if state.is_direct() => Action::Finish(match state.result_of(SOLE_CALL) {
+            Some(Err(failure)) => Ending::failed(failure.to_string()),
+            _ => Ending::of(Status::Answered),
+        }),
         Phase::Thinking => think(state, limits, fixed_prompt),
     }
 }
@@ -53,7 +54,7 @@ pub(crate) fn next(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Ac
 fn think(state: &RunState, limits: &Limits, fixed_prompt: usize) -> Action {
     if let Some(why) = spent_limit(state, limits) {
         Action::Finish(Ending::failed(why))
-    } else if state.mode == Mode::Accurate && state.asked(Purpose::Plan) == 0 {
+    } else if state.mode == Mode::Accurate && state.asked(Purpose::Plan) == 0 && state.plan.is_empty() {
         Action::Consult(Purpose::Plan)
     } else if state.mode != Mode::Fast && state.step.wants_reflection {
         Action::Consult(Purpose::Reflect)

@@ -5,19 +5,22 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
+use terret_core::embed::Embedder;
 use terret_core::event::{Event, Outcome, Status};
 use terret_core::json;
 use terret_core::limits::REQUEST_BYTES;
 use terret_core::model::ChatModel;
+use terret_core::policy::{Policies, Stage};
 use terret_core::script::Interpreter;
 use terret_core::store::{Append, Blob, Claim, Opening, Store, StoreError, ThreadKey};
 use terret_core::text::clip;
 use tokio_util::sync::CancellationToken;
 
 use crate::driver::Run;
-use crate::journal::record::Record;
 pub use crate::journal::record::Task;
+use crate::journal::record::{Ending, Record};
 use crate::journal::{History, Journal, Projection};
+use crate::policies::Decision;
 use crate::prompts;
 use crate::settings::{Mode, Settings};
 use crate::state::RunState;
@@ -33,7 +36,19 @@ pub struct Harness {
     pub(crate) toolbox: Toolbox,
     pub(crate) system: Arc<str>,
     pub(crate) interpreter: Box<dyn Interpreter>,
+    pub(crate) policies: Policies,
+    pub(crate) embedder: Arc<dyn Embedder>,
     history: History,
+}
+
+/// What a harness is made of.
+pub struct Parts {
+    pub settings: Settings,
+    pub toolbox: Toolbox,
+    pub policies: Policies,
+    pub embedder: Arc<dyn Embedder>,
+    pub interpreter: Box<dyn Interpreter>,
+    pub store: Arc<dyn Store>,
 }
 
 /// A new run.
@@ -67,14 +82,13 @@ pub enum RunError {
 }
 
 impl Harness {
-    pub fn new(settings: Settings, toolbox: Toolbox, interpreter: Box<dyn Interpreter>, store: Arc<dyn Store>) -> Self {
-        Self {
-            system: prompts::system(&settings, &toolbox).into(),
-            settings,
-            toolbox,
-            interpreter,
-            history: History(store),
-        }
+    pub fn new(Parts { settings, toolbox, policies, embedder, interpreter, store }: Parts) -> Self {
+        let system = prompts::system(&settings, &toolbox).into();
+        Self { system, settings, toolbox, policies, embedder, interpreter, history: History(store) }
+    }
+
+    pub fn policies(&self) -> &Policies {
+        &self.policies
     }
 
     pub fn history(&self) -> &History {
@@ -109,21 +123,30 @@ impl Harness {
                     "thread `{thread}` is busy: run {run} waits for approval\n  settle it with `terret resume {run}` or `terret cancel {run}`"
                 )));
             }
-            Some(latest) => self.history.abandon(&claim, &latest.run).await?,
-            None => None,
+            Some(latest) if latest.status == Status::Interrupted => {
+                let journal = self.history.reopen(claim.clone(), latest, Arc::new(drop)).await?;
+                Run::new(self, &*controls.model, journal).await.end(Ending::of(Status::Cancelled), None).await?
+            }
+            _ => claim.checkpoint.clone(),
         };
         let state = RunState::new(new_id("run"), thread, self.history.conversation(base.as_deref()).await?);
         let journal = Journal::new(self.history.0.clone(), claim, Projection::new(state), controls.observer.clone());
         let direct = matches!(start.task, Task::Call { .. });
-        let opening = Opening { direct, input: clip(&input, 200).into_owned(), started_at: now_millis() };
+        let hides_request = self
+            .policies
+            .all
+            .iter()
+            .any(|policy| policy.is_custom_at(if direct { Stage::ToolCall } else { Stage::Input }));
+        let opening =
+            Opening { direct, input: headline(if hides_request { "" } else { &input }), started_at: now_millis() };
         let with = Append { opens: Some(opening), blobs, ..Append::default() };
         let mode = start.mode.unwrap_or(self.settings.mode);
-        journal.append_with(Record::Started { task: start.task, base, mode, variables }, with).await?;
+        journal.append_with(Record::Started { task: start.task, base, mode, variables, hides_request }, with).await?;
         self.drive(journal, &controls).await
     }
 
-    /// Continues a run that is interrupted or has failed.
-    pub async fn resume(&self, run: &str, controls: Controls) -> Result<Outcome, RunError> {
+    /// Continues a run that is waiting, interrupted or has failed.
+    pub async fn resume(&self, run: &str, decisions: &[Decision], controls: Controls) -> Result<Outcome, RunError> {
         let claim = self.claim(&self.history.summary(run).await?.thread_key()).await?;
         let Some(summary) = claim.latest.clone().filter(|latest| latest.run == run) else {
             return Err(RunError::Refused(format!(
@@ -135,8 +158,23 @@ impl Harness {
             return Err(RunError::Refused(format!("run {run} has ended ({status}), so there is nothing to resume")));
         }
         let journal = self.history.reopen(claim, &summary, controls.observer.clone()).await?;
+        let mut decided = Vec::new();
+        for decision in decisions {
+            decided.extend(decision.records(&*journal.state().await)?);
+        }
         journal.append_with(Record::Resumed, Append { status: Some(Status::Running), ..Append::default() }).await?;
+        for record in decided {
+            journal.append_with(record, Append { sync: true, ..Append::default() }).await?;
+        }
         self.drive(journal, &controls).await
+    }
+
+    /// Ends a run, whichever process drives it. Its policies see the calls that this cuts short.
+    pub async fn cancel(&self, run: &str, model: &dyn ChatModel) -> Result<Outcome, RunError> {
+        let end = |journal| async move {
+            Run::new(self, model, journal).await.end(Ending::of(Status::Cancelled), None).await
+        };
+        self.history.cancel_by(run, end).await
     }
 
     fn keep_variables(
@@ -173,6 +211,11 @@ impl Harness {
     async fn drive(&self, journal: Journal, controls: &Controls) -> Result<Outcome, RunError> {
         Ok(Run::new(self, &*controls.model, journal).await.drive(&controls.cancel).await?)
     }
+}
+
+/// The start of a request, for listings.
+pub(crate) fn headline(request: &str) -> String {
+    clip(request, 200).into_owned()
 }
 
 fn new_id(kind: &str) -> String {

@@ -10,6 +10,7 @@ mod driver;
 mod gate;
 mod harness;
 mod journal;
+mod policies;
 mod preview;
 mod prompts;
 mod settings;
@@ -18,7 +19,8 @@ mod tools;
 mod transcript;
 mod values;
 
-pub use harness::{Controls, Harness, Observer, RunError, Start, Task};
+pub use harness::{Controls, Harness, Observer, Parts, RunError, Start, Task};
 pub use journal::History;
+pub use policies::Decision;
 pub use settings::{Limits, Mode, Settings};
 pub use tools::{Tool, Toolbox};

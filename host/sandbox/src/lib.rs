@@ -10,12 +10,14 @@ mod grants;
 mod instance;
 mod interpreter;
 mod plugin;
+mod policy;
 
 pub use code::LoadError;
 pub use engine::{OnCompile, Sandbox};
 pub use grants::{Folder, Grants};
 pub use interpreter::SandboxedInterpreter;
 pub use plugin::Plugin;
+pub use policy::PluginPolicy;
 
 mod bindings {
     wasmtime::component::bindgen!({

@@ -10,6 +10,7 @@ use terret_core::envelope::{Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::tool::{CallContext, ToolOutcome, ToolSource, ToolSpec};
 use wasmtime::Store;
+use wasmtime::component::InstancePre;
 
 use crate::bindings::exports::terret::plugin::{policy, tools};
 use crate::capabilities::{Caller, Guest};
@@ -21,7 +22,7 @@ use crate::{Grants, Sandbox};
 #[derive(Clone)]
 pub struct Plugin {
     code: Arc<Code>,
-    grants: Arc<Grants>,
+    pub(crate) grants: Arc<Grants>,
     description: Arc<Description>,
 }
 
@@ -57,15 +58,24 @@ impl Plugin {
         self.description.stages.as_deref()
     }
 
-    async fn call_tool(self, tool: String, arguments: String, context: CallContext) -> Result<ToolOutcome, Failure> {
+    /// A new store for one call. `more` holds the fields of its context that are not the gate's.
+    pub(crate) async fn instantiate(
+        &self,
+        context: CallContext,
+        more: Value,
+    ) -> Result<(InstancePre<Guest>, Instance), Failure> {
         let linked = self.code.linked().await.map_err(|error| self.code.unavailable(&error))?;
-        let caller = Caller { plugin: self.code.name.clone(), config: self.grants.config.clone(), context };
-        let guest = Guest::new(&self.grants, Some(caller))?;
-        let mut instance = Instance::new(&self.code.sandbox, guest, self.grants.timeout);
+        let guest = Guest::new(&self.grants, Some(Caller { plugin: self.code.name.clone(), more, context }))?;
+        Ok((linked.clone(), Instance::new(&self.code.sandbox, guest, self.grants.timeout)))
+    }
+
+    async fn call_tool(self, tool: String, arguments: String, context: CallContext) -> Result<ToolOutcome, Failure> {
+        let (linked, mut instance) =
+            self.instantiate(context, serde_json::json!({"config": self.grants.config})).await?;
         let returned = instance
             .enter(async |store: &mut Store<Guest>| {
                 let component = linked.instantiate_async(&mut *store).await?;
-                let exports = tools::GuestIndices::new(linked)?.load(&mut *store, &component)?;
+                let exports = tools::GuestIndices::new(&linked)?.load(&mut *store, &component)?;
                 exports.call_call_tool(store, &tool, &arguments).await
             })
             .await;

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use terret_agent::{Harness, Task, Tool};
 use terret_core::model::ChatModel;
 
+use terret_policy::Matcher;
+
 use crate::model::NoModel;
-use crate::{AgentBuilder, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
+use crate::{AgentBuilder, Decision, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
 
 /// Instructions, tools, a model and a store. Clones are cheap, and share them.
 #[derive(Clone)]
@@ -15,7 +17,10 @@ pub struct Agent {
     pub(crate) harness: Arc<Harness>,
     pub(crate) history: History,
     pub(crate) model: Result<Model, Error>,
+    pub(crate) matcher: Arc<Matcher>,
     pub(crate) problems: Arc<[Problem]>,
+    /// Doubts about policies, which only `check` gives.
+    pub(crate) notes: Arc<[Problem]>,
 }
 
 impl Agent {
@@ -44,10 +49,20 @@ impl Agent {
         Run::spawn(model, |controls| async move { harness.start(start, controls).await })
     }
 
-    /// Continues a run that was interrupted or has failed.
+    /// Continues a run that was interrupted or has failed. One that is waiting lists its approvals again.
     pub fn resume(&self, run: &str) -> Run {
-        let (harness, run) = (self.harness.clone(), run.to_owned());
-        Run::spawn(Ok(self.model_if_any()), |controls| async move { harness.resume(&run, controls).await })
+        self.decide(run, [])
+    }
+
+    /// Answers what a run is waiting for, and continues it.
+    pub fn decide(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Run {
+        let (harness, run, decisions) = (self.harness.clone(), run.to_owned(), Vec::from_iter(decisions));
+        Run::spawn(Ok(self.model_if_any()), |controls| async move { harness.resume(&run, &decisions, controls).await })
+    }
+
+    /// As [`History::cancel`], but policies also see the calls that this cuts short.
+    pub async fn cancel(&self, run: &str) -> Result<Outcome, Error> {
+        self.harness.cancel(run, &*self.model_if_any()).await.map_err(crate::error::from_run)
     }
 
     /// The app's tools, without the built-in ones.
@@ -76,11 +91,12 @@ impl Agent {
         &self.problems
     }
 
-    /// Those problems, and the ones that would show only in use. It calls no model.
-    pub fn check(&self) -> Vec<Problem> {
+    /// Those problems, and the ones that would show only in use. It calls no chat model.
+    pub async fn check(&self) -> Vec<Problem> {
+        let embedder = self.matcher.prepare().await.err().map(Problem::error);
         let schemas = self.harness.toolbox().listed().filter_map(Tool::schema_fault).map(Problem::error);
         let model = self.model.as_ref().err().map(Problem::warning);
-        self.problems.iter().cloned().chain(schemas).chain(model).collect()
+        self.problems.iter().chain(&*self.notes).cloned().chain(schemas).chain(embedder).chain(model).collect()
     }
 
     fn model_if_any(&self) -> Arc<dyn ChatModel> {

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use terret_agent::{Harness, Tool, Toolbox};
+use terret_agent::{Harness, Parts, Tool, Toolbox};
+use terret_core::policy::Policies;
+use terret_policy::{CachedEmbedder, Report};
 use terret_sandbox::{Sandbox, SandboxedInterpreter};
 
 use crate::app::config::Config;
 use crate::app::environment::Environment;
 use crate::app::layout::{self, Layout};
-use crate::app::plugins;
+use crate::app::{plugins, policies};
 use crate::native::NativeTool;
 use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Problem, ToolSpec};
 
@@ -21,6 +23,15 @@ use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Problem, ToolSp
 pub enum Progress {
     /// The named component is being compiled, which happens once.
     Compiling(String),
+    /// An embedding model is being downloaded, which happens once.
+    Downloading {
+        /// The model's name.
+        name: String,
+        /// Bytes so far.
+        received: u64,
+        /// Bytes in all, if the server said.
+        total: Option<u64>,
+    },
 }
 
 /// Describes an [`Agent`].
@@ -86,6 +97,12 @@ impl AgentBuilder {
         self
     }
 
+    /// Loads a folder of policies, laid out as `.terret/` and `.cuga/` are.
+    pub fn policies(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.layout.policy_folders.push(folder.into());
+        self
+    }
+
     /// Gives a plugin powers, as its table in `agent.toml` would.
     pub fn grant(mut self, plugin: impl Into<String>, grants: Grants) -> Self {
         self.config.plugins.insert(plugin.into(), grants);
@@ -125,14 +142,31 @@ impl AgentBuilder {
     /// Loads everything, and reports every problem that it finds. It calls no model.
     pub async fn build(self) -> Result<Agent, Error> {
         let Self { layout, config, environment, model, native_tools, store, on_progress } = self;
-        let on_compile = Arc::new(move |name: &str| on_progress(Progress::Compiling(name.to_owned())));
-        let sandbox = Sandbox::new(layout::cache_folder(), on_compile).map_err(Error::app)?;
+        let (compiling, cache) = (on_progress.clone(), layout::cache_folder());
+        let on_compile = Arc::new(move |name: &str| compiling(Progress::Compiling(name.to_owned())));
+        let on_download = Arc::new(move |name: &str, received, total| {
+            on_progress(Progress::Downloading { name: name.to_owned(), received, total })
+        });
+        let sandbox = Sandbox::new(cache.clone(), on_compile).map_err(Error::app)?;
+        let embedder = terret_models::embedder(
+            &config.embeddings,
+            &|name| environment.get(name),
+            &layout.root,
+            cache.clone(),
+            on_download,
+        );
+        let embedder = embedder.map_err(|error| Error::app(format!("[embeddings] cannot be used: {error}")))?;
+        let embedder = Arc::new(CachedEmbedder { embedder, file: cache.map(|cache| cache.join("vectors.db")) });
 
-        let mut findings = Findings { fatal: Vec::new(), others: environment.warnings().to_vec() };
-        let guarded = layout.guarded(&config, &environment, store.as_deref());
+        let (mut findings, mut report) =
+            (Findings { fatal: Vec::new(), others: environment.warnings().to_vec() }, Report::default());
+        let policy_files = policies::read(&layout.policy_folders, &mut report);
+        let guarded = layout.guarded(&config, &environment, store.as_deref(), &report.files);
         let plugins = plugins::load(&sandbox, &layout, &config, &guarded, &mut findings).await;
         let mut tools = plugins::tools(&plugins, &config, &mut findings);
         tools.extend(native_tools);
+        let (policies, matcher) = policies::bind(policy_files, &plugins, &mut tools, embedder.clone(), &mut report);
+        findings.fatal.extend(report.errors.iter().map(Problem::error));
         let tools = config.tools.choose(tools, |tool| &tool.spec().name, "tools", &mut findings);
         let toolbox = Toolbox::new(tools).map_err(|clashes| findings.fatal.extend(clashes.iter().map(Problem::error)));
         let (Ok(toolbox), true) = (toolbox, findings.fatal.is_empty()) else {
@@ -145,8 +179,18 @@ impl AgentBuilder {
         };
         let model = model.map_or_else(|| Model::connect(&config.model, &environment), Ok);
         let interpreter = Box::new(SandboxedInterpreter::new(sandbox, terret_assets::INTERPRETER));
-        let harness = Harness::new(config.settings(), toolbox, interpreter, history.runs.0.clone());
-        Ok(Agent { harness: Arc::new(harness), history, model, problems: findings.others.into() })
+        let (matcher, store) = (Arc::new(matcher), history.runs.0.clone());
+        let policies = Policies { all: policies, triggers: matcher.clone() };
+        let harness = Arc::new(Harness::new(Parts {
+            settings: config.settings(),
+            toolbox,
+            policies,
+            embedder,
+            interpreter,
+            store,
+        }));
+        let notes = report.warnings.iter().map(Problem::warning).collect();
+        Ok(Agent { harness, matcher, history, model, problems: findings.others.into(), notes })
     }
 }
 

@@ -7,6 +7,7 @@
 //!     .model(terret::Model::from_env()?)
 //!     .plugins("plugins")
 //!     .instructions("You plan day trips.")
+//!     .policies(".cuga")
 //!     .build()
 //!     .await?; // or terret::Agent::load("my-agent").await?
 //! let outcome = agent.run("Plan my Saturday").await?;
@@ -21,6 +22,7 @@ mod app;
 mod builder;
 mod case;
 mod error;
+mod explain;
 mod history;
 mod model;
 mod native;
@@ -31,10 +33,11 @@ pub use app::grants::Grants;
 pub use builder::{AgentBuilder, Progress};
 pub use case::TestCase;
 pub use error::{Error, ErrorKind, Problem};
+pub use explain::Firing;
 pub use history::History;
 pub use model::Model;
 pub use run::{Request, Run};
-pub use terret_agent::Mode;
+pub use terret_agent::{Decision, Mode};
 pub use terret_core::envelope::{Envelope, Failure};
 pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Status, Usage};
 pub use terret_core::store::{RunFilter, RunSummary};

@@ -18,8 +18,12 @@ pub struct Context {
     pub thread: String,
     /// The run's id.
     pub run: String,
-    /// The `config` of the plugin's table in `agent.toml`.
+    /// The `config` of the plugin's table in `agent.toml`, and of a policy's file over that.
     pub config: Value,
+    /// In a policy: the user's request.
+    pub request: String,
+    /// In a policy: its name, since several files can name one plugin.
+    pub policy: String,
 }
 
 /// The circumstances of the current call.

@@ -3,22 +3,28 @@
 use std::time::Instant;
 
 use terret_core::envelope::{Failure, code};
+use terret_core::event::Status;
 use terret_core::json;
 use terret_core::store::{Append, StoreError};
 
 use super::keep;
 use crate::harness::now_millis;
 use crate::journal::Journal;
-use crate::journal::record::{Effects, Ending, Record};
-use crate::state::Progress;
-use crate::values::blob_of;
+use crate::journal::record::{Ending, Record, Returned};
+use crate::values::{Kept, blob_of};
 
 /// `since` is when this process began to drive the run, if it did. Gives the new checkpoint.
+/// A run that only pauses leaves its calls open, and has none.
 pub(crate) async fn finish(
     journal: &Journal,
     ending: Ending,
     since: Option<Instant>,
 ) -> Result<Option<String>, StoreError> {
+    let millis = since.map_or(0, |start| start.elapsed().as_millis() as u64);
+    if ending.status == Status::Waiting {
+        let with = Append { status: Some(Status::Waiting), ..Append::default() };
+        return journal.append_with(Record::Finished { ending, millis }, with).await.map(|()| None);
+    }
     request_unseen_calls(journal).await?;
     close_open_calls(journal, "", since.is_some()).await?;
     let conversation = serde_json::to_string(&journal.state().await.checkpoint(&ending));
@@ -26,7 +32,6 @@ pub(crate) async fn finish(
     let checkpoint = Some(blob.hash.clone());
     let with =
         Append { status: Some(ending.status), checkpoint: checkpoint.clone(), blobs: vec![blob], ..Append::default() };
-    let millis = since.map_or(0, |start| start.elapsed().as_millis() as u64);
     journal.append_with(Record::Finished { ending, millis }, with).await?;
     Ok(checkpoint)
 }
@@ -50,7 +55,7 @@ pub(crate) async fn close_open_calls(journal: &Journal, prefix: &str, was_drivin
     let mut open: Vec<_> = {
         let state = journal.state().await;
         let open = state.calls.iter().filter(|(id, call)| call.result().is_none() && id.starts_with(prefix));
-        open.map(|(id, call)| (call.seq, id.clone(), matches!(call.progress, Progress::Started))).collect()
+        open.map(|(id, call)| (call.seq, id.clone(), call.may_have_run())).collect()
     };
     // The newest first, so that a script's calls end before the script does.
     open.sort_by(|a, b| b.cmp(a));
@@ -66,14 +71,14 @@ pub(crate) async fn close_open_calls(journal: &Journal, prefix: &str, was_drivin
             }
             (false, _) => Failure::new(code::CANCELLED, "The run ended before this call did."),
         };
+        if journal.state().await.calls.get(&id).is_some_and(|call| call.announced.is_none()) {
+            // No policy has passed its arguments, so they stay hidden.
+            journal
+                .append(Record::CallAnnounced { id: id.clone(), arguments: Kept::whole(serde_json::Value::Null) })
+                .await?;
+        }
         journal
-            .append(Record::CallFinished {
-                id,
-                result: Err(failure),
-                effects: Effects::default(),
-                micros: 0,
-                output: String::new(),
-            })
+            .append(Record::CallFinished { id, returned: Returned { ran: started, ..Returned::failure(failure) } })
             .await?;
     }
     Ok(())

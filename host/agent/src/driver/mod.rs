@@ -15,6 +15,7 @@ use terret_core::tool::ToolSpec;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use ending::{close_open_calls, finish};
+pub(crate) use reflection::read_opinion;
 
 use crate::decide::{self, Action};
 use crate::harness::Harness;
@@ -35,6 +36,8 @@ pub(crate) struct Run<'a> {
 pub(crate) enum Halt {
     /// The run ends so.
     End(Ending),
+    /// A person must decide something first.
+    Waiting,
     /// A script that is being replayed has made a call other than the one in the journal.
     Diverged,
     /// Nothing more can be recorded, so the run is left as after a crash.
@@ -50,6 +53,19 @@ impl From<StoreError> for Halt {
 impl Halt {
     pub(crate) fn fail(error: impl Into<String>) -> Self {
         Self::End(Ending::failed(error))
+    }
+
+    /// A policy refuses, in these words.
+    pub(crate) fn block(refusal: impl Into<String>) -> Self {
+        Self::End(Ending { answer: Some(Kept::whole(Value::String(refusal.into()))), ..Ending::of(Status::Blocked) })
+    }
+
+    /// Adds a cause, which is for whoever runs the app and no part of the answer.
+    pub(crate) fn because(mut self, cause: &str) -> Self {
+        if let Self::End(ending) = &mut self {
+            ending.error = Some(cause.to_owned());
+        }
+        self
     }
 }
 
@@ -73,11 +89,20 @@ impl<'a> Run<'a> {
             halt = self.act_until_halted() => halt,
         };
         match halt {
-            Halt::End(ending) => finish(&self.journal, ending, Some(start)).await?,
+            Halt::End(ending) => self.end(ending, Some(start)).await?,
+            Halt::Waiting => finish(&self.journal, Ending::of(Status::Waiting), Some(start)).await?,
             Halt::Diverged => unreachable!("a script ends itself when it diverges"),
             Halt::Store(error) => return Err(error),
         };
         self.journal.outcome().await
+    }
+
+    /// `since` is when this process began to drive the run, if it did. Gives the new checkpoint.
+    pub(crate) async fn end(&self, ending: Ending, since: Option<Instant>) -> Result<Option<String>, StoreError> {
+        if let Err(Halt::Store(error)) = self.report_open_calls().await {
+            return Err(error);
+        }
+        finish(&self.journal, ending, since).await
     }
 
     async fn act_until_halted(&self) -> Halt {
@@ -92,12 +117,13 @@ impl<'a> Run<'a> {
 
     async fn perform(&self, action: Action) -> Result<(), Halt> {
         match action {
+            Action::Admit => self.admit_request().await,
             Action::Step => self.ask_planner().await,
             Action::Consult(purpose) => self.consult(purpose).await,
             Action::Compact(dropped) => self.compact(dropped).await,
             Action::Call(calls) => self.pass_all(&calls).await,
             Action::Nudge(text) => Ok(self.journal.append(Record::Nudged { text: text.trim().into() }).await?),
-            Action::Answer(answer) => Err(Halt::End(Ending { answer: Some(answer), ..Ending::of(Status::Answered) })),
+            Action::Answer(answer) => Err(Halt::End(self.release(answer).await?)),
             Action::Finish(ending) => Err(Halt::End(ending)),
         }
     }

@@ -25,8 +25,8 @@ impl Run<'_> {
                 messages: state.conversation.messages.clone(),
                 tools: self.offered.clone(),
             };
-            // An answer that is yet to be checked may be withdrawn.
-            (request, state.mode != Mode::Accurate)
+            // An answer that is yet to be checked or screened may be withdrawn.
+            (request, state.mode != Mode::Accurate && !state.screening.hides_text)
         };
         let Reply { text, calls, cut_off, tokens } = match self
             .model

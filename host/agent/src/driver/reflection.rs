@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use terret_core::event::PlanStep;
 use terret_core::json;
-use terret_core::model::{Message, ModelRequest, Purpose, Tokens};
+use terret_core::model::{Message, ModelError, ModelRequest, Purpose, Reply, Tokens};
 use terret_core::text::clip;
 
 use super::{Halt, Run};
@@ -49,23 +49,25 @@ impl Run<'_> {
         Ok(self.journal.append(Record::Compacted { dropped, summary, message, tokens }).await?)
     }
 
-    /// The text is empty if there was no usable reply.
-    pub(crate) async fn ask_aside(&self, purpose: Purpose, brief: String) -> (String, Tokens) {
+    pub(crate) async fn ask_for(&self, purpose: Purpose, messages: Vec<Message>) -> Result<Reply, ModelError> {
         let request = ModelRequest {
             agent: String::new(),
             purpose,
             position: self.journal.state().await.asked(purpose),
             system: prompts::role(purpose).into(),
-            messages: vec![Arc::new(Message::user(brief))],
+            messages: messages.into_iter().map(Arc::new).collect(),
             tools: Arc::new([]),
         };
-        match self.model.reply(&request, &|_| {}).await {
-            Ok(reply) => (reply.text.trim().to_owned(), reply.tokens),
-            Err(error) => {
-                tracing::info!("going on without a reply for {purpose:?}: {error}");
-                Default::default()
-            }
-        }
+        self.model.reply(&request, &|_| {}).await
+    }
+
+    /// The text is empty if there was no usable reply.
+    pub(crate) async fn ask_aside(&self, purpose: Purpose, brief: String) -> (String, Tokens) {
+        let reply = self.ask_for(purpose, vec![Message::user(brief)]).await;
+        let reply = reply
+            .inspect_err(|error| tracing::info!("going on without a reply for {purpose:?}: {error}"))
+            .unwrap_or_default();
+        (reply.text.trim().to_owned(), reply.tokens)
     }
 
     fn brief_budget(&self) -> usize {

@@ -9,7 +9,7 @@ const MOST_SCHEMAS: usize = 64;
 const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
 /// Never fails: what cannot be repaired is left for validation to explain.
-pub(super) fn coerce(arguments: &mut Value, schema: &Value) {
+pub(crate) fn coerce(arguments: &mut Value, schema: &Value) {
     repair(arguments, &[schema], schema, 0);
 }
 

@@ -1,4 +1,5 @@
-//! The one path that every tool call takes: resolve, coerce, validate, journal, run, journal.
+//! The one path that every tool call takes: resolve, coerce, validate, policies, approval, journal,
+//! run, policies, journal.
 //!
 //! Each stage first looks at what the journal holds for the call, so passing a call again after a
 //! crash picks up where it stopped.
@@ -6,24 +7,28 @@
 mod checked;
 mod coerce;
 mod context;
+mod screening;
 mod script;
 
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
 use terret_core::event::PlanStep;
 use terret_core::model::ToolCall;
+use terret_core::policy::Stage;
 use terret_core::store::{Append, Blob};
 use terret_core::tool::ToolOutcome;
 
 pub(crate) use checked::{Checked, parent_of};
+pub(crate) use coerce::coerce;
+use screening::Permit;
 
 use crate::driver::{Halt, Run, keep};
 use crate::harness::now_millis;
-use crate::journal::record::{Effects, Record};
+use crate::journal::record::{Effects, Record, Returned};
 use crate::settings::limit_reached;
 use crate::state::{Progress, RunState};
 use crate::tools::builtin::Builtin;
@@ -55,21 +60,29 @@ impl Run<'_> {
         Box::pin(async move {
             let calls: Vec<_> = calls.iter().map(|call| Checked::new(call, &self.harness.toolbox)).collect();
             let groups: Vec<_> = calls.chunk_by(|a, b| a.can_run_side_by_side() && b.can_run_side_by_side()).collect();
+            // Once a call waits, later ones go as far as their own approvals, so that all are listed at once.
+            let mut is_waiting = false;
             for group in groups {
                 let (mut passes, mut halt) = (Vec::new(), Ok(()));
                 for call in group {
                     halt = self.request(call).await;
                     match halt {
-                        Ok(()) => passes.push(self.pass(call)),
+                        Ok(()) => passes.push(self.pass(call, !is_waiting)),
                         // Calls within the run's limit still run.
                         Err(Halt::End(_)) => break,
                         Err(halt) => return Err(halt),
                     }
                 }
-                stream::iter(passes).buffer_unordered(SIDE_BY_SIDE).try_collect::<()>().await?;
+                let mut passes = stream::iter(passes).buffer_unordered(SIDE_BY_SIDE);
+                while let Some(passed) = passes.next().await {
+                    match passed {
+                        Err(Halt::Waiting) => is_waiting = true,
+                        passed => passed?,
+                    }
+                }
                 halt?;
             }
-            Ok(())
+            if is_waiting { Err(Halt::Waiting) } else { Ok(()) }
         })
     }
 
@@ -93,20 +106,27 @@ impl Run<'_> {
         Ok(self.journal.append_with(record, with).await?)
     }
 
-    async fn pass(&self, call: &Checked<'_>) -> Result<(), Halt> {
-        let admitted = {
+    async fn pass(&self, call: &Checked<'_>, may_run: bool) -> Result<(), Halt> {
+        let (progress, admitted) = {
             let state = self.journal.state().await;
-            if state.result_of(&call.id).is_some() {
-                return Ok(());
-            }
-            self.admit(call, &state)
+            (state.calls.get(&call.id).map(|known| known.progress.clone()), self.admit(call, &state))
         };
-        let start = Instant::now();
-        let completion = match admitted {
-            Ok(tool) => self.run_tool(call, tool).await?,
+        let was_started = match progress {
+            Some(Progress::Finished(_)) => return Ok(()),
+            Some(Progress::Returned(returned)) => return self.screen_result(call, *returned).await,
+            progress => matches!(progress, Some(Progress::Started)),
+        };
+        let permit = match admitted {
+            Ok(tool) => self.screen_call(call, tool).await?,
+            Err(failure) => self.announce(&call.id, &call.arguments).await.map(|()| Err(failure))?,
+        };
+        let (start, ran) = (Instant::now(), was_started || permit.is_ok());
+        let completion = match permit {
+            Ok(_) if !may_run => return Err(Halt::Waiting),
+            Ok(permit) => self.run_tool(&call.id, permit).await?,
             Err(failure) => Err(failure).into(),
         };
-        self.conclude(call, completion, start).await
+        self.conclude(call, completion, start, ran).await
     }
 
     /// The tool to run, or why the run's own history forbids it.
@@ -131,27 +151,28 @@ impl Run<'_> {
         }
     }
 
-    async fn run_tool(&self, call: &Checked<'_>, tool: &Tool) -> Result<Completion, Halt> {
+    async fn run_tool(&self, id: &str, permit: Permit<'_>) -> Result<Completion, Halt> {
+        let (tool, arguments) = permit.open();
         let (source, name) = match &tool.runner {
             Runner::Source { source, name } => (source, name),
-            Runner::Builtin(builtin) => return self.run_builtin(call, *builtin).await,
+            Runner::Builtin(builtin) => return self.run_builtin(id, *builtin, &arguments).await,
         };
         if !tool.spec.is_read_only() {
             let with = Append { sync: true, ..Append::default() };
-            self.journal.append_with(Record::CallStarted { id: call.id.clone() }, with).await?;
+            self.journal.append_with(Record::CallStarted { id: id.to_owned() }, with).await?;
         }
-        let mut outcome = source.call(name, call.arguments.clone(), self.context(&call.id).await).await;
+        let mut outcome = source.call(name, arguments, self.context(id).await).await;
         outcome.result = outcome.result.and_then(|data| tool.check_result(&data).map(|()| data));
         Ok(outcome.into())
     }
 
-    async fn run_builtin(&self, call: &Checked<'_>, builtin: Builtin) -> Result<Completion, Halt> {
-        let text = |name: &str| call.arguments[name].as_str().unwrap_or_default();
+    async fn run_builtin(&self, id: &str, builtin: Builtin, arguments: &Value) -> Result<Completion, Halt> {
+        let text = |name: &str| arguments[name].as_str().unwrap_or_default();
         Ok(match builtin {
-            Builtin::RunPython => self.run_script(&call.id, text("code")).await?,
-            Builtin::FindTools => Ok(self.harness.toolbox.find(text("query"))).into(),
+            Builtin::RunPython => self.run_script(id, text("code")).await?,
+            Builtin::FindTools => Ok(self.harness.toolbox.find(text("query"), &*self.harness.embedder).await).into(),
             Builtin::UpdatePlan => {
-                let lines = call.arguments["steps"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let lines = arguments["steps"].as_array().into_iter().flatten().filter_map(Value::as_str);
                 let plan = Some(lines.map(PlanStep::parse).collect());
                 Completion { effects: Effects { plan, ..Effects::default() }, ..Ok(json!("The plan is set.")).into() }
             }
@@ -159,17 +180,25 @@ impl Run<'_> {
         })
     }
 
-    async fn conclude(&self, call: &Checked<'_>, completion: Completion, start: Instant) -> Result<(), Halt> {
+    async fn conclude(
+        &self,
+        call: &Checked<'_>,
+        completion: Completion,
+        start: Instant,
+        ran: bool,
+    ) -> Result<(), Halt> {
         let micros = start.elapsed().as_micros() as u64;
         let Completion { outcome: ToolOutcome { result, mut output, state }, effects, mut blobs } = completion;
         output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_KEPT)));
         let room = self.room(call).await;
         let result = result.map(|data| Kept::new(data, room, &mut blobs));
         let with = Append { state: state.filter(|_| result.is_ok()), blobs, ..Append::default() };
-        Ok(self
-            .journal
-            .append_with(Record::CallFinished { id: call.id.clone(), result, effects, micros, output }, with)
-            .await?)
+        let (id, returned) = (call.id.clone(), Returned { result, ran, effects, micros, output });
+        if self.policies_for_call(Stage::ToolResult, &call.name).await.is_empty() {
+            return Ok(self.journal.append_with(Record::CallFinished { id, returned }, with).await?);
+        }
+        self.journal.append_with(Record::CallReturned { id, returned: returned.clone() }, with).await?;
+        self.screen_result(call, returned).await
     }
 
     async fn room(&self, call: &Checked<'_>) -> Room {

@@ -45,14 +45,33 @@ impl History {
 
     /// Ends a run, whichever process drives it. One that has ended already is left as it is.
     pub async fn cancel(&self, run: &str) -> Result<Outcome, RunError> {
+        self.cancel_by(
+            run,
+            |journal| async move { driver::finish(&journal, Ending::of(Status::Cancelled), None).await },
+        )
+        .await
+    }
+
+    /// `end` is for a run that nobody is driving.
+    pub(crate) async fn cancel_by<F>(&self, run: &str, end: impl Fn(Journal) -> F) -> Result<Outcome, RunError>
+    where
+        F: Future<Output = Result<Option<String>, StoreError>>,
+    {
+        let is_idle = |summary: &RunSummary| {
+            summary.run == run && matches!(summary.status, Status::Waiting | Status::Interrupted)
+        };
         for _ in 0..CANCEL_CHECKS.1 {
             let summary = self.summary(run).await?;
             match summary.status {
                 Status::Running => self.0.request_cancel(run).await?,
-                Status::Waiting | Status::Interrupted => match self.0.claim(&summary.thread_key()).await {
+                _ if is_idle(&summary) => match self.0.claim(&summary.thread_key()).await {
                     Err(StoreError::Busy) => {}
                     claim => {
-                        self.abandon(&Arc::new(claim?), run).await?;
+                        // It may have been resumed and ended before the claim was won.
+                        let claim = Arc::new(claim?);
+                        if claim.latest.as_ref().is_some_and(is_idle) {
+                            end(self.reopen(claim, &summary, Arc::new(drop)).await?).await?;
+                        }
                         continue;
                     }
                 },
@@ -63,15 +82,6 @@ impl History {
         Err(RunError::Refused(format!(
             "the process that drives run {run} does not respond; it will end the run when it does"
         )))
-    }
-
-    /// Ends the thread's newest run if it is `run` and unfinished. Gives the checkpoint that leaves.
-    pub(crate) async fn abandon(&self, claim: &Arc<Claim>, run: &str) -> Result<Option<String>, RunError> {
-        let unfinished =
-            |latest: &&RunSummary| latest.run == run && matches!(latest.status, Status::Waiting | Status::Interrupted);
-        let Some(summary) = claim.latest.as_ref().filter(unfinished) else { return Ok(claim.checkpoint.clone()) };
-        let journal = self.reopen(claim.clone(), summary, Arc::new(drop)).await?;
-        Ok(driver::finish(&journal, Ending::of(Status::Cancelled), None).await?)
     }
 
     pub(crate) async fn reopen(

@@ -4,12 +4,13 @@ use serde_json::Value;
 use terret_core::envelope::Envelope;
 use terret_core::event::{Event, EventKind, Outcome, Status};
 use terret_core::model::Purpose;
+use terret_core::policy::{Stage, Verdict, shown_score};
 use terret_core::store::{Store, StoreError};
 
-use super::record::{Opinion, Record, Reply, Task};
+use super::record::{Admission, Firing, Opinion, PolicyName, Record, Reply, Returned, Task};
 use crate::gate::parent_of;
 use crate::preview;
-use crate::state::{RunState, SOLE_CALL};
+use crate::state::{CallState, RunState, SOLE_CALL};
 use crate::values::{EVENT_BYTES, Kept};
 
 /// A run's state, with the count of the events that its records have given.
@@ -38,26 +39,75 @@ async fn events(record: &Record, state: &RunState, store: &dyn Store) -> Result<
     let (run, thread) = (state.run.clone(), state.thread.id.clone());
     let variable =
         |(name, value): (&String, &Kept)| EventKind::Variable { name: name.clone(), description: value.description() };
+    let shows_text = !state.screening.hides_text;
     Ok(match record {
-        Record::Started { task, variables, .. } => [EventKind::RunStarted { run, thread, input: task.to_string() }]
+        Record::Started { task, hides_request, .. } => {
+            vec![EventKind::RunStarted {
+                run,
+                thread,
+                input: if *hides_request { String::new() } else { task.to_string() },
+            }]
+        }
+        Record::Admitted(Admission { request, plan, .. }) => {
+            let request = (state.screening.hides_request && !state.is_direct())
+                .then(|| EventKind::Request { text: request.clone() });
+            let plan = (!plan.is_empty()).then(|| EventKind::Plan { steps: plan.clone() });
+            request.into_iter().chain(state.given.iter().map(variable)).chain(plan).collect()
+        }
+        Record::Triggered { stage, firings } => {
+            let event = |firing: &Firing| {
+                decision(&firing.policy, *stage, &firing.decision, Some(firing), firing.untested.as_ref(), None)
+            };
+            firings.iter().map(event).collect()
+        }
+        Record::Judged { question, policy, verdict, .. } => {
+            let (word, reason) = match verdict {
+                Verdict::Allow => ("allowed", None),
+                Verdict::Deny(reason) => ("denied", Some(reason)),
+                Verdict::Ask(question) => ("asked", Some(question)),
+                Verdict::Replace(_) => ("replaced", None),
+            };
+            vec![decision(
+                policy,
+                question.stage,
+                word,
+                state.screening.fired.get(&policy.key),
+                reason,
+                question.call.as_ref(),
+            )]
+        }
+        Record::Asked { .. } => state
+            .screening
+            .approvals
+            .last()
+            .map(|asked| EventKind::ApprovalRequested(asked.approval.clone()))
             .into_iter()
-            .chain(variables.iter().map(variable))
             .collect(),
+        Record::Decided { id, approved, reason } => {
+            vec![EventKind::ApprovalDecided { id: id.clone(), approved: *approved, reason: reason.clone() }]
+        }
         Record::Resumed => vec![EventKind::RunResumed { run, thread }],
         Record::Replied(Reply { cut_off: true, .. }) => {
             vec![EventKind::Retry { reason: "the reply was cut off at the token limit".into() }]
         }
-        Record::Replied(Reply { text, calls, .. }) if !calls.is_empty() && !text.trim().is_empty() => {
+        Record::Replied(Reply { text, calls, .. }) if shows_text && !calls.is_empty() && !text.trim().is_empty() => {
             vec![EventKind::Text { text: text.clone() }]
         }
-        Record::Planned { steps, .. } if !steps.is_empty() => vec![EventKind::Plan { steps: steps.clone() }],
-        Record::Reflected { purpose, opinion, text, .. } => vec![reflection(*purpose, *opinion, text)],
+        Record::Planned { steps, .. } if shows_text && !steps.is_empty() => {
+            vec![EventKind::Plan { steps: steps.clone() }]
+        }
+        Record::Reflected { purpose, opinion, text, .. } => {
+            vec![reflection(*purpose, *opinion, if shows_text { text } else { "" })]
+        }
         Record::Compacted { dropped, .. } => vec![EventKind::Compacted { messages: *dropped }],
-        Record::CallRequested { id, tool, arguments, .. } => {
+        Record::CallRequested { id, .. } | Record::CallAnnounced { id, .. } => {
+            let Some(CallState { tool, announced: Some(arguments), .. }) = state.calls.get(id) else {
+                return Ok(Vec::new());
+            };
             let (arguments, parent) = (arguments.load(store).await?, parent_of(id).map(str::to_owned));
             vec![EventKind::ToolCall { id: id.clone(), tool: tool.clone(), arguments, parent }]
         }
-        Record::CallFinished { id, result, effects, micros, output } => {
+        Record::CallFinished { id, returned: Returned { result, effects, micros, output, .. } } => {
             let (envelope, reference) = match result {
                 Ok(kept) => for_event(kept, store).await.map(|(data, reference)| (Envelope::Ok(data), reference))?,
                 Err(failure) => (Envelope::Failed(failure.clone()), None),
@@ -80,8 +130,34 @@ async fn events(record: &Record, state: &RunState, store: &dyn Store) -> Result<
                 .collect()
         }
         Record::Finished { .. } => vec![EventKind::RunFinished(outcome(state, store).await?)],
-        Record::Replied(_) | Record::Planned { .. } | Record::Nudged { .. } | Record::CallStarted { .. } => Vec::new(),
+        Record::Replied(_)
+        | Record::Planned { .. }
+        | Record::Nudged { .. }
+        | Record::Consulted { .. }
+        | Record::Stored
+        | Record::CallStarted { .. }
+        | Record::CallReturned { .. } => Vec::new(),
     })
+}
+
+fn decision(
+    policy: &PolicyName,
+    stage: Stage,
+    word: &str,
+    firing: Option<&Firing>,
+    reason: Option<&String>,
+    call: Option<&String>,
+) -> EventKind {
+    EventKind::Policy {
+        policy: policy.name.clone(),
+        policy_type: policy.kind.clone(),
+        stage: stage.as_str().into(),
+        decision: word.into(),
+        trigger: firing.map_or("always", |firing| &firing.trigger).into(),
+        score: firing.and_then(|firing| firing.score).map(shown_score),
+        reason: reason.cloned(),
+        call: call.cloned(),
+    }
 }
 
 fn reflection(purpose: Purpose, opinion: Opinion, text: &str) -> EventKind {
@@ -112,6 +188,9 @@ pub(super) async fn outcome(state: &RunState, store: &dyn Store) -> Result<Outco
     let status = state.ending.as_ref().map_or(Status::Running, |ending| ending.status);
     let mut outcome = Outcome::new(state.run.clone(), state.thread.id.clone(), status, state.usage);
     let Some(ending) = &state.ending else { return Ok(outcome) };
+    if status == Status::Waiting {
+        outcome.approvals = state.pending_approvals().map(|asked| asked.approval.clone()).collect();
+    }
     outcome.error = ending.error.clone();
     outcome.answer = match (&state.task, &ending.answer) {
         (_, Some(answer)) => answer.load(store).await?,

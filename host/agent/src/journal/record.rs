@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::envelope::Failure;
-use terret_core::event::{PlanStep, Status};
+use terret_core::event::{Approval, PlanStep, Status};
 use terret_core::json;
 use terret_core::model::{Purpose, Tokens, ToolCall};
+use terret_core::policy::{Stage, Verdict};
 use terret_core::store::StoreError;
 
 use crate::settings::Mode;
@@ -25,7 +26,38 @@ pub(crate) enum Record {
         base: Option<String>,
         mode: Mode,
         variables: BTreeMap<String, Kept>,
+        hides_request: bool,
     },
+    /// What the triggers made of the request or the answer.
+    Triggered {
+        stage: Stage,
+        firings: Vec<Firing>,
+    },
+    Admitted(Admission),
+    /// `again` marks a second look, after a later policy changed the subject.
+    Judged {
+        question: Question,
+        policy: PolicyName,
+        again: bool,
+        verdict: Verdict<Kept>,
+    },
+    Asked {
+        question: Question,
+        binding: String,
+        approval: Approval,
+    },
+    Decided {
+        id: String,
+        approved: bool,
+        reason: Option<String>,
+    },
+    /// A model was asked on a policy's behalf.
+    Consulted {
+        purpose: Purpose,
+        tokens: Tokens,
+    },
+    /// Only carries large values that a later record refers to.
+    Stored,
     Resumed,
     Replied(Reply),
     Planned {
@@ -57,18 +89,23 @@ pub(crate) enum Record {
         arguments: Kept,
         at: i64,
     },
+    /// The arguments that a call may be shown with, where they were hidden.
+    CallAnnounced {
+        id: String,
+        arguments: Kept,
+    },
     /// A call that may change something is about to run.
     CallStarted {
         id: String,
     },
+    /// An outcome that policies have yet to see.
+    CallReturned {
+        id: String,
+        returned: Returned,
+    },
     CallFinished {
         id: String,
-        result: Result<Kept, Failure>,
-        #[serde(default, skip_serializing_if = "Effects::is_empty")]
-        effects: Effects,
-        micros: u64,
-        #[serde(default, skip_serializing_if = "String::is_empty")]
-        output: String,
+        returned: Returned,
     },
     Finished {
         ending: Ending,
@@ -108,6 +145,60 @@ pub(crate) enum Opinion {
     Objected,
     Advised,
     Unavailable,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Admission {
+    /// After any replacement.
+    pub(crate) request: String,
+    pub(crate) guidance: Vec<String>,
+    pub(crate) plan: Vec<PlanStep>,
+    pub(crate) hides_calls: bool,
+    pub(crate) hides_text: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PolicyName {
+    pub(crate) key: String,
+    pub(crate) name: String,
+    pub(crate) kind: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Firing {
+    pub(crate) policy: PolicyName,
+    pub(crate) decision: String,
+    pub(crate) takes_effect: bool,
+    pub(crate) trigger: String,
+    pub(crate) score: Option<f32>,
+    /// Why its trigger could not be tested.
+    pub(crate) untested: Option<String>,
+}
+
+/// Identifies what is put before policies.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub(crate) stage: Stage,
+    pub(crate) call: Option<String>,
+}
+
+/// What came of a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Returned {
+    pub(crate) result: Result<Kept, Failure>,
+    /// Whether its tool was started, or may have been.
+    pub(crate) ran: bool,
+    #[serde(default, skip_serializing_if = "Effects::is_empty")]
+    pub(crate) effects: Effects,
+    pub(crate) micros: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) output: String,
+}
+
+impl Returned {
+    pub(crate) fn failure(failure: Failure) -> Self {
+        Self { result: Err(failure), ran: false, effects: Effects::default(), micros: 0, output: String::new() }
+    }
 }
 
 /// What a built-in tool changes in its run, at the moment that it succeeds.

@@ -30,6 +30,8 @@ pub(crate) fn role(purpose: Purpose) -> &'static str {
         Purpose::Review => include_str!("review.txt"),
         Purpose::Check => include_str!("check.txt"),
         Purpose::Compact => include_str!("compact.txt"),
+        Purpose::Match => include_str!("match.txt"),
+        Purpose::Format => include_str!("format.txt"),
     }
     .trim()
 }

@@ -3,7 +3,7 @@
 use terret_core::envelope::{Failure, code};
 
 use super::{Phase, RunState};
-use crate::journal::record::Effects;
+use crate::journal::record::{Effects, Returned};
 use crate::preview::PREVIEW_BYTES;
 use crate::values::Kept;
 
@@ -13,6 +13,8 @@ const PATIENCE: u32 = 3;
 pub(crate) struct CallState {
     pub(crate) tool: String,
     pub(crate) arguments: Kept,
+    /// The arguments as events show them. Absent until its policies have seen them.
+    pub(crate) announced: Option<Kept>,
     /// When it reached the gate, in milliseconds since 1970.
     pub(crate) at: i64,
     /// Its place among the run's records.
@@ -20,13 +22,23 @@ pub(crate) struct CallState {
     pub(crate) progress: Progress,
 }
 
+#[derive(Clone)]
 pub(crate) enum Progress {
     Requested,
     Started,
+    Returned(Box<Returned>),
     Finished(Result<Kept, Failure>),
 }
 
 impl CallState {
+    /// Of a call that has no result yet.
+    pub(crate) fn may_have_run(&self) -> bool {
+        match &self.progress {
+            Progress::Returned(returned) => returned.ran,
+            progress => matches!(progress, Progress::Started),
+        }
+    }
+
     pub(crate) fn result(&self) -> Option<&Result<Kept, Failure>> {
         match &self.progress {
             Progress::Finished(result) => Some(result),
@@ -62,6 +74,7 @@ impl RunState {
         let call = CallState {
             tool: tool.into(),
             arguments: arguments.clone(),
+            announced: (!self.screening.hides_calls).then(|| arguments.clone()),
             at,
             seq: self.seq,
             progress: Progress::Requested,

@@ -1,9 +1,10 @@
 //! A run's state: a fold over its records, and nothing else.
 
 mod calls;
+mod screening;
 mod step;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -13,10 +14,11 @@ use terret_core::model::{Message, Purpose, Tokens, ToolCall};
 use terret_core::store::ThreadKey;
 
 pub(crate) use calls::{CallState, Progress, Streak};
+use screening::Screening;
 pub(crate) use step::{Step, StepCall};
 
 use crate::conversation::Conversation;
-use crate::journal::record::{Ending, Opinion, Record, Reply, Task};
+use crate::journal::record::{Admission, Ending, Opinion, Record, Reply, Task};
 use crate::prompts;
 use crate::settings::Mode;
 use crate::values::Kept;
@@ -31,6 +33,10 @@ pub(crate) struct RunState {
     /// How many records have been folded.
     pub(crate) seq: u64,
     pub(crate) task: Task,
+    /// The user's words, after any replacement, and the variables that came with them.
+    pub(crate) request: String,
+    pub(crate) given: BTreeMap<String, Kept>,
+    pub(crate) screening: Screening,
     pub(crate) mode: Mode,
     pub(crate) conversation: Conversation,
     pub(crate) began_with_variables: bool,
@@ -60,6 +66,8 @@ pub(crate) struct RunState {
 /// Where the loop stands.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Phase {
+    /// The request has yet to pass its policies.
+    Admitting,
     /// It is the planner's turn.
     #[default]
     Thinking,
@@ -86,12 +94,22 @@ impl RunState {
     pub(crate) fn apply(&mut self, record: &Record) {
         self.seq += 1;
         match record {
-            Record::Started { task, mode, variables, .. } => {
-                (self.task, self.mode) = (task.clone(), *mode);
-                self.conversation.variables.extend(variables.clone());
-                self.began_with_variables = !self.conversation.variables.is_empty();
-                self.open(prompts::request(&task.to_string(), variables));
+            Record::Started { task, mode, variables, hides_request, .. } => {
+                (self.task, self.mode, self.given, self.request) =
+                    (task.clone(), *mode, variables.clone(), task.to_string());
+                self.began_with_variables = !self.conversation.variables.is_empty() || !variables.is_empty();
+                self.screening.hides_request = *hides_request;
+                self.phase = Phase::Admitting;
             }
+            Record::Triggered { stage, firings } => self.screening.take_firings(*stage, firings),
+            Record::Admitted(admission) => self.open(admission),
+            Record::Judged { question, policy, again, verdict } => {
+                self.screening.verdicts.insert((question.clone(), policy.key.clone(), *again), verdict.clone());
+            }
+            Record::Asked { question, binding, approval } => self.screening.take_question(question, binding, approval),
+            Record::Decided { id, approved, reason } => self.screening.take_decision(id, *approved, reason.as_ref()),
+            Record::Consulted { purpose, tokens } => self.count(*purpose, *tokens),
+            Record::Stored => {}
             Record::Resumed => (self.ending, self.stumbles, self.compactions) = (None, 0, 0),
             Record::Replied(reply) => self.take_reply(reply),
             Record::Nudged { text } => {
@@ -119,10 +137,15 @@ impl RunState {
             }
             Record::CallRequested { id, tool, arguments, at } => self.take_request(id, tool, arguments, *at),
             Record::CallStarted { id } => self.advance(id, Progress::Started),
-            Record::CallFinished { id, result, effects, .. } => self.take_result(id, result, effects),
+            Record::CallAnnounced { id, arguments } => {
+                self.calls.get_mut(id).into_iter().for_each(|call| call.announced = Some(arguments.clone()))
+            }
+            Record::CallReturned { id, returned } => self.advance(id, Progress::Returned(Box::new(returned.clone()))),
+            Record::CallFinished { id, returned } => self.take_result(id, &returned.result, &returned.effects),
             Record::Finished { ending, millis } => {
                 self.usage.duration_ms += millis;
                 self.ending = Some(ending.clone());
+                self.screening.approvals.iter_mut().for_each(|asked| asked.listed |= ending.status == Status::Waiting);
             }
         }
     }
@@ -130,21 +153,29 @@ impl RunState {
     /// The thread as a run that ends so leaves it.
     pub(crate) fn checkpoint(&self, ending: &Ending) -> Conversation {
         let mut conversation = self.conversation.clone();
-        if let (Status::Answered, Some(answer)) = (ending.status, &ending.answer) {
+        if let Some(answer) = ending.answer.as_ref().filter(|_| self.phase != Phase::Admitting) {
             conversation.push(as_message(answer));
         }
         conversation
     }
 
-    fn open(&mut self, opening: String) {
+    /// Whether the run is one call, with no request and no model.
+    pub(crate) fn is_direct(&self) -> bool {
+        matches!(self.task, Task::Call { .. })
+    }
+
+    fn open(&mut self, admission: &Admission) {
+        (self.screening.hides_calls, self.screening.hides_text) = (admission.hides_calls, admission.hides_text);
+        self.conversation.variables.extend(self.given.clone());
         if let Task::Call { tool, arguments } = self.task.clone() {
             self.step.calls = vec![StepCall::new(ToolCall { id: SOLE_CALL.into(), name: tool, arguments }, None)];
-            self.phase = Phase::Calling;
+            (self.phase, self.request) = (Phase::Calling, String::new());
             return;
         }
+        (self.phase, self.request, self.plan) = (Phase::Thinking, admission.request.clone(), admission.plan.clone());
+        self.opening = [&[prompts::request(&self.request, &self.given)][..], &admission.guidance].concat().join("\n\n");
         self.opening_at = self.conversation.messages.len();
-        self.conversation.push(Message::user(&opening));
-        self.opening = opening;
+        self.conversation.push(Message::user(&self.opening));
     }
 
     fn count(&mut self, purpose: Purpose, tokens: Tokens) {

@@ -5,7 +5,6 @@ use terret_core::envelope::{Envelope, Failure};
 use terret_core::model::{Message, ToolCall};
 
 use super::{Phase, RunState};
-use crate::journal::record::Task;
 use crate::prompts;
 use crate::values::Kept;
 
@@ -76,7 +75,7 @@ impl RunState {
     /// Results enter the history together and in the order asked, however they came in.
     pub(super) fn close_step(&mut self) {
         self.phase = Phase::Thinking;
-        if matches!(self.task, Task::Call { .. }) {
+        if self.is_direct() {
             return;
         }
         let results: Vec<_> =

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
+use terret_core::embed::Embedder;
 use terret_core::envelope::{Failure, code};
 use terret_core::text::{clip, nearest};
 use terret_core::tool::{ToolSource, ToolSpec};
@@ -16,7 +17,8 @@ use terret_core::tool::{ToolSource, ToolSpec};
 use builtin::Builtin;
 pub(crate) use names::{fit_for_providers, fit_for_python, is_named_in};
 use schema::Schemas;
-use search::WordIndex;
+pub(crate) use schema::faults;
+use search::Search;
 
 use crate::settings::Mode;
 
@@ -67,6 +69,21 @@ impl Tool {
         }
     }
 
+    /// Its source's own name for it.
+    pub fn own_name(&self) -> &str {
+        if let Runner::Source { name, .. } = &self.runner { name } else { &self.spec.name }
+    }
+
+    /// Adds to its description.
+    pub fn guide(&mut self, text: &str, prepend: bool) {
+        let parts = [self.spec.description.as_str(), text.trim()];
+        self.spec.description = if prepend { [parts[1], parts[0]] } else { parts }.join("\n\n");
+    }
+
+    pub(crate) fn digest(&self) -> Option<&str> {
+        if let Runner::Source { source, .. } = &self.runner { source.digest() } else { None }
+    }
+
     pub(crate) fn builtin(&self) -> Option<Builtin> {
         if let Runner::Builtin(builtin) = self.runner { Some(builtin) } else { None }
     }
@@ -91,7 +108,7 @@ impl Tool {
 pub struct Toolbox {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
-    words: OnceLock<WordIndex>,
+    search: OnceLock<Search>,
 }
 
 impl Toolbox {
@@ -120,7 +137,7 @@ impl Toolbox {
             tool.wire_name = names::claim(&tool.spec.name, fit_for_providers, place, &mut by_name);
             tool.script_name = names::claim(&tool.spec.name, fit_for_python, place, &mut by_name);
         }
-        Ok(Self { tools, by_name, words: OnceLock::new() })
+        Ok(Self { tools, by_name, search: OnceLock::new() })
     }
 
     /// The app's own tools.
@@ -164,9 +181,11 @@ impl Toolbox {
     }
 
     /// The data of a `find_tools` result.
-    pub(crate) fn find(&self, query: &str) -> Value {
-        let mut ranked: Vec<_> =
-            self.listed().zip(self.words.get_or_init(|| WordIndex::new(&self.documents())).scores(query)).collect();
+    pub(crate) async fn find(&self, query: &str, embedder: &dyn Embedder) -> Value {
+        let mut ranked: Vec<_> = self
+            .listed()
+            .zip(self.search.get_or_init(|| Search::new(self.documents())).scores(query, embedder).await)
+            .collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let found = ranked.into_iter().take(MOST_FOUND).map(|(tool, _)| {
             let ToolSpec { name, description, input_schema, .. } = tool.offer();

@@ -1,21 +1,59 @@
-//! Ranks tools for a query by its words, with BM25.
+//! Ranks tools for a query by its meaning and by its words, with BM25.
 
 use std::collections::HashMap;
 
+use terret_core::embed::{Embedder, cosine};
+use tokio::sync::OnceCell;
+
+/// What the best match of words adds to a cosine.
+const WORD_WEIGHT: f32 = 0.1;
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
 const FILLER: &str = "a an and any are as at be by can could do for from have how i in is it me my need of on or please \
     some that the this to want what which with would you your";
 
-pub(super) struct WordIndex {
+pub(super) struct Search {
+    documents: Vec<String>,
+    words: WordIndex,
+    vectors: OnceCell<Vec<Vec<f32>>>,
+}
+
+impl Search {
+    pub(super) fn new(documents: Vec<String>) -> Self {
+        Self { words: WordIndex::new(&documents), documents, vectors: OnceCell::new() }
+    }
+
+    /// Without an embedder that works, words alone decide.
+    pub(super) async fn scores(&self, query: &str, embedder: &dyn Embedder) -> Vec<f32> {
+        let by_words = self.words.scores(query);
+        let best = by_words.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        match self.cosines(query, embedder).await {
+            Ok(cosines) => {
+                cosines.iter().zip(by_words).map(|(cosine, words)| cosine + WORD_WEIGHT * words / best).collect()
+            }
+            Err(error) => {
+                tracing::warn!("searching tools by words alone: {error}");
+                by_words
+            }
+        }
+    }
+
+    async fn cosines(&self, query: &str, embedder: &dyn Embedder) -> Result<Vec<f32>, String> {
+        let vectors = self.vectors.get_or_try_init(|| embedder.embed_lasting(&self.documents)).await?;
+        let query = embedder.embed(&[query.to_owned()]).await?.concat();
+        Ok(vectors.iter().map(|vector| cosine(vector, &query)).collect())
+    }
+}
+
+struct WordIndex {
     /// For each word, the documents that have it and how often.
     postings: HashMap<String, Vec<(usize, f32)>>,
     lengths: Vec<f32>,
 }
 
 impl WordIndex {
-    pub(super) fn new(documents: &[String]) -> Self {
+    fn new(documents: &[String]) -> Self {
         let mut index = Self { postings: HashMap::new(), lengths: Vec::new() };
         for (place, document) in documents.iter().enumerate() {
             let words = words(document);
@@ -32,7 +70,7 @@ impl WordIndex {
     }
 
     /// A score for each document, which is zero where no word matches.
-    pub(super) fn scores(&self, query: &str) -> Vec<f32> {
+    fn scores(&self, query: &str) -> Vec<f32> {
         let documents = self.lengths.len() as f32;
         let usual_length = self.lengths.iter().sum::<f32>() / documents;
         let mut scores = vec![0.0; self.lengths.len()];

@@ -10,7 +10,7 @@ use crate::bindings::terret::plugin::{call, types};
 /// Whom an instance works for.
 pub(crate) struct Caller {
     pub(crate) plugin: String,
-    pub(crate) config: Value,
+    pub(crate) more: Value,
     pub(crate) context: CallContext,
 }
 
@@ -23,10 +23,14 @@ impl types::Host for Guest {}
 
 impl call::Host for Guest {
     fn context(&mut self) -> String {
-        let Some(Caller { config, context, .. }) = &self.caller else {
+        let Some(Caller { more, context, .. }) = &self.caller else {
             return json!({"id": "", "agent": "", "user": "", "thread": "", "run": "", "config": {}}).to_string();
         };
         let CallContext { id, agent, user, thread, run, .. } = context;
-        json!({"id": id, "agent": agent, "user": user, "thread": thread, "run": run, "config": config}).to_string()
+        let mut all = more.clone();
+        for (key, value) in [("id", id), ("agent", agent), ("user", user), ("thread", thread), ("run", run)] {
+            all[key] = json!(value);
+        }
+        all.to_string()
     }
 }

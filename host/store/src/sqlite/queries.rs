@@ -80,10 +80,11 @@ pub(super) fn append(
     // A change of status settles any request to cancel, so that it cannot end a later resumption.
     let number: i64 = transaction
         .prepare_cached(
-            "UPDATE runs SET last_seq = ?1, status = coalesce(?2, status), cancel_requested = cancel_requested AND ?2 IS NULL
+            "UPDATE runs SET last_seq = ?1, status = coalesce(?2, status), input = coalesce(?4, input),
+                             cancel_requested = cancel_requested AND ?2 IS NULL
              WHERE id = ?3 AND last_seq = ?1 - 1 RETURNING number",
         )?
-        .query_row(params![seq, append.status.map(Status::as_str), append.run], |row| row.get(0))
+        .query_row(params![seq, append.status.map(Status::as_str), append.run, append.input], |row| row.get(0))
         .optional()?
         .ok_or(StoreError::Superseded)?;
     transaction.prepare_cached("INSERT INTO records VALUES (?, ?, ?)")?.execute(params![number, seq, append.record])?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use terret_agent::{Limits, Mode, Settings};
-use terret_models::ModelSettings;
+use terret_models::{EmbeddingSettings, ModelSettings};
 
 use super::layout::Layout;
 use super::values::{Globs, Size, TimeLimit};
@@ -24,6 +24,7 @@ pub(crate) struct Config {
     pub(crate) tools: Globs,
     examples: Vec<String>,
     pub(crate) model: ModelSettings,
+    pub(crate) embeddings: EmbeddingSettings,
     limits: LimitsTable,
     pub(crate) plugins: BTreeMap<String, Grants>,
 }

@@ -54,5 +54,5 @@ pub(crate) fn stem(path: &Path) -> String {
 /// A path as the user would type it from where they are.
 pub(crate) fn shown(path: &Path) -> String {
     let relative = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    relative.unwrap_or(path).display().to_string()
+    relative.filter(|relative| !relative.as_os_str().is_empty()).unwrap_or(path).display().to_string()
 }

@@ -15,6 +15,7 @@ const CONTROLLING: &[&str] = &["agent.toml", "terret.lock", "plugins", ".terret"
 pub(crate) struct Layout {
     pub(crate) root: PathBuf,
     pub(crate) plugin_folders: Vec<PathBuf>,
+    pub(crate) policy_folders: Vec<PathBuf>,
 }
 
 /// A place that no grant may open for writing.
@@ -27,11 +28,11 @@ pub(crate) struct Guarded {
 
 impl Layout {
     pub(crate) fn in_code() -> Self {
-        Self { root: resolve(Path::new(".")), plugin_folders: Vec::new() }
+        Self { root: resolve(Path::new(".")), plugin_folders: Vec::new(), policy_folders: Vec::new() }
     }
 
     pub(crate) fn of_app(folder: &Path) -> Result<Self, Error> {
-        let mut layout = Self { root: resolve(folder), plugin_folders: Vec::new() };
+        let mut layout = Self { root: resolve(folder), ..Self::in_code() };
         if !layout.config_file().exists() {
             return Err(Error::app(format!(
                 "there is no agent.toml in {}\n  name the app's folder with --app, or create the file with this line:\n    \
@@ -40,6 +41,9 @@ impl Layout {
             )));
         }
         layout.plugin_folders.extend(Some(layout.root.join("plugins")).filter(|folder| folder.exists()));
+        // A link that leads nowhere must be reported, not taken for an app with no policies.
+        let policy_folders = [".terret", ".cuga"].map(|name| layout.root.join(name));
+        layout.policy_folders.extend(policy_folders.into_iter().filter(|folder| folder.symlink_metadata().is_ok()));
         Ok(layout)
     }
 
@@ -76,11 +80,20 @@ impl Layout {
         store
     }
 
-    pub(crate) fn guarded(&self, config: &Config, environment: &Environment, store: Option<&Path>) -> Vec<Guarded> {
+    pub(crate) fn guarded(
+        &self,
+        config: &Config,
+        environment: &Environment,
+        store: Option<&Path>,
+        policy_files: &[PathBuf],
+    ) -> Vec<Guarded> {
         let mut secret = vec![self.env_file(), self.state_folder()];
         secret.extend(self.store(environment).ok().into_iter().chain(store.map(Path::to_owned)));
         let mut fixed: Vec<_> = CONTROLLING.iter().map(|name| self.root.join(name)).collect();
         fixed.extend(config.instructions_file.iter().map(|file| self.root.join(file)).chain(cache_folder()));
+        fixed.extend(
+            self.policy_folders.iter().chain(policy_files).cloned().chain(config.embeddings.folder(&self.root)),
+        );
         for folder in &self.plugin_folders {
             // A plugin may be a link to a file somewhere else.
             fixed.extend(files::list(folder, "wasm").unwrap_or_default().into_iter().filter(|path| path.is_symlink()));

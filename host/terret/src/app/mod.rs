@@ -6,5 +6,6 @@ pub(crate) mod files;
 pub(crate) mod grants;
 pub(crate) mod layout;
 pub(crate) mod plugins;
+pub(crate) mod policies;
 pub(crate) mod toml_file;
 pub(crate) mod values;

@@ -1,5 +1,6 @@
 //! The attributes of `terret-sdk`, which documents them.
 
+mod policy;
 mod tool;
 
 use proc_macro::TokenStream;
@@ -8,6 +9,11 @@ use quote::quote;
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, function: TokenStream) -> TokenStream {
     tool::expand(options.into(), function.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro_attribute]
+pub fn policy(options: TokenStream, function: TokenStream) -> TokenStream {
+    policy::expand(options.into(), function.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 #[proc_macro_attribute]

@@ -26,7 +26,7 @@ pub enum Command {
     Run(Run),
     /// Hold a conversation in the terminal
     Chat(Setting),
-    /// Continue a run that was interrupted or has failed
+    /// Continue a run that is waiting, was interrupted or has failed
     Resume(Resume),
     /// Run the app's test cases, tests/*.toml
     Test(Test),
@@ -36,6 +36,9 @@ pub enum Command {
     Tools(Format),
     /// Load everything and report every problem, calling no model
     Check,
+    /// Look into the app's policies
+    #[command(subcommand)]
+    Policy(Policy),
     /// List runs, the newest first
     Runs {
         /// List at most this many
@@ -55,6 +58,17 @@ pub enum Command {
     },
     /// End a run
     Cancel { run: String },
+}
+
+#[derive(Subcommand)]
+pub enum Policy {
+    /// Show which policies a text fires and why, with no chat model
+    Explain {
+        /// By default, each line of standard input
+        text: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
 }
 
 #[derive(Args, Clone, Copy)]
@@ -100,6 +114,18 @@ fn mode(name: String) -> serde_json::Result<Mode> {
 pub struct Resume {
     /// By default, the newest that can be resumed
     pub run: Option<String>,
+    /// Approve what the run has listed
+    #[arg(long, group = "decision")]
+    pub approve: bool,
+    /// Deny what the run has listed; the agent is told, and goes on
+    #[arg(long, group = "decision")]
+    pub deny: bool,
+    /// Decide only this approval
+    #[arg(long, value_name = "ID", requires = "decision")]
+    pub only: Option<String>,
+    /// Say why
+    #[arg(long, value_name = "TEXT", requires = "decision")]
+    pub reason: Option<String>,
     #[command(flatten)]
     pub replay: Replay,
     #[command(flatten)]

@@ -21,6 +21,14 @@ pub fn describe(event: &Event) -> Option<String> {
         EventKind::Reflection { subject, verdict, text, .. } => {
             styled(NOTICE, format!("◇ {subject} {verdict} {}", text.replace('\n', " ")).trim_end())
         }
+        EventKind::Policy { policy, decision, trigger, score, .. } if decision != "allowed" => {
+            let score =
+                score.filter(|score| *score < 1.0).map(|score| format!(", score {score:.2}")).unwrap_or_default();
+            styled(NOTICE, &brief(&format!("§ {policy}: {decision} ({trigger}{score})")))
+        }
+        EventKind::ApprovalDecided { id, approved, .. } => {
+            styled(NOTICE, &format!("§ {id} {}", if *approved { "approved" } else { "denied" }))
+        }
         EventKind::Compacted { messages, .. } => {
             styled(DIM, &format!("summarised {} to save room", counted(*messages, "message")))
         }

@@ -7,7 +7,8 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use terret::{Error, ErrorKind, Request};
 
-use super::follow::{Output, follow};
+use super::approve::see_through;
+use super::follow::Output;
 use super::run::in_setting;
 use super::{builder, load};
 use crate::arguments::{Setting, Thread};
@@ -41,10 +42,13 @@ pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
                     let _ = editor.add_history_entry(text).and_then(|_| editor.append_history(&history));
                 }
                 let request = in_setting(Request::new(text), &agent, &setting).await?;
-                let outcome = follow(agent.start(request), Output::Rendered).await?;
+                let outcome = see_through(&agent, agent.start(request), Output::Rendered).await?;
                 setting.variables.clear();
                 setting.thread = Thread { id: Some(outcome.thread), latest: false };
                 exit = outcome.status.into();
+                if exit == Exit::Waiting {
+                    return Ok(exit);
+                }
             }
         }
     }

@@ -1,17 +1,20 @@
 //! One module for each group of commands.
 
+mod approve;
 mod chat;
 mod follow;
 mod inspect;
+mod policy;
 mod run;
 mod runs;
 mod test;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use terret::{Agent, AgentBuilder, Error, Progress};
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, Policy};
 use crate::console::{self, DIM, styled};
 use crate::exit::Exit;
 
@@ -24,6 +27,7 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Call(arguments) => run::call(&app, arguments).await,
         Command::Tools(format) => inspect::tools(&app, format).await,
         Command::Check => inspect::check(&app).await,
+        Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs { limit, format } => runs::list(&app, limit, format).await,
         Command::Show { run, value, format } => runs::show(&app, &run, value, format).await,
         Command::Cancel { run } => runs::cancel(&app, &run).await,
@@ -31,10 +35,21 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
 }
 
 fn builder(app: &Path) -> Result<AgentBuilder, Error> {
-    Ok(AgentBuilder::from_app(app)?.on_progress(|progress| {
-        if let Progress::Compiling(name) = progress {
-            console::progress(&styled(DIM, &format!("compiling {name}, once…")));
-        }
+    let fifths_shown = AtomicU64::new(u64::MAX);
+    Ok(AgentBuilder::from_app(app)?.on_progress(move |progress| {
+        let line = match progress {
+            Progress::Compiling(name) => format!("compiling {name}, once…"),
+            Progress::Downloading { name, received, total } => {
+                let fifths = received * 5 / total.unwrap_or(500 << 20).max(1);
+                if fifths_shown.swap(fifths, Ordering::Relaxed) == fifths {
+                    return;
+                }
+                let of = total.map(|total| format!(" of {}", total >> 20)).unwrap_or_default();
+                format!("downloading {name}, once… {}{of} MiB", received >> 20)
+            }
+            _ => return,
+        };
+        console::progress(&styled(DIM, &line));
     }))
 }
 

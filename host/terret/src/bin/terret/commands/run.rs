@@ -3,10 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use terret::{Agent, Error, ErrorKind, Model, Request, RunFilter};
+use terret::{Agent, Decision, Error, ErrorKind, Model, Request, RunFilter};
 use terret_core::limits::REQUEST_BYTES;
 
-use super::follow::{Output, follow};
+use super::approve::see_through;
+use super::follow::Output;
 use super::{builder, load};
 use crate::arguments::{self, Replay, Setting, Thread};
 use crate::exit::Exit;
@@ -18,7 +19,7 @@ pub async fn request(app: &Path, arguments: arguments::Run) -> Result<Exit, Erro
     if let Some(file) = arguments.record {
         agent = agent.with_model(agent.model()?.record(file)?);
     }
-    Ok(follow(agent.start(request), arguments.format.into()).await?.status.into())
+    Ok(see_through(&agent, agent.start(request), arguments.format.into()).await?.status.into())
 }
 
 pub async fn call(app: &Path, arguments: arguments::Call) -> Result<Exit, Error> {
@@ -27,7 +28,7 @@ pub async fn call(app: &Path, arguments: arguments::Call) -> Result<Exit, Error>
         request = request.thread(thread);
     }
     let agent = load(builder(app)?).await?;
-    Ok(follow(agent.start(request), Output::Envelope).await?.status.into())
+    Ok(see_through(&agent, agent.start(request), Output::Envelope).await?.status.into())
 }
 
 pub async fn resume(app: &Path, arguments: arguments::Resume) -> Result<Exit, Error> {
@@ -39,10 +40,17 @@ pub async fn resume(app: &Path, arguments: arguments::Resume) -> Result<Exit, Er
         })?,
     };
     let output = if run.direct && !arguments.format.json { Output::Envelope } else { arguments.format.into() };
+    let mut decision = arguments.approve.then(Decision::approve).or(arguments.deny.then(Decision::deny));
+    if let Some(id) = arguments.only {
+        decision = decision.map(|decision| decision.only(id));
+    }
+    if let Some(reason) = arguments.reason {
+        decision = decision.map(|decision| decision.reason(reason));
+    }
     if !run.direct {
         agent.model()?;
     }
-    Ok(follow(agent.resume(&run.run), output).await?.status.into())
+    Ok(see_through(&agent, agent.decide(&run.run, decision), output).await?.status.into())
 }
 
 fn with_replay(agent: Agent, Replay { replay }: Replay) -> Result<Agent, Error> {

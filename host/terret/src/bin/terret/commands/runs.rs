@@ -36,7 +36,8 @@ pub async fn show(app: &Path, run: &str, value: Option<String>, format: Format) 
             continue;
         }
         let lines = match &event.kind {
-            EventKind::RunStarted { input, .. } => Some(format!("> {}", inert(input))),
+            EventKind::RunStarted { input, .. } if !input.is_empty() => Some(format!("> {}", inert(input))),
+            EventKind::Request { text, .. } => Some(format!("> {}", inert(text))),
             EventKind::RunFinished(outcome) => {
                 let words = outcome.error.clone().unwrap_or_else(|| outcome.text());
                 Some(format!("{}\n{}", inert(&words), timeline::receipt(outcome)).trim_start().to_owned())
@@ -49,7 +50,11 @@ pub async fn show(app: &Path, run: &str, value: Option<String>, format: Format) 
 }
 
 pub async fn cancel(app: &Path, run: &str) -> Result<Exit, Error> {
-    match History::open(app)?.cancel(run).await?.status {
+    let outcome = match terret::Agent::load(app).await {
+        Ok(agent) => agent.cancel(run).await?,
+        Err(_) => History::open(app)?.cancel(run).await?,
+    };
+    match outcome.status {
         Status::Cancelled => console::progress(&format!("cancelled {}", inert(run))),
         status => {
             return Err(Error::new(ErrorKind::Usage, format!("run {run} had already ended ({})", status.as_str())));
