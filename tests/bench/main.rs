@@ -1,5 +1,6 @@
 //! Measures the release build against an instant mock model. `docs/benchmarks.md` has the method.
 
+mod policies;
 mod start;
 
 use std::time::Duration;
@@ -8,7 +9,7 @@ use terret_test_support::App;
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let benchmarks: [(&str, fn()); _] = [("start", start::to_first_answer)];
+    let benchmarks: [(&str, fn()); _] = [("start", start::to_first_answer), ("policies", policies::matching)];
     benchmarks.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, measure)| measure());
 }
 

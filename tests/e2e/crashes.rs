@@ -131,12 +131,12 @@ fn a_call_in_flight_is_not_repeated_and_only_one_process_resumes() {
 fn a_replay_that_diverges_fails_and_runs_nothing_else() {
     let model = Mock::script([script("pay(to='a', amount=1)\npay(to='b', amount=1)")]);
     let app = task(&model);
-    stop_at(&app, Some(7));
+    stop_at(&app, Some(8));
     app.ask("go").exits(1);
     stop_at(&app, None);
     // As if the script's first run had chosen another payee.
     assert_eq!(
-        store(&app).execute(r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE seq = 4"#, []),
+        store(&app).execute(r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE seq = 5"#, []),
         Ok(2)
     );
     assert_mentions(&app.terret(&["resume", "--json"]).exits(0).results()[0]["error"], "diverged");

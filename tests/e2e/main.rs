@@ -1,13 +1,17 @@
 //! Tests of the built program and the public library, against mock services on loopback.
 
 mod app_files;
+mod approvals;
 mod chat_and_cases;
 mod crashes;
+mod custom_policies;
 mod gate;
 mod grants;
 mod library;
+mod meaning;
 mod models;
 mod modes;
+mod policies;
 mod runs;
 mod sandbox;
 mod scripts;

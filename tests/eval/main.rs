@@ -1,6 +1,7 @@
 //! Measures quality on public data sets, which are no part of the project. `docs/benchmarks.md` has the method.
 
 mod calls;
+mod meaning;
 
 use std::path::PathBuf;
 
@@ -8,7 +9,9 @@ use std::path::PathBuf;
 async fn main() {
     match std::env::args().nth(1).as_deref() {
         None | Some("calls") => calls::evaluate().await,
-        Some(other) => panic!("there is no evaluation `{other}`; there is `calls`"),
+        Some("intents") => meaning::intents().await,
+        Some("tools") => meaning::tool_search().await,
+        Some(other) => panic!("there is no evaluation `{other}`; there are `calls`, `intents` and `tools`"),
     }
 }
 
@@ -20,5 +23,5 @@ fn data(name: &str) -> String {
 }
 
 fn share(count: usize, of: usize) -> String {
-    format!("{count} of {of} ({:.1}%)", 100.0 * count as f64 / of as f64)
+    format!("{count} of {of} ({:.2}%)", 100.0 * count as f64 / of as f64)
 }

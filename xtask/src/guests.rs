@@ -9,6 +9,7 @@ use crate::process::{cargo, run, target_folder};
 
 pub const MANIFEST: &str = "plugins/Cargo.toml";
 pub const TARGET: &str = "wasm32-wasip2";
+pub const TESTED_NATIVELY: [&str; 4] = ["-pterret-sdk", "-pledger", "-predact", "-pspending_cap"];
 
 /// Gives the folder that holds every built component.
 pub fn build() -> Result<PathBuf> {

@@ -10,6 +10,7 @@ use process::{cargo, run};
 const USAGE: &str = "usage: cargo xtask COMMAND
   demo [REQUEST]   run the example app
   test [ARGS…]     run the tests; ARGS go to `cargo test`
+  plugins          build every component, and print their folder
   lint             run the formatters' checks and the linters
   bench [NAME]     measure a release build
   eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds";
@@ -20,6 +21,7 @@ fn main() -> Result<()> {
     match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
         Some(("demo", request)) => demo(request),
         Some(("test", rest)) => test(rest),
+        Some(("plugins", [])) => guests::build().map(|folder| println!("{}", folder.display())),
         Some(("lint", [])) => lint(),
         Some(("bench", rest)) => {
             run(cargo(["bench", "--bench", "bench", "--"]).args(rest).env("TERRET_GUESTS", guests::build()?))
@@ -63,7 +65,7 @@ fn demo(request: &[String]) -> Result<()> {
 fn test(arguments: &[String]) -> Result<()> {
     let built = guests::build()?;
     if arguments.is_empty() {
-        run(&mut guests::cargo_for_guests(["test", "-p", "terret-sdk", "-p", "ledger"]))?;
+        run(guests::cargo_for_guests(["test"]).args(guests::TESTED_NATIVELY))?;
     }
     run(cargo(["test", "--workspace", "--exclude", "xtask"]).args(arguments).env("TERRET_GUESTS", built))
 }
@@ -76,5 +78,5 @@ fn lint() -> Result<()> {
     }
     run(cargo(["clippy", "--workspace", "--all-targets"]).args(STRICT).env("TERRET_GUESTS", built))?;
     run(guests::cargo_for_guests(["clippy", "--workspace", "--target", guests::TARGET]).args(STRICT))?;
-    run(guests::cargo_for_guests(["clippy", "-p", "terret-sdk", "-p", "ledger", "--all-targets"]).args(STRICT))
+    run(guests::cargo_for_guests(["clippy", "--all-targets"]).args(guests::TESTED_NATIVELY).args(STRICT))
 }

@@ -1,6 +1,7 @@
 //! An app in a temporary folder, and the real program run on it.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -17,6 +18,14 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub fn guest(name: &str) -> PathBuf {
     let folder = std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins");
     Path::new(&folder).join(format!("{name}.wasm"))
+}
+
+/// Says in one line that a test is skipped. In CI none may be.
+pub fn skip<T>(why: &str) -> Option<T> {
+    assert!(std::env::var_os("CI").is_none(), "{why}");
+    // Not `eprintln!`, which the test runner would swallow.
+    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or_default());
+    None
 }
 
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
@@ -59,6 +68,27 @@ impl App {
         self.env("OPENAI_BASE_URL", format!("{}/v1", mock.url)).env("LLM_MODEL", "mock")
     }
 
+    /// Lets the program download embedding models, as the developer's own environment would.
+    #[must_use]
+    pub fn with_model_hub(mut self) -> Self {
+        let is_for_downloads = |name: &str| {
+            name.starts_with("HF_") || name.starts_with("SSL_CERT_") || name.to_lowercase().ends_with("_proxy")
+        };
+        self = self.env("HF_HUB_OFFLINE", "0");
+        self.env.extend(std::env::vars().filter(|(name, _)| is_for_downloads(name)));
+        self.env("NO_PROXY", "127.0.0.1")
+    }
+
+    /// Shared by all tests, so that each component is compiled once.
+    pub fn cache(&self) -> PathBuf {
+        self.program.with_file_name("test-cache")
+    }
+
+    /// Writes `.terret/<name>.md`.
+    pub fn policy(&self, name: &str, front_matter: &str, body: &str) {
+        self.write(&format!(".terret/{name}.md"), format!("---\n{front_matter}\n---\n{body}"));
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.folder.path().join(relative)
     }
@@ -77,7 +107,7 @@ impl App {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(arguments).current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
-        command.env("TERRET_CACHE", self.program.with_file_name("test-cache")).envs(self.env.iter().cloned());
+        command.env("TERRET_CACHE", self.cache()).env("HF_HUB_OFFLINE", "1").envs(self.env.iter().cloned());
         command
     }
 

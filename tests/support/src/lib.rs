@@ -5,6 +5,6 @@ mod mock;
 mod openai;
 mod reply;
 
-pub use app::{App, Finished, Running, guest, wait_until};
+pub use app::{App, Finished, Running, guest, skip, wait_until};
 pub use mock::{Mock, Received};
 pub use reply::{Reply, call, calls, say, script};
