@@ -6,7 +6,7 @@ use terret_test_support::{App, Mock, Reply, call, say};
 use crate::policies::fired;
 use crate::{FAST, app};
 
-/// Gives a text such as "near 0.43" that cosine with "the example", and makes all other texts unrelated.
+/// Gives a text such as "near 0.445" that cosine with "the example", and makes all other texts unrelated.
 fn embedder() -> Mock {
     Mock::with(|request| {
         let embed = |(index, text): (usize, &Value)| {
@@ -44,11 +44,11 @@ fn only_a_borderline_score_goes_to_the_model_and_never_in_fast_mode() {
     let cases = [
         ("near 0.9", "balanced", None, 4),
         ("near 0.2", "balanced", None, 0),
-        ("near 0.43", "fast", None, 4),
-        ("near 0.43", "balanced", Some("NO"), 0),
-        ("near 0.43", "balanced", Some("Perhaps?"), 4),
-        ("near 0.405", "fast", None, 0),
-        ("near 0.405", "balanced", Some("Yes."), 4),
+        ("near 0.445", "fast", None, 4),
+        ("near 0.445", "balanced", Some("NO"), 0),
+        ("near 0.445", "balanced", Some("Perhaps?"), 4),
+        ("near 0.42", "fast", None, 0),
+        ("near 0.42", "balanced", Some("Yes."), 4),
     ];
     for (request, mode, judgement, exit) in cases {
         let (embedder, model) = (embedder(), Mock::script(judgement.map(say)));
@@ -75,7 +75,7 @@ fn examples_are_embedded_once_and_several_kinds_of_trigger_must_all_match() {
         embedder.requests().iter().filter(|request| request.body.to_string().contains("the example")).count(),
         1
     );
-    assert_eq!(app.ask("near 0.71").events("policy")[0]["score"], 0.85);
+    assert_eq!(app.ask("near 0.7175").events("policy")[0]["score"], 0.85);
 }
 
 #[test]

@@ -177,6 +177,15 @@ fn a_broken_policy_stops_the_app_and_is_named_with_its_line() {
 }
 
 #[test]
+fn words_with_commas_between_are_a_list_and_a_slip_in_one_is_reported_at_every_start() {
+    let app = app(&["kit"], "");
+    app.policy("guards/g", "triggers:\n  keywords: refund, chargeback", "");
+    app.policy("approvals/a", "required_tools: add, pya", "");
+    assert_eq!(fired(&app, "a chargeback"), ["a", "g"]);
+    app.terret(&["call", "add", r#"{"a": 1, "b": 1}"#]).exits(3).complains(&["did you mean `pay`?"]);
+}
+
+#[test]
 fn check_warns_of_policies_that_can_never_fire() {
     let app = app(&["kit"], "");
     app.policy("guards/late", "triggers: { keywords: [a], target: agent_response }", "");

@@ -134,6 +134,19 @@ if __name__ == '__main__':
 }
 
 #[test]
+fn common_idioms_work_and_one_that_would_make_extra_calls_is_refused() {
+    let app = app(&["kit"], WRITABLE);
+    let code = "```python\nd = {'a': 1, 'B': 2}\nprint(max(d, key=d.get), sorted(d, key=str.lower), next((k for k in d if d[k] > 1), None))\n```";
+    assert_eq!(run(&app, code)["data"], "B ['a', 'B'] B\n");
+    assert_eq!(run(&app, "any(n > 1 for n in echo(value=[2])['data'])")["data"], "True");
+    assert_mentions(
+        &run(&app, "any(pay(to=n, amount=1)['ok'] for n in 'xyz')")["error"],
+        "line 1: any() would not stop early",
+    );
+    assert_eq!(app.read("out/payments"), "");
+}
+
+#[test]
 fn a_users_file_is_a_variable_that_stays_out_of_the_prompt() {
     let model = Mock::script([script("final_answer([len(notes), notes[-3:], orders[0]['id'], n])")]);
     let app = app(&[], "").model(&model);

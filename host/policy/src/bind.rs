@@ -178,7 +178,8 @@ impl Binder<'_> {
                     self.report.errors.push(self.about(&format!("{lack}\n  correct the name, or set `enabled: false`")))
                 }
                 (true, false) => self.warn(&format!("can never fire, since it {lack}")),
-                (false, _) => self.warn(&lack),
+                (false, true) => self.report.alerts.push(self.about(&lack)),
+                (false, false) => self.warn(&lack),
             }
         }
         (!found.is_empty()).then_some(found)

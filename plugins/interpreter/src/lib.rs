@@ -24,9 +24,10 @@ export!(Interpreter);
 
 impl Guest for Interpreter {
     fn start(script: Script) -> Step {
-        let (session, step) = Session::start(script);
-        SESSION.set(Some(session));
-        step
+        Session::start(script).map_or_else(Step::Raised, |(session, step)| {
+            SESSION.set(Some(session));
+            step
+        })
     }
 
     fn resume(envelopes: Vec<Json>) -> Step {

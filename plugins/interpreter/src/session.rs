@@ -28,9 +28,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(Script { code, tools, variables, now }: Script) -> (Self, Step) {
-        let source = source::prepare(&code);
+    pub fn start(Script { code, tools, variables, now }: Script) -> Result<(Self, Step), String> {
+        let source = source::prepare(&code, |name| tools.iter().any(|tool| tool.name == name))?;
         let mut repl = MontyRepl::new("script.py", ResourceTracker::default(), CompileOptions::default());
+        if code.contains("next") {
+            let _ = repl.feed_run(source::LENIENT_NEXT, Vec::new(), PrintWriter::Disabled);
+        }
         // One at a time, so that only one is ever in memory twice.
         for (name, json) in &variables {
             let _ = repl.feed_run("None", vec![(name.clone(), from_json(json))], PrintWriter::Disabled);
@@ -40,7 +43,7 @@ impl Session {
         let mut session = Self { tools, now, names: source.names, given, printed: String::new(), paused: None };
         let progress = repl.feed_start(&source.code, functions, session.printer());
         let step = session.advance(progress);
-        (session, step)
+        Ok((session, step))
     }
 
     pub fn resume(&mut self, envelopes: Vec<Json>) -> Step {

@@ -1,4 +1,5 @@
-//! Prepares a script's text. Models write `async` out of habit, so it is taken out and the calls run in order.
+//! Prepares a script's text, for habits of models that Monty does not share. `async` is taken out,
+//! so those calls run in order.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +10,9 @@ use ruff_text_size::Ranged;
 /// Followed by the name of one of asyncio's functions, this is the name of its stand-in.
 pub const ASYNCIO: &str = "__asyncio_";
 
+/// Monty makes a list of a generator expression, which its own `next` then refuses.
+pub const LENIENT_NEXT: &str = "def next(items, *default, __next=next):\n    return __next(iter(items), *default)";
+
 pub struct Source {
     /// Every statement is still on its own line, for errors.
     pub code: String,
@@ -16,7 +20,10 @@ pub struct Source {
     pub names: BTreeSet<String>,
 }
 
-pub fn prepare(code: &str) -> Source {
+/// Fails on a script that Monty would run with other effects than Python would.
+pub fn prepare(code: &str, is_tool: impl Fn(&str) -> bool) -> Result<Source, String> {
+    let fenced = code.trim().strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    let code = fenced.unwrap_or(code);
     // Syntax errors are Monty's to report.
     let parsed = parse_unchecked(code, Mode::Module.into());
     let tokens: &[Token] = parsed.tokens();
@@ -31,6 +38,30 @@ pub fn prepare(code: &str) -> Source {
         let (end, replacement) = match (token.kind(), text(place + 1)) {
             (TokenKind::Async | TokenKind::Await, _) => (start(place + 1), String::new()),
             (TokenKind::Name, ".") if aliases.contains(&text(place)) => (start(place + 2), ASYNCIO.to_owned()),
+            // Monty has no bound methods as values.
+            (TokenKind::Name, "=")
+                if text(place) == "key" && text(place + 3) == "." && matches!(text(place + 5), ")" | ",") =>
+            {
+                match (text(place + 2), text(place + 4)) {
+                    ("str", method) => (start(place + 5), format!("key=lambda __item: __item.{method}()")),
+                    (owner, "get") => (start(place + 5), format!("key=lambda __item: {owner}.get(__item)")),
+                    _ => continue,
+                }
+            }
+            (TokenKind::Name, "(") if matches!(text(place), "next" | "any" | "all") && text(place + 2) != "[" => {
+                let inside = place + 2..place + 1 + bracketed(&tokens[place + 1..]);
+                // A call straight after `in` is made once, in Python too.
+                let calls_tool =
+                    inside.clone().any(|at| is_tool(text(at)) && text(at + 1) == "(" && text(at - 1) != "in");
+                if calls_tool && inside.into_iter().any(|at| text(at) == "for") {
+                    let line = 1 + code[..start(place)].matches('\n').count();
+                    return Err(format!(
+                        "line {line}: {}() would not stop early here, and would make every call. Use a for loop.",
+                        text(place)
+                    ));
+                }
+                continue;
+            }
             (TokenKind::From, "asyncio") => {
                 let ends =
                     |token: &Token| matches!(token.kind(), TokenKind::Newline | TokenKind::Semi | TokenKind::Comment);
@@ -52,7 +83,17 @@ pub fn prepare(code: &str) -> Source {
         copied = end;
     }
     source.code += &code[copied..];
-    source
+    Ok(source)
+}
+
+/// How many tokens come before the bracket that closes the first.
+fn bracketed(tokens: &[Token]) -> usize {
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += i32::from(token.kind() == TokenKind::Lpar) - i32::from(token.kind() == TokenKind::Rpar);
+        depth == 0
+    };
+    tokens.iter().position(closes).unwrap_or(tokens.len())
 }
 
 /// From `gather, run as go` to assignments of their stand-ins.

@@ -191,7 +191,7 @@ fn steps(node: &Node) -> Result<Vec<Step>, Fault> {
         let Ok(instruction) = item.get("instruction").unwrap_or(item).as_text("instruction") else {
             return item.fault("a step needs an `instruction`");
         };
-        let step = Step { instruction, outcome: item.text("expected_outcome")?, tools: item.texts("tools_allowed")? };
+        let step = Step { instruction, outcome: item.text("expected_outcome")?, tools: item.words("tools_allowed")? };
         steps.push((item.number("step_number")?.unwrap_or(place.into()), step));
     }
     steps.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -201,8 +201,8 @@ fn steps(node: &Node) -> Result<Vec<Step>, Fault> {
 /// In a policy about tools, a trigger that names tools names more of them.
 fn targets(node: &Node, [tools, apps]: [&str; 2], triggers: &mut TriggerSet) -> Result<Targets, Fault> {
     let mut targets = std::mem::take(&mut triggers.tools);
-    targets.tools.extend(node.texts(tools)?);
-    targets.apps.extend(node.texts(apps)?);
+    targets.tools.extend(node.words(tools)?);
+    targets.apps.extend(node.words(apps)?);
     Ok(targets)
 }
 

@@ -31,6 +31,8 @@ impl PolicyFile {
 #[derive(Default)]
 pub struct Report {
     pub errors: Vec<String>,
+    /// What may leave a tool unprotected, and is worth saying at every start.
+    pub alerts: Vec<String>,
     pub warnings: Vec<String>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,

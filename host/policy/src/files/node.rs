@@ -86,6 +86,16 @@ impl Node {
         self.items(key).iter().map(|item| item.as_text(key)).collect()
     }
 
+    /// Keywords or names. One string in place of the list may hold several, with commas between.
+    pub(super) fn words(&self, key: &str) -> Result<Vec<String>, Fault> {
+        match self.get(key).map(|node| &node.content) {
+            Some(Content::Scalar { text, .. }) if text.contains(", ") => {
+                Ok(text.split(", ").map(|word| word.trim().to_owned()).collect())
+            }
+            _ => self.texts(key),
+        }
+    }
+
     pub(super) fn flag(&self, key: &str) -> Result<Option<bool>, Fault> {
         let read = |node: &Self| {
             as_flag(&node.as_text(key)?).map_or_else(|| node.fault(format!("`{key}` must be true or false")), Ok)

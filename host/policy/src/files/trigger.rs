@@ -73,9 +73,9 @@ impl TriggerSet {
         refuse_unknown_keys(node, &MAP_KEYS)?;
         self.any |= read_match(node)?;
         self.always |= node.flag("always")?.unwrap_or(false);
-        self.tools.tools.extend(node.texts("tool_match")?);
-        self.tools.apps.extend(node.texts("app_match")?);
-        self.add_keywords(node, node.texts("keywords")?, target, false)?;
+        self.tools.tools.extend(node.words("tool_match")?);
+        self.tools.apps.extend(node.words("app_match")?);
+        self.add_keywords(node, node.words("keywords")?, target, false)?;
         self.add_meaning(
             node,
             [node.texts("natural_language")?, node.texts("intent_examples")?, more_examples].concat(),

@@ -15,7 +15,7 @@ use crate::vector_cache::as_bytes;
 
 const DEFAULT_THRESHOLD: f32 = 0.7;
 /// The default threshold, as a part of the way from unrelated to identical, for the mean of the examples.
-const PIVOT_FOR_MEAN: f32 = 0.42;
+const PIVOT_FOR_MEAN: f32 = 0.435;
 /// The same for one example. It is there for triggers whose examples have little in common.
 const PIVOT_FOR_EXAMPLE: f32 = 0.65;
 const WINDOWS_AT_ONCE: usize = 64;

@@ -37,8 +37,15 @@ pub fn out(text: &str) {
 
 /// Writes a line that was built with [`styled`] or [`inert`] to standard output.
 pub fn styled_line(line: &str) {
-    let is_plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
-    write_out(&if is_plain { format!("{}\n", anstream::adapter::strip_str(line)) } else { format!("{line}\n") });
+    styled_text(&format!("{line}\n"));
+}
+
+pub fn styled_text(text: &str) {
+    write_out(&if has_styles() { text.to_owned() } else { anstream::adapter::strip_str(text).to_string() });
+}
+
+pub fn has_styles() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
 }
 
 fn write_out(text: &str) {

@@ -2,11 +2,14 @@
 
 use std::io::IsTerminal;
 
+use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
+use rustyline::error::ReadlineError;
 use terret::{Agent, Approval, Decision, Error, Outcome, Run, Status};
 
 use super::follow::{Output, follow};
 use crate::console::{self, BOLD, NOTICE, inert, styled};
+use crate::timeline;
 
 /// Follows a run, and its resumptions, until it ends or nobody is there to decide.
 pub async fn see_through(agent: &Agent, mut run: Run, output: Output) -> Result<Outcome, Error> {
@@ -15,37 +18,59 @@ pub async fn see_through(agent: &Agent, mut run: Run, output: Output) -> Result<
         if outcome.status != Status::Waiting || output == Output::Events {
             return Ok(outcome);
         }
-        let Some(decisions) = tokio::task::block_in_place(|| ask(&outcome.approvals)) else {
-            let run = &outcome.run;
-            console::progress(&format!(
-                "to go on:\n  terret resume {run} --approve\n  terret resume {run} --deny --reason \"…\""
-            ));
-            return Ok(outcome);
+        run = match tokio::task::block_in_place(|| ask(&outcome.approvals)) {
+            Answers::Cancel => {
+                return agent.cancel(&outcome.run).await.inspect(|ended| console::progress(&timeline::receipt(ended)));
+            }
+            Answers::Given(decisions) if decisions.is_empty() => {
+                let run = &outcome.run;
+                console::progress(&format!(
+                    "to go on:\n  terret resume {run} --approve\n  terret resume {run} --deny --reason \"…\""
+                ));
+                return Ok(outcome);
+            }
+            Answers::Given(decisions) => agent.decide(&outcome.run, decisions),
         };
-        run = agent.decide(&outcome.run, decisions);
     }
 }
 
-fn ask(approvals: &[Approval]) -> Option<Vec<Decision>> {
+enum Answers {
+    /// As many as were given before the input ended.
+    Given(Vec<Decision>),
+    Cancel,
+}
+
+fn ask(approvals: &[Approval]) -> Answers {
     let config = Config::builder().behavior(Behavior::PreferTerm).build();
-    let Some(mut editor) =
-        std::io::stdin().is_terminal().then(|| rustyline::DefaultEditor::with_config(config).ok()).flatten()
+    let Some(mut editor) = std::io::stdin().is_terminal().then(|| DefaultEditor::with_config(config).ok()).flatten()
     else {
         approvals.iter().for_each(show);
-        return None;
+        return Answers::Given(Vec::new());
     };
-    let ask_one = |approval: &Approval| {
+    let mut decisions = Vec::new();
+    for approval in approvals {
+        // What was typed before the question was shown is no answer to it.
+        #[cfg(unix)]
+        let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
         show(approval);
-        let decision = match editor.readline("Approve? [y/N] ").ok()?.trim().to_lowercase().as_str() {
-            "y" | "yes" => Decision::approve(),
-            _ => match editor.readline("Why not? (optional) ").ok()?.trim() {
-                "" => Decision::deny(),
-                reason => Decision::deny().reason(reason),
-            },
-        };
-        Some(decision.only(&approval.id))
-    };
-    approvals.iter().map(ask_one).collect()
+        match editor.readline("Approve? [y, or n and why not] ") {
+            Ok(line) => decisions.push(decision(line.trim()).only(&approval.id)),
+            Err(ReadlineError::Interrupted) => return Answers::Cancel,
+            Err(_) => break,
+        }
+    }
+    Answers::Given(decisions)
+}
+
+/// Anything but a plain yes denies, and is passed on as the reason.
+fn decision(line: &str) -> Decision {
+    let (first, rest) = line.split_once([' ', ',']).unwrap_or((line, ""));
+    match (first.to_lowercase().as_str(), rest.trim()) {
+        ("y" | "yes", "") => Decision::approve(),
+        ("n" | "no" | "", "") => Decision::deny(),
+        ("n" | "no", reason) => Decision::deny().reason(reason),
+        _ => Decision::deny().reason(line),
+    }
 }
 
 /// The arguments are shown whole, since they are what is approved.
