@@ -15,7 +15,7 @@ const MESSAGE_OVERHEAD: usize = 40;
 pub(crate) fn size(messages: &[Arc<Message>]) -> usize {
     let content = |message: &Message| match message {
         Message::User { text } | Message::Tool { content: text, .. } => text.len(),
-        Message::Assistant { text, calls } => {
+        Message::Assistant { text, calls, .. } => {
             text.len()
                 + calls.iter().map(|call| call.name.len() + call.arguments.len() + MESSAGE_OVERHEAD).sum::<usize>()
         }

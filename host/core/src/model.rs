@@ -12,15 +12,38 @@ use crate::tool::ToolSpec;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
-    User { text: String },
-    Assistant { text: String, calls: Vec<ToolCall> },
-    Tool { id: String, name: String, content: String },
+    User {
+        text: String,
+    },
+    Assistant {
+        text: String,
+        calls: Vec<ToolCall>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reasoning: Option<Reasoning>,
+    },
+    Tool {
+        id: String,
+        name: String,
+        content: String,
+    },
 }
 
 impl Message {
     pub fn user(text: impl Into<String>) -> Self {
         Self::User { text: text.into() }
     }
+
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self::Assistant { text: text.into(), calls: Vec::new(), reasoning: None }
+    }
+}
+
+/// Reasoning in a provider's own form, which it wants back with the results of the calls.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reasoning {
+    /// Stands for the model and all that it had been sent. After anything else, the blocks are void.
+    pub follows: String,
+    pub blocks: Vec<serde_json::Value>,
 }
 
 /// A call as the model wrote it. Any part may be wrong or empty.
@@ -84,6 +107,7 @@ pub struct Reply {
     /// The reply reached the limit on output tokens, so its end is missing.
     pub cut_off: bool,
     pub tokens: Tokens,
+    pub reasoning: Option<Reasoning>,
 }
 
 /// Tokens as the provider counted them.

@@ -57,6 +57,15 @@ pub fn slip_of<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     nearest(typed, known).filter(|name| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase()) <= 2)
 }
 
+/// A message without the keys that it may quote. One as short as a word is a placeholder, and
+/// removing it would only garble the text.
+pub fn without_secrets<'a>(text: &str, secrets: impl IntoIterator<Item = &'a String>) -> String {
+    secrets
+        .into_iter()
+        .filter(|secret| secret.len() > 5)
+        .fold(text.to_owned(), |text, secret| text.replace(secret, "[key]"))
+}
+
 /// "1 step", "2 steps".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::{Client, ClientBuilder, Url, redirect};
+use reqwest::{Client, ClientBuilder, redirect};
 
 pub(crate) fn builder() -> ClientBuilder {
     // An embedding program may have chosen its own provider already.
@@ -11,14 +11,14 @@ pub(crate) fn builder() -> ClientBuilder {
     Client::builder().user_agent(concat!("terret/", env!("CARGO_PKG_VERSION"))).connect_timeout(Duration::from_secs(15))
 }
 
-/// For one provider. It follows no redirect, which could carry a key elsewhere.
-pub(crate) fn for_url(url: &Url) -> reqwest::Result<Client> {
+/// For one server. It follows no redirect, which could carry a key elsewhere.
+pub fn http_client(is_secure: bool) -> reqwest::Result<Client> {
     let mut builder = builder().redirect(redirect::Policy::none());
     let secure_proxy = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"]
         .iter()
         .any(|name| std::env::var(name).is_ok_and(|proxy| proxy.starts_with("https:")));
     // Reading the system's certificates takes longer than all the rest of a start.
-    if url.scheme() == "http" && !secure_proxy {
+    if !is_secure && !secure_proxy {
         builder = builder.tls_certs_only([]);
     }
     builder.build()

@@ -3,47 +3,62 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{Client, Response, Url, header};
+use reqwest::{Client, RequestBuilder, Response, Url, header};
 use serde_json::Value;
 use terret_core::model::{Delta, ModelError, OnDelta};
 
+use crate::credentials::Credentials;
 use crate::errors::{Fault, Kind};
+use crate::providers::Provider;
 use crate::settings::{Env, ModelSettings, SettingsError};
 
 const ATTEMPTS: u32 = 5;
 /// A server that is not there is seldom there a moment later.
 const ATTEMPTS_TO_CONNECT: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
-/// A local model can take minutes over a long prompt before it sends a byte.
-const STALL: Duration = Duration::from_secs(600);
+/// How long a server may be silent. A local model can take minutes over a long prompt before it begins.
+const SILENCE_BEFORE: Duration = Duration::from_secs(600);
+const SILENCE_WITHIN: Duration = Duration::from_secs(180);
 
 /// Where a model is, and how it is to be asked.
 pub(crate) struct Endpoint {
+    pub(crate) provider: Provider,
     pub(crate) base_url: Url,
     pub(crate) model: String,
     pub(crate) settings: ModelSettings,
-    key: Option<String>,
-    key_variable: String,
+    credentials: Credentials,
     client: OnceLock<Result<Client, String>>,
 }
 
 impl Endpoint {
-    pub(crate) fn new(mut settings: ModelSettings, env: Env<'_>) -> Result<Self, SettingsError> {
-        if let Some(provider) = settings.provider.as_ref().filter(|provider| *provider != "openai") {
-            return Err(SettingsError::Invalid(format!("there is no provider `{provider}`; use `openai`")));
-        }
-        let key_variable = settings.api_key_env.clone().unwrap_or_else(|| "OPENAI_API_KEY".into());
-        let (key, base_url) = (env(&key_variable), settings.base_url.take().or_else(|| env("OPENAI_BASE_URL")));
-        if key.is_none() && base_url.is_none() {
-            return Err(SettingsError::Missing);
-        }
-        let base_url = Url::parse(base_url.as_deref().unwrap_or("https://api.openai.com/v1"))
-            .ok()
-            .filter(|url| url.scheme().starts_with("http"));
-        let base_url = base_url
-            .ok_or(SettingsError::Invalid("the model's base URL must start with http:// or https://".into()))?;
-        let model = settings.name.take().unwrap_or_else(|| "gpt-5-mini".into());
-        Ok(Self { base_url, model, settings, key, key_variable, client: OnceLock::new() })
+    pub(crate) fn new(settings: ModelSettings, env: Env<'_>) -> Result<Self, SettingsError> {
+        let provider = settings.provider.ok_or(SettingsError::Missing)?;
+        let base_url = provider.base_url(settings.base_url.as_ref(), env).ok_or_else(|| {
+            SettingsError::Invalid(format!(
+                "`base_url` or {} must start with http:// or https://",
+                provider.facts().urls[0]
+            ))
+        })?;
+        let (model, credentials) = (
+            settings.name.clone().unwrap_or(provider.facts().model.into()),
+            Credentials::new(provider, &settings, env)?,
+        );
+        Ok(Self { provider, base_url, model, settings, credentials, client: OnceLock::new() })
+    }
+
+    pub(crate) fn output_tokens(&self) -> Option<u64> {
+        self.settings.max_output_tokens.map(|tokens| tokens.get().into())
+    }
+
+    /// The level of reasoning, for providers that take only a level.
+    pub(crate) fn effort(&self) -> Option<&str> {
+        let reasoning = self.settings.reasoning.as_ref()?;
+        reasoning.as_str().or(Some(if *reasoning == false { "none" } else { "medium" }))
+    }
+
+    pub(crate) fn patience(&self, has_begun: bool) -> Duration {
+        let usual = if has_begun { SILENCE_WITHIN } else { SILENCE_BEFORE };
+        self.settings.stall_seconds.map_or(usual, |seconds| Duration::from_secs(seconds.get()))
     }
 
     pub(crate) fn url(&self, path: &str) -> Url {
@@ -54,15 +69,21 @@ impl Endpoint {
 
     /// Gives the response only if its status is success.
     pub(crate) async fn post(&self, url: Url, body: &Value) -> Result<Response, Fault> {
-        let client = self
-            .client
-            .get_or_init(|| crate::client::for_url(&url).map_err(|error| Fault::from_transport(&error).message));
+        let is_secure = url.scheme() == "https" || self.credentials.needs_certificates();
+        let client = self.client.get_or_init(|| {
+            crate::client::http_client(is_secure).map_err(|error| Fault::from_transport(&error).message)
+        });
         let client = client.as_ref().map_err(|cause| Fault::new(Kind::Unreachable, cause))?;
-        let mut post = client.post(url).header(header::CONTENT_TYPE, "application/json");
-        if let Some(key) = &self.key {
-            post = post.bearer_auth(key);
+        let post = || async {
+            let request =
+                client.post(url.clone()).header(header::CONTENT_TYPE, "application/json").body(body.to_string());
+            send(self.credentials.sign(request, client).await?, self.patience(false)).await
+        };
+        match post().await {
+            // A token can be revoked, or expire early by the server's clock.
+            Err(Fault { kind: Kind::BadKey, .. }) if self.credentials.expire().await => post().await,
+            response => response,
         }
-        successful(unless_stalled(post.body(body.to_string()).send()).await?).await
     }
 
     pub(crate) async fn with_retries<T, F>(
@@ -79,6 +100,7 @@ impl Endpoint {
                 Ok(value) => return Ok(value),
                 Err(fault) => fault,
             };
+            let cause = terret_core::text::clip(&self.credentials.scrub(&fault.message).await, 1000).into_owned();
             let allowed = match fault.kind {
                 Kind::Passing => ATTEMPTS,
                 Kind::Unreachable => ATTEMPTS_TO_CONNECT,
@@ -86,23 +108,18 @@ impl Endpoint {
             };
             let wait = fault.retry_after.unwrap_or_else(|| backoff(attempts));
             if attempts >= allowed || wait > LONGEST_WAIT {
-                return Err(self.give_up(&fault));
+                return Err(self.give_up(fault.kind, &cause));
             }
-            on_delta(Delta::Retry(&self.cause(&fault)));
+            on_delta(Delta::Retry(&cause));
             tokio::time::sleep(wait).await;
             attempts += 1;
         }
     }
 
-    /// What went wrong, with no key in it: servers quote the one that they refuse.
-    fn cause(&self, fault: &Fault) -> String {
-        self.key.as_ref().map_or_else(|| fault.message.clone(), |key| fault.message.replace(key, "[key]"))
-    }
-
-    fn give_up(&self, fault: &Fault) -> ModelError {
-        let Self { base_url, model, key_variable, .. } = self;
-        let (server, cause) = (base_url.origin().ascii_serialization(), self.cause(fault));
-        ModelError::Failed(match fault.kind {
+    fn give_up(&self, kind: Kind, cause: &str) -> ModelError {
+        let (model, key_variable) = (&self.model, &self.credentials.variable);
+        let server = self.base_url.origin().ascii_serialization();
+        ModelError::Failed(match kind {
             Kind::Overflow => return ModelError::Overflow(format!("the request is too long for `{model}` ({cause})")),
             Kind::Passing => format!("{server} keeps failing ({cause})\n  try again later"),
             Kind::Unreachable => {
@@ -110,6 +127,11 @@ impl Endpoint {
             }
             Kind::BadKey => format!("{server} refused the key ({cause})\n  check {key_variable}"),
             Kind::NoFunds => format!("the account at {server} has no funds ({cause})\n  add credit or raise its limit"),
+            Kind::NoModel if self.provider == Provider::Ollama => {
+                format!("{server} has no model `{model}` ({cause})\n  run: ollama pull {model}")
+            }
+            Kind::NoTools => format!("`{model}` has no function calls ({cause})\n  set LLM_TOOL_CALLING=text"),
+            Kind::Declined => format!("{server} would not answer ({cause})\n  put the request another way"),
             Kind::NoModel => {
                 format!("{server} has no model `{model}` ({cause})\n  check the model's name and the base URL")
             }
@@ -125,18 +147,20 @@ fn backoff(attempt: u32) -> Duration {
     (Duration::from_millis(250) * (1 << attempt)).mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 
-pub(crate) async fn unless_stalled<T>(work: impl Future<Output = reqwest::Result<T>>) -> Result<T, Fault> {
-    let result = tokio::time::timeout(STALL, work).await.map_err(|_| Fault::passing("the server stopped sending"))?;
+pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = reqwest::Result<T>>) -> Result<T, Fault> {
+    let result =
+        tokio::time::timeout(patience, work).await.map_err(|_| Fault::passing("the server stopped sending"))?;
     result.map_err(|error| Fault::from_transport(&error))
 }
 
-async fn successful(mut response: Response) -> Result<Response, Fault> {
+pub(crate) async fn send(request: RequestBuilder, patience: Duration) -> Result<Response, Fault> {
+    let mut response = within(patience, request.send()).await?;
     if response.status().is_success() {
         return Ok(response);
     }
     let mut body = Vec::new();
     while body.len() < 1 << 16
-        && let Ok(Some(chunk)) = unless_stalled(response.chunk()).await
+        && let Ok(Some(chunk)) = within(patience, response.chunk()).await
     {
         body.extend_from_slice(&chunk);
     }

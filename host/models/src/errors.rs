@@ -4,7 +4,6 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
-use terret_core::text::clip;
 
 /// Why one attempt gave no reply.
 #[derive(Debug)]
@@ -23,6 +22,9 @@ pub(crate) enum Kind {
     BadKey,
     NoFunds,
     NoModel,
+    NoTools,
+    /// The model or a filter refused the content.
+    Declined,
     Rejected,
 }
 
@@ -103,6 +105,7 @@ fn kind_named_in(body: &str) -> Option<Kind> {
     let kinds = [
         (NO_FUNDS, Kind::NoFunds),
         (OVERFLOW, Kind::Overflow),
+        (&["does not support tools"], Kind::NoTools),
         (MODEL_SLIPS, Kind::Passing),
         (&["model_not_found", "model_not_supported", "key_model_access_denied"], Kind::NoModel),
         (&["invalid_api_key", "expired_key", "authentication_error"], Kind::BadKey),
@@ -112,15 +115,10 @@ fn kind_named_in(body: &str) -> Option<Kind> {
 
 fn message_in(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = [
-        "/error/message",
-        "/response/error/message",
-        "/errors/0/message",
-        "/error",
-        "/message",
-        "/errorMessage",
-        "/detail",
-    ];
+    let places = ["/error/message", "/errors/0/message", "/error", "/message", "/errorMessage", "/detail"];
     let message = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    clip(message.trim(), 2000).into_owned()
+    match json["error"]["param"].as_str() {
+        Some(field) if !message.contains(field) => format!("{field}: {}", message.trim()),
+        _ => message.trim().to_owned(),
+    }
 }

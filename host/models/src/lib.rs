@@ -1,16 +1,21 @@
 //! Chat models and embedders: the providers' wire formats, and the layers that stand in front of them.
 
+mod chat;
 mod client;
+mod credentials;
 mod embed;
 mod endpoint;
 mod errors;
-mod provider;
+mod fallback;
+mod open_models;
+mod providers;
 mod recording;
 mod settings;
 mod stream;
 mod text_protocol;
 mod wire;
 
+pub use client::http_client;
 pub use embed::{EmbeddingSettings, embedder};
 pub use recording::{Recorder, Replayer};
-pub use settings::{ModelSettings, SettingsError, ToolCalling, VARIABLES, connect};
+pub use settings::{ModelSettings, SettingsError, connect, variables};

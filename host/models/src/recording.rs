@@ -127,7 +127,10 @@ impl Replayer {
                 name,
                 arguments: json::to_text(&arguments),
             });
-            replies.insert((agent, purpose, position), Reply { text, calls: calls.collect(), cut_off, tokens });
+            replies.insert(
+                (agent, purpose, position),
+                Reply { text, calls: calls.collect(), cut_off, tokens, reasoning: None },
+            );
         }
         Ok(Self { path: path.to_owned(), replies })
     }

@@ -104,10 +104,18 @@ impl App {
     }
 
     /// With none of the developer's own variables, so that no test can reach a real provider.
+    pub fn beside(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
+        command.env("TERRET_CACHE", self.cache()).env("HF_HUB_OFFLINE", "1");
+        // No server can have this port, so a developer's own Ollama is never found.
+        command.env("OLLAMA_HOST", "127.0.0.1:0").envs(self.env.iter().cloned());
+        command
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(arguments).current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
-        command.env("TERRET_CACHE", self.cache()).env("HF_HUB_OFFLINE", "1").envs(self.env.iter().cloned());
+        let mut command = self.beside(&self.program);
+        command.args(arguments);
         command
     }
 

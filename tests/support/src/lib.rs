@@ -2,8 +2,9 @@
 
 mod app;
 mod mock;
-mod openai;
+pub mod peers;
 mod reply;
+mod wires;
 
 pub use app::{App, Finished, Running, guest, skip, wait_until};
 pub use mock::{Mock, Received};

@@ -7,10 +7,10 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, Response, Uri};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::openai::{self, list};
+use crate::wires::{self, Turn, list};
 use crate::{Reply, say};
 
 /// A request as the mock got it.
@@ -19,11 +19,17 @@ pub struct Received {
     pub uri: Uri,
     pub headers: HeaderMap,
     pub body: Value,
+    pub text: String,
     pub bytes: usize,
     pub at: Instant,
 }
 
 impl Received {
+    /// Empty if it was not sent.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
     pub fn messages(&self) -> &[Value] {
         list(&self.body["messages"])
     }
@@ -63,15 +69,16 @@ impl Mock {
         let log = received.clone();
         let handle = move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
             let (at, bytes) = (Instant::now(), body.len());
-            let request = Received { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default(), bytes, at };
-            log.lock().unwrap().push(request.clone());
-            let reply = match openai::check(&request.body) {
-                Ok(()) => respond(&request),
-                Err(message) => {
-                    Reply::http(400, json!({"error": {"type": "invalid_request_error", "message": message}}))
-                }
+            let request = Received {
+                uri,
+                headers,
+                body: serde_json::from_slice(&body).unwrap_or_default(),
+                text: String::from_utf8_lossy(&body).into_owned(),
+                bytes,
+                at,
             };
-            encode(reply).await
+            log.lock().unwrap().push(request.clone());
+            encode(&request, wires::intercept(&request).unwrap_or_else(|| respond(&request))).await
         };
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
@@ -96,7 +103,7 @@ impl Mock {
     }
 }
 
-async fn encode(reply: Reply) -> Response<String> {
+async fn encode(request: &Received, reply: Reply) -> Response<String> {
     let stream = match reply {
         Reply::Hang => std::future::pending().await,
         Reply::Raw { status, headers, body } => {
@@ -104,10 +111,9 @@ async fn encode(reply: Reply) -> Response<String> {
                 headers.iter().fold(Response::builder(), |response, (name, value)| response.header(*name, value));
             return response.status(status).body(body).unwrap();
         }
-        Reply::Broken(text) => openai::stream(&text, &[], None),
+        Reply::Broken(text) => wires::stream(request, &Turn { text: &text, calls: &[], cut_off: false, ends: false }),
         Reply::Turn { text, calls, cut_off } => {
-            let finish = if calls.is_empty() { "stop" } else { "tool_calls" };
-            openai::stream(&text, &calls, Some(if cut_off { "length" } else { finish }))
+            wires::stream(request, &Turn { text: &text, calls: &calls, cut_off, ends: true })
         }
     };
     Response::builder().header("content-type", "text/event-stream").body(stream).unwrap()

@@ -28,7 +28,7 @@ impl Run<'_> {
             // An answer that is yet to be checked or screened may be withdrawn.
             (request, state.mode != Mode::Accurate && !state.screening.hides_text)
         };
-        let Reply { text, calls, cut_off, tokens } = match self
+        let Reply { text, calls, reasoning, cut_off, tokens } = match self
             .model
             .reply(&request, &|delta| self.stream(delta, streams))
             .await
@@ -43,7 +43,7 @@ impl Run<'_> {
             }
         };
         let calls = tidy(calls, &self.harness.toolbox, &*self.journal.state().await);
-        Ok(self.journal.append(Record::Replied(record::Reply { text, calls, cut_off, tokens })).await?)
+        Ok(self.journal.append(Record::Replied(record::Reply { text, calls, reasoning, cut_off, tokens })).await?)
     }
 
     fn stream(&self, delta: Delta<'_>, shows_text: bool) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use terret_core::envelope::Failure;
 use terret_core::event::{Approval, PlanStep, Status};
 use terret_core::json;
-use terret_core::model::{Purpose, Tokens, ToolCall};
+use terret_core::model::{Purpose, Reasoning, Tokens, ToolCall};
 use terret_core::policy::{Stage, Verdict};
 use terret_core::store::StoreError;
 
@@ -134,6 +134,7 @@ impl Default for Task {
 pub(crate) struct Reply {
     pub(crate) text: String,
     pub(crate) calls: Vec<AskedCall>,
+    pub(crate) reasoning: Option<Reasoning>,
     pub(crate) cut_off: bool,
     pub(crate) tokens: Tokens,
 }

@@ -103,8 +103,7 @@ impl Run<'_> {
                     }
                 }
             };
-            messages
-                .extend((!reply.text.is_empty()).then(|| Message::Assistant { text: reply.text, calls: Vec::new() }));
+            messages.extend((!reply.text.is_empty()).then(|| Message::assistant(reply.text)));
             messages.push(Message::user(format!("Your reply {fault}. {details}\nGive it again.")));
         }
         Err(fail(format!(

@@ -184,7 +184,7 @@ impl RunState {
         self.usage.output_tokens = self.usage.output_tokens.saturating_add(tokens.output);
     }
 
-    fn take_reply(&mut self, Reply { text, calls, cut_off, tokens }: &Reply) {
+    fn take_reply(&mut self, Reply { text, calls, reasoning, cut_off, tokens }: &Reply) {
         self.count(Purpose::Step, *tokens);
         self.usage.steps += 1;
         (self.compactions, self.last_prompt) = (0, (tokens.input as usize, self.conversation.messages.len()));
@@ -200,7 +200,7 @@ impl RunState {
             return;
         }
         let written = calls.iter().map(|call| call.written.clone()).collect();
-        self.conversation.push(Message::Assistant { text: text.clone(), calls: written });
+        self.conversation.push(Message::Assistant { text: text.clone(), calls: written, reasoning: reasoning.clone() });
         for call in calls {
             let variable = call.variable_stem.as_ref().map(|stem| self.conversation.next_variable(stem));
             self.step.calls.push(StepCall::new(call.written.clone(), variable));
@@ -239,5 +239,5 @@ impl RunState {
 
 /// An answer as history keeps it. A large value stays a preview there.
 fn as_message(answer: &Kept) -> Message {
-    Message::Assistant { text: json::to_text(&answer.shown), calls: Vec::new() }
+    Message::assistant(json::to_text(&answer.shown))
 }

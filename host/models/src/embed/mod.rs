@@ -23,7 +23,7 @@ pub type OnDownload = Arc<dyn Fn(&str, u64, Option<u64>) + Send + Sync>;
 pub struct EmbeddingSettings {
     /// A name on the hub or a folder, or with `provider`, the provider's name for it.
     model: Option<String>,
-    provider: Option<String>,
+    provider: Option<crate::providers::Provider>,
     base_url: Option<String>,
     api_key_env: Option<String>,
 }

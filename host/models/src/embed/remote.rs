@@ -8,6 +8,7 @@ use terret_core::embed::Embedder;
 use super::EmbeddingSettings;
 use crate::endpoint::Endpoint;
 use crate::errors::{Fault, Kind};
+use crate::providers::Provider;
 use crate::settings::{Env, ModelSettings, SettingsError};
 
 const BATCH: usize = 128;
@@ -29,6 +30,9 @@ struct Vector {
 impl RemoteEmbedder {
     pub(super) fn new(settings: &EmbeddingSettings, env: Env<'_>) -> Result<Self, SettingsError> {
         let EmbeddingSettings { model, provider, base_url, api_key_env } = settings.clone();
+        if matches!(provider, Some(Provider::Anthropic | Provider::Watsonx)) {
+            return Err(SettingsError::Invalid("its `provider` must be openai, litellm or ollama".into()));
+        }
         let name =
             Some(model.ok_or(SettingsError::Invalid("[embeddings] has a `provider`, so it needs a `model`".into()))?);
         Endpoint::new(ModelSettings { provider, name, base_url, api_key_env, ..ModelSettings::default() }, env)
@@ -36,8 +40,14 @@ impl RemoteEmbedder {
     }
 
     async fn attempt(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Fault> {
-        let response = self.0.post(self.0.url("embeddings"), &json!({"model": self.0.model, "input": texts})).await?;
-        let body = crate::endpoint::unless_stalled(response.bytes()).await?;
+        let response = self
+            .0
+            .post(
+                self.0.url(if self.0.provider == Provider::Ollama { "v1/embeddings" } else { "embeddings" }),
+                &json!({"model": self.0.model, "input": texts}),
+            )
+            .await?;
+        let body = crate::endpoint::within(self.0.patience(false), response.bytes()).await?;
         let vectors = serde_json::from_slice::<Vectors>(&body).ok().filter(|vectors| vectors.data.len() == texts.len());
         let mut data = vectors.ok_or(Fault::new(Kind::Rejected, "it did not give one vector for each text"))?.data;
         data.sort_by_key(|vector| vector.index);

@@ -1,6 +1,6 @@
 //! Tool calls for models that have none: the tools go in the prompt, and calls are read out of the text.
 
-mod parse;
+pub(crate) mod parse;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -72,10 +72,10 @@ fn as_plain_turns(messages: &[Arc<Message>]) -> Vec<Arc<Message>> {
     let mut turns: Vec<Message> = Vec::new();
     for message in messages {
         let text = match &**message {
-            Message::Assistant { text, calls } => {
+            Message::Assistant { text, calls, .. } => {
                 let calls = calls.iter().map(as_text);
                 let text = format!("{text}{}", calls.collect::<String>()).trim().to_owned();
-                turns.push(Message::Assistant { text, calls: Vec::new() });
+                turns.push(Message::assistant(text));
                 continue;
             }
             Message::User { text } => text.clone(),

@@ -15,7 +15,7 @@ const MOST_CANDIDATES: usize = 1000;
 
 /// The text before the first call, and the calls. Text after a call is dropped: it was written
 /// without the result, so it is usually an invented one.
-pub(super) fn split(text: &str, tools: &[ToolSpec]) -> (String, Vec<ToolCall>) {
+pub(crate) fn split(text: &str, tools: &[ToolSpec]) -> (String, Vec<ToolCall>) {
     let (mut calls, mut first, mut at) = (Vec::new(), None, 0);
     for _ in 0..MOST_CANDIDATES {
         let Some(offset) = text[at..].find(CALL_STARTS) else { break };
@@ -77,7 +77,7 @@ fn bare(text: &str, tools: &[ToolSpec]) -> Found {
     Some((calls_in(&value, is_call).unwrap_or_default(), length))
 }
 
-fn leading_json(text: &str) -> Option<(Value, usize)> {
+pub(crate) fn leading_json(text: &str) -> Option<(Value, usize)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     Some((values.next()?.ok()?, values.byte_offset()))
 }

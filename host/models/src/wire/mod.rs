@@ -1,27 +1,52 @@
-//! The providers' formats. Each turns a request into JSON and a stream into a reply, with no I/O.
+//! The providers' formats. Each turns a prompt into JSON and a stream into a reply, with no I/O.
 
+mod anthropic;
 mod chat_completions;
+mod ollama;
+mod prompt;
+mod responses;
+mod schema;
 
 use reqwest::Url;
-use serde_json::Value;
-use terret_core::model::{ModelRequest, OnDelta, Reply};
+use serde_json::{Value, json};
+use terret_core::model::{OnDelta, Reply, Tokens};
+use terret_core::tool::ToolSpec;
 
-pub(crate) use chat_completions::ChatCompletions;
+pub(crate) use prompt::Prompt;
 
 use crate::endpoint::Endpoint;
 use crate::errors::Fault;
+use crate::providers::Provider;
+use crate::settings::{Api, Env, SettingsError};
 
 pub(crate) trait Wire: Send + Sync {
     fn url(&self, endpoint: &Endpoint) -> Url;
-    fn body(&self, endpoint: &Endpoint, request: &ModelRequest) -> Value;
+    fn body(&self, endpoint: &Endpoint, prompt: &Prompt<'_>) -> Value;
     fn decoder(&self) -> Box<dyn Decoder>;
+
+    /// Learns from a refusal of the body that was `sent`. True if the next will differ.
+    fn adapt(&self, _refusal: &str, _sent: &Value) -> bool {
+        false
+    }
 }
 
 /// Builds one reply from the payloads of its stream.
 pub(crate) trait Decoder: Send {
     fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault>;
-    /// Fails unless the stream said that the reply is complete.
-    fn finish(self: Box<Self>) -> Result<Reply, Fault>;
+    /// The reply, and the reasoning that must go back with it. Fails unless the stream said that it is complete.
+    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault>;
+}
+
+pub(crate) fn choose(endpoint: &Endpoint, env: Env<'_>) -> Result<Box<dyn Wire>, SettingsError> {
+    let is_own_server = endpoint.provider.chosen_url(endpoint.settings.base_url.as_ref(), env).is_some();
+    Ok(match (endpoint.provider, endpoint.settings.api) {
+        (Provider::Anthropic, _) => Box::new(anthropic::Messages),
+        (Provider::Ollama, _) => Box::new(ollama::Native),
+        (Provider::Watsonx, _) => Box::new(chat_completions::ChatCompletions::watsonx(env)?),
+        (_, Some(Api::Responses)) => Box::<responses::Responses>::default(),
+        (Provider::Openai, None) if !is_own_server => Box::<responses::Responses>::default(),
+        _ => Box::<chat_completions::ChatCompletions>::default(),
+    })
 }
 
 /// Parses a payload, which may be an error that came after HTTP 200.
@@ -37,6 +62,22 @@ fn ended_early() -> Fault {
     Fault::passing("the stream ended before the reply did")
 }
 
+/// Sets a field, unless there is nothing to put in it. Providers refuse nulls and empty lists.
+fn set(body: &mut Value, key: &str, value: impl Into<Value>) {
+    let value = value.into();
+    if !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()) {
+        body[key] = value;
+    }
+}
+
+fn function(tool: &ToolSpec) -> Value {
+    json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}})
+}
+
+fn tokens(usage: &Value, input: &str, output: &str) -> Tokens {
+    Tokens { input: usage[input].as_u64().unwrap_or(0), output: usage[output].as_u64().unwrap_or(0) }
+}
+
 /// A string that says something.
 fn filled(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
@@ -44,4 +85,12 @@ fn filled(value: &Value) -> Option<&str> {
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Adds streamed text to a field of a block.
+fn extend(block: &mut Value, key: &str, more: &str) {
+    match block.get_mut(key) {
+        Some(Value::String(text)) => *text += more,
+        _ => block.as_object_mut().into_iter().for_each(|fields| drop(fields.insert(key.into(), more.into()))),
+    }
 }

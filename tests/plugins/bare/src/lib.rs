@@ -10,8 +10,9 @@ struct Bare;
 
 export!(Bare);
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "greet",
+    "either",
     "not_json",
     "giant",
     "deep",
@@ -25,13 +26,17 @@ const NAMES: [&str; 12] = [
     "sum",
 ];
 
+const EITHER: &str = r##"{"$defs": {"id": {"type": "integer"}}, "anyOf": [
+    {"type": "object", "properties": {"id": {"$ref": "#/$defs/id"}}, "required": ["id"]},
+    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}]}"##;
+
 impl Guest for Bare {
     fn list_tools() -> Vec<Tool> {
         let long = "long_".repeat(20);
         let describe = |name: &str| Tool {
             name: name.into(),
             description: "For tests.".into(),
-            input_schema: "{}".into(),
+            input_schema: if name == "either" { EITHER } else { "{}" }.into(),
             output_schema: (name == "off_schema").then(|| r#"{"type":"integer"}"#.into()),
             annotations: "{}".into(),
         };

@@ -1,0 +1,135 @@
+//! How each provider is shown who is asking.
+
+use std::time::{Duration, Instant};
+
+use reqwest::{Client, RequestBuilder, Url, header};
+use serde_json::Value;
+use tokio::sync::Mutex;
+
+use crate::endpoint::send;
+use crate::errors::{Fault, Kind};
+use crate::providers::Provider;
+use crate::settings::{Env, ModelSettings, SettingsError};
+
+const ANTHROPIC_VERSION: &str = "2026-10-21";
+const IAM_URL: &str = "https://iam.cloud.ibm.com/identity/token";
+const IAM_PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Credentials {
+    /// Where the key comes from, for messages.
+    pub(crate) variable: String,
+    key: Option<String>,
+    scheme: Scheme,
+}
+
+enum Scheme {
+    Bearer,
+    Anthropic {
+        version: String,
+    },
+    Zen,
+    /// The key is exchanged for a token, which is kept until it is due for renewal.
+    Iam {
+        url: Url,
+        token: Mutex<Option<(String, Instant)>>,
+    },
+}
+
+impl Credentials {
+    pub(crate) fn new(provider: Provider, settings: &ModelSettings, env: Env<'_>) -> Result<Self, SettingsError> {
+        let names = provider.facts().keys;
+        let usual = names.iter().find(|name| env(name).is_some()).unwrap_or(&names[0]);
+        let variable = settings.api_key_env.clone().unwrap_or((*usual).into());
+        let (key, invalid) = (env(&variable), |what: &str| Err(SettingsError::Invalid(what.to_owned())));
+        let is_own_server = provider.chosen_url(settings.base_url.as_ref(), env).is_some();
+        let needs_key = match provider {
+            Provider::Watsonx => true,
+            Provider::Anthropic | Provider::Openai => !is_own_server,
+            Provider::Litellm | Provider::Ollama => false,
+        };
+        match &key {
+            None if needs_key || settings.api_key_env.is_some() => {
+                return invalid(&format!(
+                    "the model needs a key\n  set {variable}, in the environment or in the app's .env"
+                ));
+            }
+            Some(key) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                return invalid(&format!("{variable} holds a space or a character that no key has; copy it again"));
+            }
+            _ => {}
+        }
+        let scheme = match provider {
+            Provider::Anthropic => {
+                Scheme::Anthropic { version: settings.api_version.clone().unwrap_or(ANTHROPIC_VERSION.into()) }
+            }
+            Provider::Watsonx if variable == "WATSONX_ZENAPIKEY" => Scheme::Zen,
+            Provider::Watsonx => match Url::parse(&env("WATSONX_IAM_URL").unwrap_or(IAM_URL.into())) {
+                Ok(url) => Scheme::Iam { url, token: Mutex::default() },
+                Err(_) => return invalid("WATSONX_IAM_URL must be the whole URL of the token service"),
+            },
+            _ => Scheme::Bearer,
+        };
+        Ok(Self { variable, key, scheme })
+    }
+
+    /// Whether it also talks to a server over TLS.
+    pub(crate) fn needs_certificates(&self) -> bool {
+        matches!(&self.scheme, Scheme::Iam { url, .. } if url.scheme() == "https")
+    }
+
+    pub(crate) async fn sign(&self, mut request: RequestBuilder, client: &Client) -> Result<RequestBuilder, Fault> {
+        if let Scheme::Anthropic { version } = &self.scheme {
+            request = request.header("anthropic-version", version);
+        }
+        let Some(key) = &self.key else { return Ok(request) };
+        Ok(match &self.scheme {
+            Scheme::Bearer => request.bearer_auth(key),
+            // Some gateways read only the older header.
+            Scheme::Anthropic { .. } => request.bearer_auth(key).header("x-api-key", key),
+            Scheme::Zen => request.header(header::AUTHORIZATION, format!("ZenApiKey {key}")),
+            Scheme::Iam { url, token } => {
+                let mut token = token.lock().await;
+                let fresh = match token.take().filter(|(_, renewal)| Instant::now() < *renewal) {
+                    Some(fresh) => fresh,
+                    None => exchange(client, url, key).await?,
+                };
+                request.bearer_auth(&token.insert(fresh).0)
+            }
+        })
+    }
+
+    /// Has the next request fetch a new token. Says whether this kind of credential has one.
+    pub(crate) async fn expire(&self) -> bool {
+        let Scheme::Iam { token, .. } = &self.scheme else { return false };
+        token.lock().await.as_mut().map(|(_, renewal)| *renewal = Instant::now()).is_some()
+    }
+
+    /// Servers quote the key that they refuse.
+    pub(crate) async fn scrub(&self, text: &str) -> String {
+        let token = if let Scheme::Iam { token, .. } = &self.scheme { token.lock().await.clone() } else { None };
+        terret_core::text::without_secrets(text, self.key.iter().chain(token.as_ref().map(|(token, _)| token)))
+    }
+}
+
+async fn exchange(client: &Client, url: &Url, key: &str) -> Result<(String, Instant), Fault> {
+    let mut form = url.clone();
+    form.query_pairs_mut()
+        .clear()
+        .append_pair("grant_type", "urn:ibm:params:oauth:grant-type:apikey")
+        .append_pair("apikey", key);
+    let request = client
+        .post(url.clone())
+        .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
+        .timeout(IAM_PATIENCE);
+    let response =
+        send(request.body(form.query().unwrap_or_default().to_owned()), IAM_PATIENCE).await.map_err(|fault| {
+            // It answers a bad key with 400.
+            let kind = if fault.kind == Kind::Rejected { Kind::BadKey } else { fault.kind };
+            Fault { kind, message: format!("at the token service, {}", fault.message), ..fault }
+        })?;
+    let grant: Value = serde_json::from_slice(&response.bytes().await.map_err(|error| Fault::from_transport(&error))?)
+        .unwrap_or_default();
+    let token = grant["access_token"].as_str().ok_or(Fault::new(Kind::Rejected, "the token service gave no token"))?;
+    let lifetime = Duration::from_secs(grant["expires_in"].as_u64().unwrap_or(3600).min(86_400));
+    Ok((token.to_owned(), Instant::now() + lifetime * 3 / 4))
+}

@@ -1,0 +1,18 @@
+//! Other people's programs, which `cargo xtask test` installs from `tests/peers`.
+
+use std::path::{Path, PathBuf};
+
+/// A path in the folder that they are installed in, or `None` after saying that the test is skipped.
+pub fn installed(path: &str, needs: &str) -> Option<PathBuf> {
+    let path = Path::new(&std::env::var_os("TERRET_PEERS").unwrap_or_default()).join(path);
+    if path.exists() { Some(path) } else { crate::skip(&format!("it needs {needs}")) }
+}
+
+pub fn python() -> Option<PathBuf> {
+    installed("python/ready", "python3 with venv").map(|mark| mark.with_file_name("bin/python"))
+}
+
+/// A file of `tests/peers`.
+pub fn source(name: &str) -> PathBuf {
+    Path::new("../../tests/peers").join(name).canonicalize().unwrap()
+}
