@@ -32,6 +32,26 @@ fn a_run_waits_with_the_exact_call_and_goes_on_when_it_is_approved() {
 }
 
 #[test]
+fn a_terminal_asks_at_once_and_takes_nothing_that_was_typed_before_the_question() {
+    let Some(python) = terret_test_support::peers::python() else { return };
+    let model =
+        Mock::script([calls([pay("a"), pay("b")]), terret_test_support::say("**2 * 3 * 4**"), calls([pay("c")])]);
+    let app = guarded(&model);
+    let in_terminal = |typed_ahead: &str, command: &str, answers: &[&str]| {
+        let mut terminal = app.beside(&python);
+        terminal
+            .arg(terret_test_support::peers::source("terminal.py"))
+            .args([env!("CARGO_BIN_EXE_terret"), command, typed_ahead])
+            .args(answers);
+        terret_test_support::Running::start(terminal).finish()
+    };
+    let screen = in_terminal("", "chat", &["go\r", "n too much\r", "y\r", "\u{4}"]).exits(0).stdout;
+    assert!(screen.contains("\n2 * 3 * 4\r") && model.last().mentions("too much"), "{screen}");
+    in_terminal("y\r", "run go", &["\u{3}"]).exits(130);
+    assert_eq!(app.read("out/payments"), "b 500\n");
+}
+
+#[test]
 fn every_approval_is_listed_and_each_can_be_decided_alone() {
     let model = Mock::script([calls([pay("a"), pay("b"), ("read_file", json!({"path": "out/payments"}))])]);
     let app = guarded(&model);

@@ -1,6 +1,7 @@
 //! The project's own commands. Each does its own set-up, given rustup.
 
 mod guests;
+mod peers;
 mod process;
 
 use anyhow::{Result, bail};
@@ -47,7 +48,7 @@ fn demo(request: &[String]) -> Result<()> {
         terret
     };
     let has_model = !String::from_utf8_lossy(&terret("check").output()?.stderr).contains("no model is configured");
-    let how = "set OPENAI_API_KEY, or OPENAI_BASE_URL and LLM_MODEL";
+    let how = "set OPENAI_API_KEY or ANTHROPIC_API_KEY, or see docs/models.md";
     let mut command = terret("run");
     let request = match (request, has_model) {
         ([], _) => "Which category cost the most in November 2026?".to_owned(),
@@ -67,7 +68,10 @@ fn test(arguments: &[String]) -> Result<()> {
     if arguments.is_empty() {
         run(guests::cargo_for_guests(["test"]).args(guests::TESTED_NATIVELY))?;
     }
-    run(cargo(["test", "--workspace", "--exclude", "xtask"]).args(arguments).env("TERRET_GUESTS", built))
+    run(cargo(["test", "--workspace", "--exclude", "xtask"])
+        .args(arguments)
+        .env("TERRET_GUESTS", built)
+        .env("TERRET_PEERS", peers::install()?))
 }
 
 fn lint() -> Result<()> {
@@ -75,6 +79,9 @@ fn lint() -> Result<()> {
     let built = guests::build()?;
     for manifest in ["Cargo.toml", guests::MANIFEST] {
         run(std::process::Command::new("cargo").args(["fmt", "--all", "--check", "--manifest-path", manifest]))?;
+    }
+    for check in [&["check"][..], &["format", "--check"]] {
+        run(std::process::Command::new(peers::install()?.join("python/bin/ruff")).args(check).arg("--no-cache"))?;
     }
     run(cargo(["clippy", "--workspace", "--all-targets"]).args(STRICT).env("TERRET_GUESTS", built))?;
     run(guests::cargo_for_guests(["clippy", "--workspace", "--target", guests::TARGET]).args(STRICT))?;

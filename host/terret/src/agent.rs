@@ -15,6 +15,7 @@ use crate::{AgentBuilder, Decision, Error, History, Model, Outcome, Problem, Req
 #[derive(Clone)]
 pub struct Agent {
     pub(crate) harness: Arc<Harness>,
+    pub(crate) description: Arc<str>,
     pub(crate) history: History,
     pub(crate) model: Result<Model, Error>,
     pub(crate) matcher: Arc<Matcher>,
@@ -43,7 +44,7 @@ impl Agent {
     pub fn start(&self, request: impl Into<Request>) -> Run {
         let (harness, Request(start)) = (self.harness.clone(), request.into());
         let model = match start.task {
-            Task::Answer(_) => self.model().map(|model| model.0),
+            Task::Answer(_) => self.model().map(|model| model.chat),
             Task::Call { .. } => Ok(self.model_if_any()),
         };
         Run::spawn(model, |controls| async move { harness.start(start, controls).await })
@@ -68,6 +69,11 @@ impl Agent {
     /// The app's tools, without the built-in ones.
     pub fn tools(&self) -> impl Iterator<Item = &ToolSpec> {
         self.harness.toolbox().listed().map(Tool::spec)
+    }
+
+    /// What `agent.toml` says that it does.
+    pub fn description(&self) -> &str {
+        &self.description
     }
 
     /// Its stored runs.
@@ -100,6 +106,6 @@ impl Agent {
     }
 
     fn model_if_any(&self) -> Arc<dyn ChatModel> {
-        self.model().map_or_else(|error| Arc::new(NoModel(error)) as _, |model| model.0)
+        self.model().map_or_else(|error| Arc::new(NoModel(error)) as _, |model| model.chat)
     }
 }

@@ -13,7 +13,7 @@ use terret_sandbox::{Sandbox, SandboxedInterpreter};
 use crate::app::config::Config;
 use crate::app::environment::Environment;
 use crate::app::layout::{self, Layout};
-use crate::app::{plugins, policies};
+use crate::app::{mcp, plugins, policies};
 use crate::native::NativeTool;
 use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Problem, ToolSpec};
 
@@ -141,7 +141,7 @@ impl AgentBuilder {
 
     /// Loads everything, and reports every problem that it finds. It calls no model.
     pub async fn build(self) -> Result<Agent, Error> {
-        let Self { layout, config, environment, model, native_tools, store, on_progress } = self;
+        let Self { layout, mut config, environment, model, native_tools, store, on_progress } = self;
         let (compiling, cache) = (on_progress.clone(), layout::cache_folder());
         let on_compile = Arc::new(move |name: &str| compiling(Progress::Compiling(name.to_owned())));
         let on_download = Arc::new(move |name: &str, received, total| {
@@ -164,9 +164,12 @@ impl AgentBuilder {
         let guarded = layout.guarded(&config, &environment, store.as_deref(), &report.files);
         let plugins = plugins::load(&sandbox, &layout, &config, &guarded, &mut findings).await;
         let mut tools = plugins::tools(&plugins, &config, &mut findings);
-        tools.extend(native_tools);
-        let (policies, matcher) = policies::bind(policy_files, &plugins, &mut tools, embedder.clone(), &mut report);
+        let (remote_tools, down) = mcp::connect(&config.mcp, &layout.root, &environment, &mut findings).await;
+        tools.extend(remote_tools.into_iter().chain(native_tools));
+        let (policies, matcher) =
+            policies::bind(policy_files, &plugins, &mut tools, &down, embedder.clone(), &mut report);
         findings.fatal.extend(report.errors.iter().map(Problem::error));
+        findings.others.extend(report.alerts.iter().map(Problem::warning));
         let tools = config.tools.choose(tools, |tool| &tool.spec().name, "tools", &mut findings);
         let toolbox = Toolbox::new(tools).map_err(|clashes| findings.fatal.extend(clashes.iter().map(Problem::error)));
         let (Ok(toolbox), true) = (toolbox, findings.fatal.is_empty()) else {
@@ -178,6 +181,8 @@ impl AgentBuilder {
             None => History::temporary()?,
         };
         let model = model.map_or_else(|| Model::connect(&config.model, &environment), Ok);
+        config.model.context_window =
+            model.as_ref().ok().and_then(|model| model.context_window).or(config.model.context_window);
         let interpreter = Box::new(SandboxedInterpreter::new(sandbox, terret_assets::INTERPRETER));
         let (matcher, store) = (Arc::new(matcher), history.runs.0.clone());
         let policies = Policies { all: policies, triggers: matcher.clone() };
@@ -190,7 +195,15 @@ impl AgentBuilder {
             store,
         }));
         let notes = report.warnings.iter().map(Problem::warning).collect();
-        Ok(Agent { harness, matcher, history, model, problems: findings.others.into(), notes })
+        Ok(Agent {
+            description: config.description.into(),
+            harness,
+            matcher,
+            history,
+            model,
+            problems: findings.others.into(),
+            notes,
+        })
     }
 }
 

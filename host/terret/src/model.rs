@@ -12,7 +12,10 @@ use crate::{Error, ErrorKind};
 
 /// A chat model, or a recording of one.
 #[derive(Clone)]
-pub struct Model(pub(crate) Arc<dyn ChatModel>);
+pub struct Model {
+    pub(crate) chat: Arc<dyn ChatModel>,
+    pub(crate) context_window: Option<std::num::NonZeroUsize>,
+}
 
 impl Model {
     /// The model that `LLM_PROVIDER`, `LLM_MODEL` and the provider's own variables describe.
@@ -23,18 +26,20 @@ impl Model {
     /// Replies from a recording. Tools and policies still really run.
     pub fn replay(recording: impl AsRef<Path>) -> Result<Self, Error> {
         let replayer = Replayer::open(recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
-        Ok(Self(Arc::new(replayer)))
+        Ok(Self { chat: Arc::new(replayer), context_window: None })
     }
 
     /// The same model, with the replies of one run written to a recording.
     pub fn record(self, recording: impl AsRef<Path>) -> Result<Self, Error> {
         let recorder =
-            Recorder::new(self.0, recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
-        Ok(Self(Arc::new(recorder)))
+            Recorder::new(self.chat, recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
+        Ok(Self { chat: Arc::new(recorder), ..self })
     }
 
     pub(crate) fn connect(settings: &ModelSettings, environment: &Environment) -> Result<Self, Error> {
-        terret_models::connect(settings, &|name| environment.get(name)).map(Self).map_err(Error::app)
+        let (chat, context_window) =
+            terret_models::connect(settings, &|name| environment.get(name)).map_err(Error::app)?;
+        Ok(Self { chat, context_window })
     }
 }
 

@@ -9,6 +9,7 @@ use terret_agent::{Limits, Mode, Settings};
 use terret_models::{EmbeddingSettings, ModelSettings};
 
 use super::layout::Layout;
+use super::mcp::{self, ServerTable};
 use super::values::{Globs, Size, TimeLimit};
 use super::{files, toml_file};
 use crate::{Error, Grants};
@@ -19,7 +20,7 @@ pub(crate) struct Config {
     pub(crate) instructions: Option<String>,
     pub(crate) instructions_file: Option<PathBuf>,
     name: Option<String>,
-    description: Option<String>,
+    pub(crate) description: String,
     pub(crate) mode: Mode,
     pub(crate) tools: Globs,
     examples: Vec<String>,
@@ -27,6 +28,8 @@ pub(crate) struct Config {
     pub(crate) embeddings: EmbeddingSettings,
     limits: LimitsTable,
     pub(crate) plugins: BTreeMap<String, Grants>,
+    pub(crate) mcp: BTreeMap<String, ServerTable>,
+    pub(crate) mcp_file: Option<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -54,6 +57,15 @@ impl Config {
                     "it has no `instructions`\n  add, above any [table]:\n    instructions = \"You help with …\"",
                 );
             }
+        }
+        for (name, table) in config
+            .mcp_file
+            .as_ref()
+            .map(|file| mcp::read_file(&layout.root.join(file)))
+            .transpose()?
+            .unwrap_or_default()
+        {
+            config.mcp.entry(name).or_insert(table);
         }
         Ok(config)
     }

@@ -123,7 +123,7 @@ fn doubt(name: &str) -> Option<String> {
     if PROCESS_ONLY.contains(&name) {
         return Some(format!("{name} has no effect in this file; set it in the environment"));
     }
-    let guess = slip_of(name, terret_models::VARIABLES.iter().chain(HOST_VARIABLES).copied())?;
+    let guess = slip_of(name, terret_models::variables().chain(HOST_VARIABLES.iter().copied()))?;
     (guess != name).then(|| format!("Terret does not read {name}; did you mean {guess}?"))
 }
 

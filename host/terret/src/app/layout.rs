@@ -89,11 +89,13 @@ impl Layout {
     ) -> Vec<Guarded> {
         let mut secret = vec![self.env_file(), self.state_folder()];
         secret.extend(self.store(environment).ok().into_iter().chain(store.map(Path::to_owned)));
+        secret.extend(config.mcp_file.iter().map(|file| self.root.join(file)));
         let mut fixed: Vec<_> = CONTROLLING.iter().map(|name| self.root.join(name)).collect();
         fixed.extend(config.instructions_file.iter().map(|file| self.root.join(file)).chain(cache_folder()));
         fixed.extend(
             self.policy_folders.iter().chain(policy_files).cloned().chain(config.embeddings.folder(&self.root)),
         );
+        fixed.extend(config.mcp.values().flat_map(|server| server.program_files(&self.root)));
         for folder in &self.plugin_folders {
             // A plugin may be a link to a file somewhere else.
             fixed.extend(files::list(folder, "wasm").unwrap_or_default().into_iter().filter(|path| path.is_symlink()));

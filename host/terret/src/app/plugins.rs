@@ -12,6 +12,7 @@ use super::config::Config;
 use super::files::{self, shown};
 use super::grants::FolderRules;
 use super::layout::{Guarded, Layout};
+use super::values::prefixed;
 use crate::builder::Findings;
 use crate::{Grants, Problem};
 
@@ -77,13 +78,10 @@ pub(crate) fn tools(plugins: &BTreeMap<String, Plugin>, config: &Config, finding
     let (mut tools, none) = (Vec::new(), Grants::default());
     for (name, plugin) in plugins {
         let Grants { prefix, tools: chosen, .. } = config.plugins.get(name).unwrap_or(&none);
-        let joint = if prefix.ends_with(char::is_alphanumeric) { "_" } else { "" };
         let source = Arc::new(plugin.clone());
         let specs =
             chosen.choose(plugin.tools().to_vec(), |spec| &spec.name, &format!("plugins.{name}.tools"), findings);
-        tools.extend(
-            specs.into_iter().map(|spec| Tool::new(format!("{prefix}{joint}{}", spec.name), spec, source.clone())),
-        );
+        tools.extend(specs.into_iter().map(|spec| Tool::new(prefixed(prefix, &spec.name), spec, source.clone())));
     }
     tools
 }

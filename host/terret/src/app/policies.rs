@@ -25,6 +25,7 @@ pub(crate) fn bind(
     files: Vec<PolicyFile>,
     plugins: &BTreeMap<String, Plugin>,
     tools: &mut [Tool],
+    absent_sources: &[String],
     embedder: Arc<dyn Embedder>,
     report: &mut Report,
 ) -> (Vec<Policy>, Matcher) {
@@ -60,7 +61,7 @@ pub(crate) fn bind(
         own_name: tool.own_name().into(),
     });
     let surroundings =
-        Surroundings { tools: &known.collect::<Vec<_>>(), absent_sources: &[], make_check: &make_check, embedder };
+        Surroundings { tools: &known.collect::<Vec<_>>(), absent_sources, make_check: &make_check, embedder };
     let (policies, matcher) = terret_policy::bind(files, &surroundings, report);
     for policy in policies.iter().filter(|policy| policy.timing == Timing::Always) {
         if let Rule::Guide { text, tools: guided, prepend } = &policy.rule {

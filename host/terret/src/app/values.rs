@@ -36,6 +36,11 @@ impl TryFrom<toml::Value> for Size {
     }
 }
 
+/// A tool's name after a prefix, which needs no underscore of its own.
+pub(crate) fn prefixed(prefix: &str, name: &str) -> String {
+    format!("{prefix}{}{name}", if prefix.ends_with(char::is_alphanumeric) { "_" } else { "" })
+}
+
 /// A choice of tools by name. Where the key is absent, all are chosen.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]

@@ -32,6 +32,8 @@ pub enum Command {
     Test(Test),
     /// Call one tool through the gate, with no model, and print its envelope
     Call(Call),
+    /// Serve the app's tools, and the agent, to an MCP client on standard input and output
+    Mcp,
     /// List the app's tools
     Tools(Format),
     /// Load everything and report every problem, calling no model

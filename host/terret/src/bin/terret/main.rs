@@ -21,8 +21,8 @@ fn main() {
     let exit = match tokio::runtime::Runtime::new() {
         Ok(runtime) => {
             let result = runtime.block_on(commands::dispatch(arguments));
-            // A compile or a plugin's blocked read may still hold a thread, and need not be waited for.
-            runtime.shutdown_background();
+            // Time for MCP servers to be stopped, but not for a compile or a plugin's blocked read to end.
+            runtime.shutdown_timeout(std::time::Duration::from_millis(200));
             result.unwrap_or_else(|error| {
                 error.problems().iter().for_each(console::report);
                 Exit::from(error.kind())

@@ -4,6 +4,7 @@ mod approve;
 mod chat;
 mod follow;
 mod inspect;
+mod mcp;
 mod policy;
 mod run;
 mod runs;
@@ -26,6 +27,7 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Test(arguments) => test::cases(&app, arguments).await,
         Command::Call(arguments) => run::call(&app, arguments).await,
         Command::Tools(format) => inspect::tools(&app, format).await,
+        Command::Mcp => mcp::serve(&app).await,
         Command::Check => inspect::check(&app).await,
         Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs { limit, format } => runs::list(&app, limit, format).await,

@@ -1,0 +1,3 @@
+//! Tools that live elsewhere.
+
+pub mod mcp;
