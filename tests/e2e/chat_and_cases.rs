@@ -24,7 +24,13 @@ fn cases_are_recorded_replayed_and_held_to_their_expectations() {
     assert!(app.terret(&["test"]).exits(0).stdout.contains("1 passed, 0 failed"));
     assert_eq!((model.requests().len(), app.runs().len()), (3, 0));
 
-    app.write("tests/wrong.toml", case("answer_contains = [\"6\"]\ncalls = [{ tool = \"add\" }, { tool = \"increment\" }]\nnever_calls = [\"add\"]"));
+    app.write(
+        "tests/wrong.toml",
+        case(
+            "answer_contains = [\"6\"]\n\
+        calls = [{ tool = \"add\" }, { tool = \"increment\" }]\nnever_calls = [\"add\"]",
+        ),
+    );
     let report = app.terret(&["test"]).exits(1).stdout;
     for words in
         ["FAILED wrong", "to contain \"6\"", "expected a call of increment", "no call of add", "1 passed, 1 failed"]

@@ -36,7 +36,10 @@ fn task(model: &Mock) -> App {
 /// Makes the store fail at a record, which stops a run just as a crash before that record would.
 fn stop_at(app: &App, record: Option<u64>) {
     let trigger = record.map_or("DROP TRIGGER stop".into(), |seq| {
-        format!("CREATE TRIGGER stop BEFORE INSERT ON records WHEN NEW.seq = {seq} BEGIN SELECT RAISE(ABORT, 'stopped'); END")
+        format!(
+            "CREATE TRIGGER stop BEFORE INSERT ON records WHEN NEW.seq = {seq} BEGIN SELECT RAISE(ABORT, \
+            'stopped'); END"
+        )
     });
     store(app).execute_batch(&trigger).unwrap();
 }

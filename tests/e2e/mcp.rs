@@ -84,7 +84,10 @@ fn a_server_that_is_down_is_reported_and_the_agent_works_without_it() {
 fn the_reference_servers_work_as_tools() {
     let Some(programs) = peers::installed("node_modules/.bin", "Node 22 with npm") else { return };
     let app = app(&[], "mcp_file = \"mcp.json\"").env("PATH", std::env::var("PATH").unwrap());
-    let servers = json!({"all": {"command": programs.join("mcp-server-everything")}, "fs": {"command": programs.join("mcp-server-filesystem"), "args": ["${DIR:-notes}"]}});
+    let servers = json!({
+        "all": {"command": programs.join("mcp-server-everything")},
+        "fs": {"command": programs.join("mcp-server-filesystem"), "args": ["${DIR:-notes}"]},
+    });
     app.write("mcp.json", json!({"mcpServers": servers}).to_string());
     app.write("notes/a.txt", "héllo");
     let code =

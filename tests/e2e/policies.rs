@@ -65,7 +65,8 @@ fn keywords_match_through_every_disguise() {
 fn the_top_playbook_and_all_guides_apply_and_the_prompts_prefix_stays_fixed() {
     let model = Mock::script([]);
     let app = app(&["kit"], "").model(&model);
-    let steps = "steps:\n  - { step_number: 2, instruction: Pay, tools_allowed: [kit_pay] }\n  - { step_number: 1, instruction: Look }";
+    let steps = "steps:\n  - { step_number: 2, instruction: Pay, tools_allowed: [kit_pay] }\n  \
+        - { step_number: 1, instruction: Look }";
     app.policy("playbooks/top", &format!("priority: 60\ntriggers: {{ keywords: refund }}\n{steps}"), "Top advice.");
     app.policy("playbooks/low", "triggers: { keywords: refund }", "Low advice.");
     app.policy("tool_guides/always", "target_tools: [add]\nprepend: yes", "Mind the sign.");
@@ -129,14 +130,35 @@ fn json_that_breaks_its_schema_is_retried_and_otherwise_fails() {
 fn a_cuga_folder_loads_in_every_form_that_is_found_in_the_wild() {
     let model = Mock::script([call("pay", json!({"to": "a", "amount": 1}))]);
     let app = app(&["kit"], FAST).model(&model);
-    app.write(".cuga/guards/saved.md", "\u{feff}---  \r\nname: Saved\r\nresponse: { response_type: json, content: Nope }\r\ntriggers:\r\n  keywords: one\r\n--- \r\nNotes.");
+    app.write(
+        ".cuga/guards/saved.md",
+        "\u{feff}---  \r\nname: Saved\r\n\
+        response: { response_type: json, content: Nope }\r\ntriggers:\r\n  keywords: one\r\n--- \r\nNotes.",
+    );
     app.write(".cuga/guards/README.md", "Our guards.");
-    app.write(".cuga/playbooks/typed.md", "---\nname: Listed\ntype: intent_guard\ntriggers:\n  - { type: keyword, value: [two, three] }\n  - { type: app, value: kit }\n---");
+    app.write(
+        ".cuga/playbooks/typed.md",
+        "---\nname: Listed\ntype: intent_guard\ntriggers:\n  \
+        - { type: keyword, value: [two, three] }\n  - { type: app, value: kit }\n---",
+    );
     for id in ["a", "b"] {
-        app.write(&format!(".cuga/guides/{id}.md"), format!("---\nid: {id}\nname: Copy\nguide_content: Once.\ntriggers: {{ tool_match: [add], target: tools }}\n---\nUnused."));
+        app.write(
+            &format!(".cuga/guides/{id}.md"),
+            format!(
+                "---\nid: {id}\nname: Copy\nguide_content: Once.\n\
+            triggers: {{ tool_match: [add], target: tools }}\n---\nUnused."
+            ),
+        );
     }
-    let guarded = json!({"policy_type": "tool_guide", "name": "Coded", "triggers": [], "target_tools": ["pay"], "target_apps": null, "guide_content": "", "tool_guards": {"pay": {"policy_code": "pass"}}});
-    let formatter = json!({"type": "output_formatter", "name": "Form", "triggers": [{"type": "keyword", "value": ["four"]}], "format_type": "json_schema", "format_config": {"type": "object"}});
+    let guarded = json!({
+        "policy_type": "tool_guide", "name": "Coded", "triggers": [], "target_tools": ["pay"],
+        "target_apps": null, "guide_content": "", "tool_guards": {"pay": {"policy_code": "pass"}},
+    });
+    let formatter = json!({
+        "type": "output_formatter", "name": "Form",
+        "triggers": [{"type": "keyword", "value": ["four"]}], "format_type": "json_schema",
+        "format_config": {"type": "object"},
+    });
     app.write(".cuga/export.json", json!({"enablePolicies": true, "policies": [guarded, formatter]}).to_string());
     app.write(".cuga/settings.json", "{}");
 

@@ -141,9 +141,23 @@ fn a_schema_with_references_or_alternatives_works_with_every_provider() {
 fn errors_are_classed_by_what_they_say_and_never_show_the_key() {
     let midway =
         |kind: &str| Reply::events(&[json!({"type": "error", "error": {"type": kind, "message": "good-key"}})]);
+    let stopped = |reason: &str| Reply::events(&[json!({"type": "message_delta", "delta": {"stop_reason": reason}})]);
     let cases = [
         ("anthropic", Reply::http(529, json!({"error": {"type": "overloaded_error"}})), None),
         ("anthropic", midway("overloaded_error"), None),
+        ("anthropic", stopped("refusal"), Some("would not answer")),
+        ("anthropic", stopped("model_context_window_exceeded"), Some("too long")),
+        ("anthropic", stopped("schema_enforcement_failed"), None),
+        (
+            "responses",
+            Reply::http(400, json!({"error": {"message": "Encrypted content is not supported with this model."}})),
+            None,
+        ),
+        (
+            "responses",
+            Reply::events(&[json!({"type": "response.failed", "response": {"error": {"code": "insufficient_quota"}}})]),
+            Some("no funds"),
+        ),
         ("anthropic", midway("authentication_error"), Some("check ANTHROPIC_API_KEY")),
         ("anthropic", Reply::http(400, json!({"error": {"message": "prompt is too long"}})), Some("too long")),
         ("chat", Reply::http(400, json!({"error": {"code": "tool_use_failed"}})), None),
@@ -186,6 +200,41 @@ fn watsonx_keeps_its_token_and_names_a_bad_key() {
         .ask("go")
         .exits(1)
         .complains(&["could not be found", "check WATSONX_APIKEY"]);
+}
+
+#[test]
+fn watsonx_on_premises_takes_its_own_key_and_a_deployment_needs_no_project() {
+    let model = Mock::script([]);
+    let app = app(&[], "")
+        .env("WATSONX_ZENAPIKEY", "zen-key")
+        .env("WATSONX_URL", &model.url)
+        .env("WATSONX_DEPLOYMENT_ID", "d");
+    app.ask("go").exits(0);
+    let sent = model.last();
+    assert_eq!(
+        (sent.uri.path(), sent.header("authorization")),
+        ("/ml/v1/deployments/d/text/chat_stream", "ZenApiKey zen-key")
+    );
+}
+
+#[test]
+fn litellm_gets_its_signed_thinking_back_whole() {
+    let delta = |delta: Value| json!({"choices": [{"delta": delta}]});
+    let piece = |thinking: &str, signature: &str| {
+        delta(json!({
+            "reasoning_content": thinking,
+            "thinking_blocks": [{"type": "thinking", "thinking": thinking, "signature": signature}],
+        }))
+    };
+    let calling = json!({
+        "choices": [{"delta": {"tool_calls": [{"function": {"name": "increment"}}]}, "finish_reason": "tool_calls"}],
+    });
+    let model = Mock::script([Reply::events(&[piece("One, ", ""), piece("two.", ""), piece("", "signed"), calling])]);
+    on("litellm", &model, "").ask("go").exits(0);
+    assert_eq!(
+        model.last().messages()[2]["thinking_blocks"],
+        json!([{"type": "thinking", "thinking": "One, two.", "signature": "signed"}])
+    );
 }
 
 #[test]

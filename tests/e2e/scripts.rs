@@ -136,7 +136,8 @@ if __name__ == '__main__':
 #[test]
 fn common_idioms_work_and_one_that_would_make_extra_calls_is_refused() {
     let app = app(&["kit"], WRITABLE);
-    let code = "```python\nd = {'a': 1, 'B': 2}\nprint(max(d, key=d.get), sorted(d, key=str.lower), next((k for k in d if d[k] > 1), None))\n```";
+    let code = "```python\nd = {'a': 1, 'B': 2}\n\
+        print(max(d, key=d.get), sorted(d, key=str.lower), next((k for k in d if d[k] > 1), None))\n```";
     assert_eq!(run(&app, code)["data"], "B ['a', 'B'] B\n");
     assert_eq!(run(&app, "any(n > 1 for n in echo(value=[2])['data'])")["data"], "True");
     assert_mentions(

@@ -120,7 +120,8 @@ impl Harness {
             Some(latest) if latest.status == Status::Waiting => {
                 let (thread, run) = (&thread.id, &latest.run);
                 return Err(RunError::Busy(format!(
-                    "thread `{thread}` is busy: run {run} waits for approval\n  settle it with `terret resume {run}` or `terret cancel {run}`"
+                    "thread `{thread}` is busy: run {run} waits for approval\n  \
+                     settle it with `terret resume {run}` or `terret cancel {run}`"
                 )));
             }
             Some(latest) if latest.status == Status::Interrupted => {

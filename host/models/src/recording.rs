@@ -143,7 +143,8 @@ impl ChatModel for Replayer {
         let reply = self.replies.get(&(agent.clone(), *purpose, *position)).ok_or_else(|| {
             let (path, purpose) = (self.path.display(), format!("{purpose:?}").to_lowercase());
             ModelError::Failed(format!(
-                "the recording {path} has no {purpose} reply at position {position}, so this run has gone another way\n  \
+                "the recording {path} has no {purpose} reply at position {position}, so this run has gone \
+                 another way\n  \
                  record it again with --record"
             ))
         })?;

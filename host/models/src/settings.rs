@@ -14,7 +14,8 @@ use crate::fallback::Fallback;
 use crate::providers::Provider;
 use crate::text_protocol::TextProtocol;
 
-const OTHER_VARIABLES: &str = "LLM_PROVIDER LLM_MODEL LLM_TOOL_CALLING LLM_API WATSONX_PROJECT_ID WATSONX_SPACE_ID WATSONX_DEPLOYMENT_ID WATSONX_IAM_URL";
+const OTHER_VARIABLES: &str = "LLM_PROVIDER LLM_MODEL LLM_TOOL_CALLING LLM_API WATSONX_PROJECT_ID WATSONX_SPACE_ID \
+    WATSONX_DEPLOYMENT_ID WATSONX_IAM_URL";
 /// Ollama sets memory aside for the whole window, so its default is smaller than the harness's.
 const OLLAMA_WINDOW: Option<NonZeroUsize> = NonZeroUsize::new(32_768);
 

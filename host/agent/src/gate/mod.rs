@@ -220,6 +220,7 @@ pub(crate) fn interrupted() -> Failure {
 }
 
 fn diverged() -> Failure {
-    let error = "After a restart the script diverged from the calls that it had made, so it was stopped. Those calls did happen.";
+    let error = "After a restart the script diverged from the calls that it had made, so it was stopped. Those \
+        calls did happen.";
     Failure::new(code::SCRIPT_ERROR, error)
 }

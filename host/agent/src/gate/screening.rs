@@ -117,8 +117,11 @@ impl Run<'_> {
             Ok(data) => Envelope::Ok(data.load(store).await?),
             Err(failure) => Envelope::Failed(failure.clone()),
         };
-        Ok(
-            json!({"tool": tool, "arguments": arguments.load(store).await?, "result": result.into_json(), "ran": returned.ran}),
-        )
+        Ok(json!({
+            "tool": tool,
+            "arguments": arguments.load(store).await?,
+            "result": result.into_json(),
+            "ran": returned.ran,
+        }))
     }
 }

@@ -14,7 +14,13 @@ pub(crate) enum Builtin {
 
 impl Builtin {
     pub(super) fn spec(self) -> ToolSpec {
-        let object = |properties: Value, required: &str| json!({"type": "object", "properties": properties, "required": [required]});
+        let object = |properties: Value, required: &str| {
+            json!({
+                "type": "object",
+                "properties": properties,
+                "required": [required],
+            })
+        };
         let text = json!({"type": "string"});
         match self {
             Self::RunPython => ToolSpec::new(

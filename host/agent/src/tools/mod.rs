@@ -125,7 +125,8 @@ impl Toolbox {
             if let Some(earlier) = by_name.insert(tool.spec.name.clone(), place) {
                 let (name, first, second) = (&tool.spec.name, tools[earlier].source(), tool.source());
                 clashes.push(format!(
-                    "`{first}` and `{second}` both have a tool named `{name}`\n  to tell them apart, give one a prefix in its [plugins.…] or [mcp.…] table of agent.toml, such as:\n    \
+                    "`{first}` and `{second}` both have a tool named `{name}`\n  to tell them apart, give one a \
+                     prefix in its [plugins.…] or [mcp.…] table of agent.toml, such as:\n    \
                      [plugins.{second}]\n    prefix = \"{second}_\""
                 ));
             }

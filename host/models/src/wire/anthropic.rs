@@ -77,13 +77,23 @@ fn turns(prompt: &Prompt<'_>) -> Vec<(&'static str, Vec<Value>)> {
                 let is_error = content.starts_with(r#"{"ok":false"#);
                 (
                     "user",
-                    vec![
-                        json!({"type": "tool_result", "tool_use_id": fit_id(id), "content": content, "is_error": is_error}),
-                    ],
+                    vec![json!({
+                        "type": "tool_result",
+                        "tool_use_id": fit_id(id),
+                        "content": content,
+                        "is_error": is_error,
+                    })],
                 )
             }
             Message::Assistant { text, calls, .. } => {
-                let calls = calls.iter().map(|call| json!({"type": "tool_use", "id": fit_id(&call.id), "name": call.name, "input": call.arguments_object()}));
+                let calls = calls.iter().map(|call| {
+                    json!({
+                        "type": "tool_use",
+                        "id": fit_id(&call.id),
+                        "name": call.name,
+                        "input": call.arguments_object(),
+                    })
+                });
                 ("assistant", thinking.iter().cloned().chain(text_block(text)).chain(calls).collect())
             }
         };

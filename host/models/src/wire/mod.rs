@@ -71,7 +71,10 @@ fn set(body: &mut Value, key: &str, value: impl Into<Value>) {
 }
 
 fn function(tool: &ToolSpec) -> Value {
-    json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}})
+    json!({
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
+    })
 }
 
 fn tokens(usage: &Value, input: &str, output: &str) -> Tokens {

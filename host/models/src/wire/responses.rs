@@ -25,7 +25,13 @@ impl Wire for Responses {
         body["input"] = prompt.messages.iter().flat_map(|(message, reasoning)| encode(message, reasoning)).collect();
         // Strict is its default here, and would make every optional argument required.
         let tools = prompt.tools.iter().map(|tool| {
-            json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.input_schema, "strict": false})
+            json!({
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.input_schema,
+                "strict": false,
+            })
         });
         set(&mut body, "tools", tools.collect::<Value>());
         set(&mut body, "max_output_tokens", endpoint.output_tokens());
@@ -56,7 +62,12 @@ fn encode(message: &Message, reasoning: &[Value]) -> Vec<Value> {
         Message::Assistant { text, calls, .. } => {
             let said = (!text.is_empty()).then(|| json!({"role": "assistant", "content": text}));
             let calls = calls.iter().map(|call| {
-                json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments_object().to_string()})
+                json!({
+                    "type": "function_call",
+                    "call_id": call.id,
+                    "name": call.name,
+                    "arguments": call.arguments_object().to_string(),
+                })
             });
             reasoning.iter().cloned().chain(said).chain(calls).collect()
         }
@@ -109,7 +120,13 @@ impl Decoder for Events {
         });
         let reasoning = of_type("reasoning").filter(|item| filled(&item["encrypted_content"]).is_some());
         // An item's id would be looked up among responses that were never stored.
-        let reasoning = reasoning.map(|item| json!({"type": "reasoning", "summary": items(&item["summary"]), "encrypted_content": item["encrypted_content"]}));
+        let reasoning = reasoning.map(|item| {
+            json!({
+                "type": "reasoning",
+                "summary": items(&item["summary"]),
+                "encrypted_content": item["encrypted_content"],
+            })
+        });
         let (cut_off, tokens) =
             (response["status"] == "incomplete", tokens(&response["usage"], "input_tokens", "output_tokens"));
         Ok((Reply { text: self.text, calls: calls.collect(), cut_off, tokens, reasoning: None }, reasoning.collect()))

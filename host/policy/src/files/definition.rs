@@ -136,7 +136,10 @@ impl Definition {
         let mut triggers =
             TriggerSet::read(node, if kind == Kind::Formatter { Target::RequestAndAnswer } else { Target::Request })?;
         if triggers.is_empty() && matches!(kind, Kind::Guard | Kind::Playbook) {
-            return node.fault("this policy has no triggers, so it would never fire\n  add, for example:\n    triggers:\n      keywords: [refund]");
+            return node.fault(
+                "this policy has no triggers, so it would never fire\n  add, for example:\n    \
+                triggers:\n      keywords: [refund]",
+            );
         }
         let name = node.text("name")?.or(node.text("id")?).unwrap_or(file_name.to_owned());
         let text = node.text("markdown_content")?.filter(|text| !text.trim().is_empty()).unwrap_or(body.to_owned());

@@ -10,7 +10,8 @@ use tokio::process::{ChildStderr, Command};
 use tokio::task::JoinHandle;
 
 /// What any program needs in order to start and to find its own files.
-const INHERITED: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TMPDIR TZ SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS \
+const INHERITED: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TMPDIR TZ SSL_CERT_FILE SSL_CERT_DIR \
+    NODE_EXTRA_CA_CERTS \
     APPDATA LOCALAPPDATA PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERPROFILE";
 
 #[derive(Debug)]

@@ -134,7 +134,8 @@ mod tests {
     #[test]
     fn values_are_read_as_shells_and_python_dotenv_read_them() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let text = "# note\nexport T_A = two words # why\nT_B=pa$$#word\nT_C=\"x\\n\ny\" # z\nT_D='${T_A}'\nT_E=${T_A}/${T_NO:-v1}\nT_F=\nT_G=g";
+        let text = "# note\nexport T_A = two words # why\nT_B=pa$$#word\nT_C=\"x\\n\ny\" # z\nT_D='${T_A}'\n\
+            T_E=${T_A}/${T_NO:-v1}\nT_F=\nT_G=g";
         std::fs::write(&file, text).unwrap();
         let environment = Environment::load(file.path()).unwrap();
         let values =

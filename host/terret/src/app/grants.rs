@@ -122,7 +122,8 @@ impl FolderRules<'_> {
         if let Some(parent) = parents.find(swappable) {
             let parent = shown(&parent);
             return Err(format!(
-                "a plugin can write {parent}, and could swap it for a link\n  grant {parent} itself, or a folder outside it"
+                "a plugin can write {parent}, and could swap it for a link\n  \
+                 grant {parent} itself, or a folder outside it"
             ));
         }
         if writable {

@@ -35,7 +35,8 @@ impl Layout {
         let mut layout = Self { root: resolve(folder), ..Self::in_code() };
         if !layout.config_file().exists() {
             return Err(Error::app(format!(
-                "there is no agent.toml in {}\n  name the app's folder with --app, or create the file with this line:\n    \
+                "there is no agent.toml in {}\n  \
+                 name the app's folder with --app, or create the file with this line:\n    \
                  instructions = \"You help with …\"",
                 layout.root.display()
             )));

@@ -1,4 +1,5 @@
-//! An app's MCP servers, from `[mcp.*]` and from `mcp_file`. One that is down is reported, and the agent works without it.
+//! An app's MCP servers, from `[mcp.*]` and from `mcp_file`. One that is down is reported, and the
+//! agent works without it.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

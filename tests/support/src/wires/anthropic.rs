@@ -68,7 +68,10 @@ pub(super) fn stream(Received { body, .. }: &Received, turn: &Turn<'_>) -> Strin
             .map(|half| json!({"type": "input_json_delta", "partial_json": half}));
         (json!({"type": "tool_use", "id": format!("toolu_{n}"), "name": name, "input": {}}), pieces)
     }));
-    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 70, "cache_creation_input_tokens": 20, "output_tokens": 1});
+    let usage = json!({
+        "input_tokens": 10, "cache_read_input_tokens": 70, "cache_creation_input_tokens": 20,
+        "output_tokens": 1,
+    });
     let message =
         json!({"id": "msg", "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
     let mut events = vec![json!({"type": "message_start", "message": message}), json!({"type": "ping"})];
@@ -78,7 +81,11 @@ pub(super) fn stream(Received { body, .. }: &Received, turn: &Turn<'_>) -> Strin
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
     let whole = if turn.calls.is_empty() { "end_turn" } else { "tool_use" };
-    events.push(json!({"type": "message_delta", "delta": {"stop_reason": if turn.cut_off { "max_tokens" } else { whole }}, "usage": {"output_tokens": 10}}));
+    events.push(json!({
+        "type": "message_delta",
+        "delta": {"stop_reason": if turn.cut_off { "max_tokens" } else { whole }},
+        "usage": {"output_tokens": 10},
+    }));
     events.extend(turn.ends.then(|| json!({"type": "message_stop"})));
     named_events(&events)
 }

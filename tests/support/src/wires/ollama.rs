@@ -26,6 +26,11 @@ pub(super) fn stream(_: &Received, turn: &Turn<'_>) -> String {
         line(json!({"role": "assistant", "content": "", "tool_calls": [{"function": function}]}))
     }));
     let (message, reason) = (json!({"role": "assistant", "content": ""}), if turn.cut_off { "length" } else { "stop" });
-    lines.extend(turn.ends.then(|| json!({"model": "mock", "message": message, "done": true, "done_reason": reason, "prompt_eval_count": 100, "eval_count": 10})));
+    lines.extend(turn.ends.then(|| {
+        json!({
+            "model": "mock", "message": message, "done": true, "done_reason": reason,
+            "prompt_eval_count": 100, "eval_count": 10,
+        })
+    }));
     lines.iter().map(|line| format!("{line}\n")).collect()
 }

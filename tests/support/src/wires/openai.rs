@@ -34,12 +34,20 @@ pub(super) fn check(Received { body, .. }: &Received) -> Result<(), String> {
 }
 
 pub(super) fn chunks(turn: &Turn<'_>) -> Vec<Value> {
-    let chunk = |choices: Value| json!({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": choices});
+    let chunk = |choices: Value| {
+        json!({
+            "id": "c", "object": "chat.completion.chunk", "created": 1, "model": "mock",
+            "choices": choices,
+        })
+    };
     let delta = |delta: Value| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]));
     let mut chunks = halves(turn.text).map(|half| delta(json!({"role": "assistant", "content": half}))).to_vec();
     for (index, (name, arguments)) in turn.calls.iter().enumerate() {
         // The same ids in every reply, as many servers give, and of a form that Anthropic refuses.
-        let opening = json!({"index": index, "id": format!("fn:{index}"), "type": "function", "function": {"name": name, "arguments": ""}});
+        let opening = json!({
+            "index": index, "id": format!("fn:{index}"), "type": "function",
+            "function": {"name": name, "arguments": ""},
+        });
         chunks.push(delta(json!({"tool_calls": [opening]})));
         chunks.extend(
             halves(arguments).map(|half| {

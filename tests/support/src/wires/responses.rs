@@ -25,12 +25,24 @@ pub(super) fn check(Received { body, .. }: &Received) -> Result<(), String> {
 pub(super) fn stream(_: &Received, turn: &Turn<'_>) -> String {
     let response = |status: &str| {
         let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
-        json!({"id": "resp", "object": "response", "created_at": 1, "model": "mock", "status": status, "output": [], "usage": usage})
+        json!({
+            "id": "resp", "object": "response", "created_at": 1, "model": "mock", "status": status,
+            "output": [], "usage": usage,
+        })
     };
     let mut events = vec![json!({"type": "response.created", "response": response("in_progress")})];
-    events.extend(halves(turn.text).map(|half| json!({"type": "response.output_text.delta", "item_id": "m", "output_index": 0, "content_index": 0, "delta": half})));
+    events.extend(halves(turn.text).map(|half| {
+        json!({
+            "type": "response.output_text.delta", "item_id": "m", "output_index": 0, "content_index": 0,
+            "delta": half,
+        })
+    }));
     let reasoning = json!({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": "sealed"});
-    let calls = turn.calls.iter().zip(0..).map(|((name, arguments), n)| json!({"type": "function_call", "call_id": format!("id{n}"), "name": name, "arguments": arguments}));
+    let calls = turn.calls.iter().zip(0..).map(|((name, arguments), n)| {
+        json!({
+            "type": "function_call", "call_id": format!("id{n}"), "name": name, "arguments": arguments,
+        })
+    });
     let items: Vec<Value> = [reasoning].into_iter().chain(calls).collect();
     events.extend(
         items

@@ -65,7 +65,12 @@ impl ServerHandler for AppServer {
         let tools = self.agent.tools().map(|tool| {
             let mut schema = tool.input_schema.clone();
             schema["type"] = json!("object");
-            json!({"name": tool.name, "description": tool.description, "inputSchema": schema, "annotations": tool.annotations})
+            json!({
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": schema,
+                "annotations": tool.annotations,
+            })
         });
         let schema = json!({"type": "object", "properties": {"request": {"type": "string"}}, "required": ["request"]});
         let description =
@@ -102,7 +107,12 @@ impl ServerHandler for AppServer {
         }
         let envelope = as_envelope(outcome, is_direct);
         let content = json!([{"type": "text", "text": envelope.to_string()}]);
-        let result = json!({"resultType": "complete", "content": content, "isError": envelope["ok"] != true, "structuredContent": envelope});
+        let result = json!({
+            "resultType": "complete",
+            "content": content,
+            "isError": envelope["ok"] != true,
+            "structuredContent": envelope,
+        });
         Ok(CallToolResponse::Complete(shaped(result)?))
     }
 }
@@ -161,7 +171,11 @@ fn question(approval: &Approval) -> Value {
         .map(|(tool, arguments)| format!("\n\n{tool} {arguments}"));
     let schema =
         json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve", "default": true}}});
-    json!({"mode": "form", "message": format!("{}{}", approval.message, call.unwrap_or_default()), "requestedSchema": schema})
+    json!({
+        "mode": "form",
+        "message": format!("{}{}", approval.message, call.unwrap_or_default()),
+        "requestedSchema": schema,
+    })
 }
 
 fn decision(approval: &Approval, reply: Option<&Value>) -> Decision {
