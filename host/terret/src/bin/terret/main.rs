@@ -16,6 +16,7 @@ use tracing_subscriber::prelude::*;
 use crate::exit::Exit;
 
 fn main() {
+    count_cores_once();
     let arguments = arguments::Arguments::parse();
     start_logging();
     let exit = match tokio::runtime::Runtime::new() {
@@ -34,6 +35,15 @@ fn main() {
         }
     };
     std::process::exit(if console::lost_output() { Exit::Failed } else { exit } as i32);
+}
+
+/// Without this variable the embedder counts the cores again for every matrix, which is a third of its time.
+#[expect(unsafe_code, reason = "it reads the number from nowhere but the environment")]
+fn count_cores_once() {
+    if let (None, Ok(cores)) = (std::env::var_os("RAYON_NUM_THREADS"), std::thread::available_parallelism()) {
+        // SAFETY: this is the first thing that `main` does, so there is no other thread yet.
+        unsafe { std::env::set_var("RAYON_NUM_THREADS", cores.to_string()) };
+    }
 }
 
 /// `TERRET_LOG` is a level for Terret's own logs, or a list such as `terret_models=debug`.
