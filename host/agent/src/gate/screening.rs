@@ -8,7 +8,7 @@ use terret_core::store::Append;
 use super::Checked;
 use crate::driver::{Halt, Run, keep};
 use crate::journal::record::{Effects, Record, Returned};
-use crate::policies::{Screened, Subject};
+use crate::policies::Subject;
 use crate::state::Progress;
 use crate::tools::Tool;
 use crate::values::Kept;
@@ -58,7 +58,7 @@ impl Run<'_> {
         let policies = self.policies_for_call(Stage::ToolResult, &call.name).await;
         let screened = self.screen(&subject, outcome.clone(), &policies).await?;
         let refusal = self.settle(&subject, &screened).await?;
-        let Screened { mut value, .. } = screened;
+        let mut value = screened.value;
         let mut with = Append::default();
         let changed = match refusal {
             // Nothing ran, so there is nothing to keep back.

@@ -63,8 +63,7 @@ impl Run<'_> {
         let bound = self.harness.policies.all.iter().filter(|policy| state.is_bound_by(policy));
         let asked = bound.filter(|policy| match &policy.rule {
             Rule::Formatter(_) => !std::mem::replace(&mut has_formatter, true),
-            Rule::Custom { stages, .. } => stages.contains(&Stage::Answer),
-            _ => false,
+            _ => policy.is_custom_at(Stage::Answer),
         });
         Ok(asked.collect())
     }

@@ -40,8 +40,8 @@ impl<'a> Run<'a> {
         let state = self.journal.state().await;
         let concerns = |policy: &&Policy| match &policy.rule {
             Rule::Approval { tools, .. } => stage == Stage::ToolCall && tools.contains(tool),
-            Rule::Custom { stages, tools, .. } => {
-                stages.contains(&stage) && tools.as_ref().is_none_or(|tools| tools.contains(tool))
+            Rule::Custom { tools, .. } => {
+                policy.is_custom_at(stage) && tools.as_ref().is_none_or(|tools| tools.contains(tool))
             }
             _ => false,
         };

@@ -7,4 +7,5 @@ mod chain;
 mod triggers;
 
 pub use approval::Decision;
-pub(crate) use chain::{Screened, Subject};
+use chain::Screened;
+pub(crate) use chain::Subject;

@@ -84,9 +84,9 @@ impl RunState {
 
     pub(super) fn advance(&mut self, id: &str, progress: Progress) {
         if let Some(call) = self.calls.get_mut(id) {
+            self.step.has_acted |= matches!(progress, Progress::Started);
             call.progress = progress;
         }
-        self.step.has_acted |= self.calls.get(id).is_some_and(|call| matches!(call.progress, Progress::Started));
     }
 
     pub(super) fn take_result(&mut self, id: &str, result: &Result<Kept, Failure>, effects: &Effects) {
@@ -119,8 +119,12 @@ impl RunState {
             };
         }
         self.step.has_acted |= !variables.is_empty() || plan.is_some();
-        self.plan = plan.clone().unwrap_or(std::mem::take(&mut self.plan));
-        self.step.answer = answer.clone().or(self.step.answer.take());
+        if let Some(plan) = plan {
+            self.plan.clone_from(plan);
+        }
+        if answer.is_some() {
+            self.step.answer.clone_from(answer);
+        }
     }
 
     /// Says whether the planner keeps getting one error though it changes the arguments.
