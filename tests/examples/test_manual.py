@@ -9,57 +9,14 @@ import shutil
 import subprocess
 import sys
 import urllib.request
-from dataclasses import dataclass
-from pathlib import Path
 
 import tomlkit
 from harness import CACHE, GUESTS, NOWHERE, PROGRAM, ROOT, Case
+from manual import FIRST_APP, PAGES, README, anchors, blocks, commands, prose
 
-README, FIRST_APP = ROOT / "README.md", ROOT / "docs/first-app.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 OSLO, COAT = ("temperature", {"city": "Oslo"}), ("pack", {"item": "coat"})
 # For each request, the calls that the first app's model makes before it answers.
 SCRIPT = {"Do I need a coat in Oslo?": [OSLO], "Pack a coat if Oslo is cold.": [OSLO, COAT]}
-
-
-@dataclass
-class Block:
-    page: Path
-    line: int
-    language: str
-    text: str
-    file: str | None  # where the sentence before it, ending in "`FILE`:", says that it goes
-
-    def __str__(self):
-        return f"{self.page.relative_to(ROOT)}:{self.line}"
-
-
-def blocks(language=None, pages=PAGES):
-    for page in pages:
-        text = page.read_text()
-        for found in FENCED.finditer(text):
-            before = text[: found.start()]
-            file = re.search(r"(?:Save this as|Add this to)\s`([^`]+)`:\n\n\Z", before)
-            if language in (None, found[1]):
-                yield Block(page, before.count("\n") + 1, found[1], found[2], file and file[1])
-
-
-def commands(block):
-    """The words of each command in a block of shell."""
-    for line in block.text.replace("\\\n", " ").splitlines():
-        for command in re.split(r" (?:&&|\|\|?|>>?) ", line):
-            if words := shlex.split(command, comments=True):
-                yield words
-
-
-def prose(page):
-    return FENCED.sub("", page.read_text())
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def append(file, text):
@@ -248,6 +205,38 @@ class Blocks(Case):
                     command = [sys.executable, "-B", "block.py"]
                     finished = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
                     self.assertEqual(finished.returncode, 0, finished.stderr)
+
+    def test_every_block_of_json_is_a_recording_that_replays_or_a_server_that_starts(self):
+        for block in self.each(blocks("json")):
+            with self.subTest(str(block)):
+                if "mcpServers" in json.loads(block.text):
+                    self.serves_an_app(block.text)
+                else:
+                    self.replays(block.text)
+
+    def serves_an_app(self, text):
+        """Terret is the client too, and the only program on its PATH."""
+        served = self.app_with({})
+        client = self.app_with({".mcp.json": text.replace("/path/to/my-agent", str(served.folder))})
+        append(client.folder / "agent.toml", 'mcp_file = ".mcp.json"\n')
+        # The server is not given the client's variables, and must not look for a developer's own Ollama.
+        append(served.folder / ".env", f"OLLAMA_HOST={NOWHERE}\n")
+        ((name, server),) = json.loads(text)["mcpServers"].items()
+        self.assertEqual(server["command"], "terret")
+        finished = client.terret("tools", "--json")
+        listed = [json.loads(line)["name"] for line in finished.stdout.splitlines()]
+        self.assertIn(f"{name}_ask_agent", listed, finished.stderr)
+
+    def replays(self, text):
+        app, replies = self.app_with({"replies.json": text}), json.loads(text)["replies"]
+        finished = app.terret("run", "Go.", "--replay", "replies.json", "--json")
+        self.assertEqual(finished.returncode, 0, finished)
+        events = [json.loads(line) for line in finished.stdout.splitlines()]
+        made = [
+            {"name": each["tool"], "arguments": each["arguments"]} for each in events if each["type"] == "tool_call"
+        ]
+        self.assertEqual(made, [call for reply in replies for call in reply.get("calls", [])])
+        self.assertEqual(events[-1]["answer"], replies[-1]["text"])
 
 
 class Links(Case):
