@@ -1,5 +1,8 @@
 // The public API. The modules in src/ take their types from here, so tsc holds the two together.
 
+// biome-ignore lint/complexity/noUselessEmptyExport: without it, a declaration file exports its unmarked names too
+export {};
+
 /** A whole number. It is a plain `number` in code, and `integer` in a tool's schema. */
 export type Integer = number & { readonly "~integer"?: never };
 
@@ -91,6 +94,7 @@ export interface ToolOptions<Input = JsonSchema | StandardSchema> {
 
 export interface Tool<Arguments = Json, Result = unknown> {
   (input?: Arguments): Result;
+  /** @internal How the build knows a tool. */
   readonly toolOptions: ToolOptions;
 }
 
@@ -137,6 +141,7 @@ export type Verdict =
 
 export interface Policy<S extends Stage = Stage, Result = Verdict | Promise<Verdict>> {
   (subject: Subject<S>): Result;
+  /** @internal How the build knows a policy. */
   readonly policyStages: readonly S[];
 }
 

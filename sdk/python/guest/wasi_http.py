@@ -35,7 +35,7 @@ def send(request: Request) -> Response:
                 headers = join_headers((name, value.decode(errors="replace")) for name, value in fields.entries())
             return Response(response.status(), headers, _read(response))
     except Err as error:
-        raise _failure(error.value, request.authority) from None
+        raise _failure(error.value, urlsplit(request.url).netloc) from None
 
 
 def _outgoing(request: Request) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 from ._failure import Failure
 from ._message import Request, Response, join_headers
@@ -58,7 +59,7 @@ class Native:
                 return Response(reply.status, join_headers(reply.headers.items()), reply.read())
         except (OSError, HTTPException) as cause:
             reason = getattr(cause, "reason", cause)
-            raise Failure("unavailable", f"The request to {request.authority} failed: {reason}.") from None
+            raise Failure("unavailable", f"The request to {urlsplit(request.url).netloc} failed: {reason}.") from None
 
 
 native = Native()

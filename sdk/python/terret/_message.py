@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from ._failure import Failure
 
@@ -18,11 +17,6 @@ class Request:
     url: str
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes | None = None
-
-    @property
-    def authority(self) -> str:
-        """The host, with its port if the URL has one."""
-        return urlsplit(self.url).netloc
 
 
 @dataclass(frozen=True)
@@ -48,11 +42,11 @@ class Response:
             return self.body.decode("utf-8", "replace")
 
     def json(self) -> Any:
-        """The body as JSON. Raises the failure `bad_response` if it is something else."""
+        """The body as JSON. Raises the failure `upstream` if it is something else."""
         try:
             return json.loads(self.text.removeprefix("\ufeff"))
         except ValueError as error:
-            raise Failure("bad_response", f"The response, of status {self.status}, is not JSON: {error}.") from None
+            raise Failure("upstream", f"The response, of status {self.status}, is not JSON: {error}.") from None
 
 
 def join_headers(fields: Iterable[tuple[str, str]]) -> dict[str, str]:

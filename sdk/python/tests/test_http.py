@@ -45,7 +45,7 @@ class Http(unittest.TestCase):
         self.assertEqual(http.Response(200, {"content-type": "text/plain; charset=none"}, b"\xc3\xa9").text, "é")
 
     def test_a_body_that_is_not_json_is_a_failure(self):
-        with self.assertRaisesRegex(Failure, "bad_response: .* 502"):
+        with self.assertRaisesRegex(Failure, "upstream: .* 502"):
             testing.response(502, text="<html>").json()
 
     def test_any_status_is_a_response_and_a_broken_exchange_is_unavailable(self):

@@ -67,7 +67,7 @@ function grants({ http, read, write, env, secrets, state, timeout, memory }) {
 
 /** @param {Tool} tool */
 function tool({ name: called, description: text, input_schema: schema, annotations }) {
-  const isReadOnly = Boolean(annotations?.readOnlyHint ?? annotations?.read_only);
+  const isReadOnly = Boolean(annotations?.readOnlyHint);
   const parameters = () =>
     Object.entries(schema.properties ?? {}).map(([key, { type, description: meaning }]) => {
       const facts = [[type ?? []].flat().join(" or "), schema.required?.includes(key) && "required"];
