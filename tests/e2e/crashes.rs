@@ -37,7 +37,7 @@ fn task(model: &Mock) -> App {
 fn stop_at(app: &App, record: Option<u64>) {
     let trigger = record.map_or("DROP TRIGGER stop".into(), |seq| {
         format!(
-            "CREATE TRIGGER stop BEFORE INSERT ON records WHEN NEW.seq = {seq} BEGIN SELECT RAISE(ABORT, \
+            "CREATE TRIGGER stop BEFORE INSERT ON records WHEN NEW.place & 0xffffffff = {seq} BEGIN SELECT RAISE(ABORT, \
             'stopped'); END"
         )
     });
@@ -139,7 +139,10 @@ fn a_replay_that_diverges_fails_and_runs_nothing_else() {
     stop_at(&app, None);
     // As if the script's first run had chosen another payee.
     assert_eq!(
-        store(&app).execute(r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE seq = 5"#, []),
+        store(&app).execute(
+            r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE place & 0xffffffff = 5"#,
+            []
+        ),
         Ok(2)
     );
     assert_mentions(&app.terret(&["resume", "--json"]).exits(0).results()[0]["error"], "diverged");

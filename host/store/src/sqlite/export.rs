@@ -1,11 +1,11 @@
 //! Reads a whole store, as of one moment, for another to take in.
 
-use tokio::sync::mpsc::Sender;
-
-use super::{Fault, SqliteStore, queries};
 use terret_core::event::Status;
 use terret_core::store::{RunFilter, StoreError};
+use tokio::sync::mpsc::Sender;
 
+use super::queries::{self, LAST_SEQ};
+use super::{Fault, SqliteStore};
 use crate::transfer::{Batch, Table};
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -22,7 +22,7 @@ impl SqliteStore {
                 return Err(Fault::Other("a run is in progress; stop the programs that use it, then copy it".into()));
             }
             for table in Table::ALL {
-                let mut query = snapshot.prepare(select(table))?;
+                let mut query = snapshot.prepare(&select(table))?;
                 let empty = Batch { table, columns: vec![Vec::new(); query.column_count()] };
                 let (mut rows, mut batch, mut bytes) = (query.query([])?, empty.clone(), 0);
                 while let Some(row) = rows.next()? {
@@ -46,15 +46,17 @@ impl SqliteStore {
     }
 }
 
-fn select(table: Table) -> &'static str {
+fn select(table: Table) -> String {
     match table {
-        Table::Threads => "SELECT owner, id, latest_run, checkpoint FROM threads",
-        Table::Runs => {
-            "SELECT id, owner, thread, status, direct || '', input, started_at || '', last_seq || '' FROM runs \
-                ORDER BY number"
+        Table::Threads => "SELECT owner, id, latest_run, checkpoint FROM threads".into(),
+        Table::Runs => format!(
+            "SELECT id, owner, thread, status, direct || '', input, started_at || '', {LAST_SEQ} || '' FROM runs
+             ORDER BY number"
+        ),
+        Table::Records => {
+            "SELECT id, (place & 0xffffffff) || '', body FROM records JOIN runs ON number = place >> 32".into()
         }
-        Table::Records => "SELECT id, seq || '', body FROM records JOIN runs ON number = run",
-        Table::Blobs => "SELECT owner, thread, hash, json FROM blobs",
-        Table::State => "SELECT scope, plugin, key, value FROM plugin_state",
+        Table::Blobs => "SELECT owner, thread, hash, json FROM blobs".into(),
+        Table::State => "SELECT scope, plugin, key, value FROM plugin_state".into(),
     }
 }

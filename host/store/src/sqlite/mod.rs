@@ -85,20 +85,17 @@ impl SqliteStore {
 #[async_trait]
 impl Store for SqliteStore {
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
-        let thread = thread.clone();
-        self.work(move |connection, database| {
-            let (epoch, latest, checkpoint) = queries::claim(connection, &database.locks, &thread)?;
-            let hold = Box::new(Hold { database: database.clone(), thread: thread.clone(), epoch });
-            Ok(Claim { thread, epoch, latest, checkpoint, hold })
-        })
-        .await
+        let (epoch, latest, checkpoint) =
+            self.work_here(|connection| queries::claim(connection, &self.0.locks, thread)).await?;
+        let hold = Box::new(Hold { database: self.0.clone(), thread: thread.clone(), epoch });
+        Ok(Claim { thread: thread.clone(), epoch, latest, checkpoint, hold })
     }
 
     async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
-        let (thread, epoch) = (claim.thread.clone(), claim.epoch);
         if !append.sync && append.blobs.iter().map(|blob| blob.json.len()).sum::<usize>() < BRIEF_BYTES {
-            return self.work_here(|connection| queries::append(connection, &thread, epoch, &append)).await;
+            return self.work_here(|connection| queries::append(connection, &claim.thread, claim.epoch, &append)).await;
         }
+        let (thread, epoch) = (claim.thread.clone(), claim.epoch);
         self.work(move |connection, _| {
             connection.pragma_update(None, "synchronous", if append.sync { "FULL" } else { "NORMAL" })?;
             let result = queries::append(connection, &thread, epoch, &append);

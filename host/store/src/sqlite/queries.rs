@@ -14,6 +14,10 @@ use crate::scope::scope_of;
 pub(super) const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder, number
                     FROM runs JOIN threads ON threads.owner = runs.owner AND threads.id = thread";
 
+/// For a row of `runs`, the sequence number of its newest record.
+pub(super) const LAST_SEQ: &str = "coalesce(
+    (SELECT max(place) & 0xffffffff FROM records WHERE place > number << 32 AND place < (number + 1) << 32), 0)";
+
 /// Gives the claim's epoch, the thread's newest run and its checkpoint.
 pub(super) fn claim(
     connection: &mut Connection,
@@ -22,8 +26,8 @@ pub(super) fn claim(
 ) -> Result<(i64, Option<RunSummary>, Option<String>), Fault> {
     locks.announce()?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let (holder, latest, checkpoint): (Option<String>, Option<String>, Option<String>) = transaction
-        .prepare_cached("SELECT holder, latest_run, checkpoint FROM threads WHERE owner = ? AND id = ?")?
+    let (last_epoch, holder, latest, checkpoint): (i64, Option<String>, Option<String>, Option<String>) = transaction
+        .prepare_cached("SELECT epoch, holder, latest_run, checkpoint FROM threads WHERE owner = ? AND id = ?")?
         .query_row([&thread.owner, &thread.id], |row| row.try_into())
         .optional()?
         .unwrap_or_default();
@@ -31,12 +35,13 @@ pub(super) fn claim(
         return Err(StoreError::Busy.into());
     }
     let latest = latest.map_or(Ok(None), |id| run(&transaction, locks, &id))?;
-    let epoch = transaction
+    let epoch = last_epoch + 1;
+    transaction
         .prepare_cached(
-            "INSERT INTO threads (owner, id, epoch, holder) VALUES (?1, ?2, 1, ?3)
-             ON CONFLICT DO UPDATE SET epoch = epoch + 1, holder = ?3 RETURNING epoch",
+            "INSERT INTO threads (owner, id, epoch, holder) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET epoch = ?3, holder = ?4",
         )?
-        .query_row([&thread.owner, &thread.id, &locks.holder], |row| row.get(0))?;
+        .execute(params![thread.owner, thread.id, epoch, locks.holder])?;
     transaction.commit()?;
     Ok((epoch, latest, checkpoint))
 }
@@ -77,22 +82,28 @@ pub(super) fn append(
             .execute(params![append.run, append.checkpoint, thread.owner, thread.id])?;
     }
     let seq = append.seq as i64;
-    let number: i64 = transaction
-        .prepare_cached(
-            "UPDATE runs SET last_seq = ?1, input = coalesce(?3, input)
-             WHERE id = ?2 AND last_seq = ?1 - 1 RETURNING number",
-        )?
-        .query_row(params![seq, append.run, append.input], |row| row.get(0))
+    let (number, last_seq): (i64, i64) = transaction
+        .prepare_cached(&format!("SELECT number, {LAST_SEQ} FROM runs WHERE id = ?"))?
+        .query_row([&append.run], |row| row.try_into())
         .optional()?
         .ok_or(StoreError::Superseded)?;
-    // Apart, since naming these columns rewrites an index. A change of status settles any request to cancel, so
-    // that it cannot end a later resumption.
+    if seq != last_seq + 1 {
+        return Err(StoreError::Superseded.into());
+    }
+    if let Some(input) = &append.input {
+        transaction.prepare_cached("UPDATE runs SET input = ? WHERE number = ?")?.execute(params![input, number])?;
+    }
+    // A change of status settles any request to cancel, so that it cannot end a later resumption.
     if let Some(status) = append.status {
         transaction
             .prepare_cached("UPDATE runs SET status = ?, cancel_requested = 0 WHERE number = ?")?
             .execute(params![status.as_str(), number])?;
     }
-    transaction.prepare_cached("INSERT INTO records VALUES (?, ?, ?)")?.execute(params![number, seq, append.record])?;
+    transaction.prepare_cached("INSERT INTO records VALUES ((? << 32) + ?, ?)")?.execute(params![
+        number,
+        seq,
+        append.record
+    ])?;
     for blob in &append.blobs {
         transaction.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)")?.execute([
             &thread.owner,
@@ -108,8 +119,10 @@ pub(super) fn append(
 }
 
 pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<Vec<String>, Fault> {
-    let mut query = connection
-        .prepare_cached("SELECT body FROM records JOIN runs ON number = run WHERE id = ? AND seq > ? ORDER BY seq")?;
+    let mut query = connection.prepare_cached(
+        "SELECT body FROM runs JOIN records ON place > (number << 32) + ?2 AND place < (number + 1) << 32
+         WHERE id = ?1 ORDER BY place",
+    )?;
     Ok(query.query_map(params![run, after as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 

@@ -87,7 +87,9 @@ pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> 
 
 fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), Fault> {
     for statement in [
-        "DELETE FROM records WHERE run IN (SELECT number FROM runs WHERE owner = ? AND thread = ?)",
+        "DELETE FROM records WHERE place IN (
+             SELECT place FROM runs JOIN records ON place > number << 32 AND place < (number + 1) << 32
+             WHERE owner = ? AND thread = ?)",
         "DELETE FROM runs WHERE owner = ? AND thread = ?",
         "DELETE FROM blobs WHERE owner = ? AND thread = ?",
         "DELETE FROM threads WHERE owner = ? AND id = ?",

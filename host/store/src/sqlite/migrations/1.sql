@@ -19,7 +19,6 @@ CREATE TABLE runs (
     direct           INTEGER NOT NULL,
     input            TEXT NOT NULL,
     started_at       INTEGER NOT NULL,
-    last_seq         INTEGER NOT NULL DEFAULT 0,
     cancel_requested INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
@@ -27,11 +26,10 @@ CREATE INDEX runs_by_thread ON runs (owner, thread);
 CREATE INDEX runs_by_owner ON runs (owner);
 CREATE INDEX runs_in_progress ON runs (cancel_requested) WHERE status = 'running';
 
+-- With one integer as its key it needs no index, so most appends write a single page.
 CREATE TABLE records (
-    run  INTEGER NOT NULL REFERENCES runs (number),
-    seq  INTEGER NOT NULL,
-    body TEXT NOT NULL,
-    PRIMARY KEY (run, seq)
+    place INTEGER PRIMARY KEY,  -- (its run's number << 32) + its sequence number
+    body  TEXT NOT NULL
 ) STRICT;
 
 -- Each thread has its own copy, so that deleting a thread leaves nothing of it behind.
