@@ -94,6 +94,8 @@ pub enum RunError {
     Busy(String),
     #[error("there is no run `{0}`\n  `terret runs` lists them")]
     NoSuchRun(String),
+    #[error("the request is larger than the limit of 1 MiB\n  pass data with --var")]
+    TooLarge,
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]
@@ -144,9 +146,7 @@ impl Harness {
     pub async fn start(&self, start: Start, controls: Controls) -> Result<Outcome, RunError> {
         let input = start.task.to_string();
         if input.len() > REQUEST_BYTES {
-            return Err(RunError::Refused(
-                "the request is larger than the limit of 1 MiB\n  pass data with --var".into(),
-            ));
+            return Err(RunError::TooLarge);
         }
         if input.trim().is_empty() {
             return Err(RunError::Refused("the request is empty; say what the agent should do".into()));

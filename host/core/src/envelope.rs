@@ -85,6 +85,7 @@ impl Envelope {
     }
 
     /// Reads an envelope, if the value has the shape of one.
+    #[doc(hidden)]
     pub fn from_json(mut value: Value) -> Option<Self> {
         if value.get("ok")?.as_bool()? {
             Some(Self::Ok(value.get_mut("data")?.take()))

@@ -12,13 +12,17 @@ impl Payloads {
     /// Gives the payloads that these bytes complete.
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut complete = Vec::new();
-        for &byte in bytes {
-            match byte {
-                b'\n' if self.after_return => {}
-                b'\n' | b'\r' => complete.extend(self.end_line()),
-                _ => self.line.push(byte),
+        let is_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        for piece in bytes.split_inclusive(is_end) {
+            match piece {
+                b"\n" if self.after_return => {}
+                [text @ .., last] if is_end(last) => {
+                    self.line.extend_from_slice(text);
+                    complete.extend(self.end_line());
+                }
+                _ => self.line.extend_from_slice(piece),
             }
-            self.after_return = byte == b'\r';
+            self.after_return = piece.ends_with(b"\r");
         }
         complete
     }
@@ -29,7 +33,8 @@ impl Payloads {
     }
 
     fn end_line(&mut self) -> Option<String> {
-        let line = String::from_utf8_lossy(&std::mem::take(&mut self.line)).into_owned();
+        let bytes = std::mem::take(&mut self.line);
+        let line = String::from_utf8_lossy(&bytes);
         let line = line.trim_start_matches('\u{feff}');
         if line.starts_with('{') {
             return Some(line.to_owned());
@@ -63,17 +68,10 @@ mod tests {
 #[cfg(test)]
 mod properties {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn any_payloads_come_back_whatever_the_line_ends_and_the_size_of_the_chunks(
             sent in prop::collection::vec("[^\r\n]{1,20}", 0..6),

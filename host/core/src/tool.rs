@@ -53,11 +53,13 @@ impl ToolSpec {
     }
 
     /// Whether a call that may have run can safely run again.
+    #[doc(hidden)]
     pub fn is_repeatable(&self) -> bool {
         self.is_read_only() || self.hints("idempotentHint")
     }
 
     /// The names of its arguments, in the schema's order.
+    #[doc(hidden)]
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
     }

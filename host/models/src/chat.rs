@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use async_trait::async_trait;
+use serde_json::Value;
 use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Reasoning, Reply};
 use terret_core::stream::Payloads;
 
@@ -10,25 +11,26 @@ use crate::endpoint::{Endpoint, within};
 use crate::errors::{Fault, Kind};
 use crate::open_models::{self, Sieve};
 use crate::spans;
-use crate::wire::{Prompt, Wire};
+use crate::wire::{Offers, Prompt, Wire};
 
 const RESPONSE_BYTES: usize = 64 << 20;
 
 pub(crate) struct Chat {
-    pub(crate) endpoint: Endpoint,
-    pub(crate) wire: Box<dyn Wire>,
+    endpoint: Endpoint,
+    wire: Box<dyn Wire>,
+    offers: Offers,
 }
 
 impl Chat {
-    async fn attempt(&self, prompt: &Prompt<'_>, on_delta: OnDelta<'_>) -> Result<Reply, Fault> {
+    pub(crate) fn new(wire: Box<dyn Wire>, endpoint: Endpoint) -> Self {
+        Self { endpoint, wire, offers: Offers::default() }
+    }
+
+    /// Gives the reply, and the reasoning that must go back with it.
+    async fn attempt(&self, prompt: &Prompt<'_>, on_delta: OnDelta<'_>) -> Result<(Reply, Vec<Value>), Fault> {
         let mut response = loop {
-            let mut body = self.wire.body(&self.endpoint, prompt);
-            for (key, value) in &self.endpoint.settings.extra {
-                match (&mut body[key], value.as_object()) {
-                    (serde_json::Value::Object(own), Some(more)) => own.extend(more.clone()),
-                    (own, _) => *own = value.clone(),
-                }
-            }
+            let mut body = self.wire.body(prompt);
+            body.add(&self.endpoint.settings.extra);
             match self.endpoint.post(self.wire.url(&self.endpoint), &body).await {
                 Err(fault) if fault.kind == Kind::Rejected && self.wire.adapt(&fault.message, &body) => {}
                 response => break response?,
@@ -46,18 +48,22 @@ impl Chat {
         }
         payloads.finish().iter().try_for_each(|payload| decoder.feed(payload, &sifted))?;
         let (mut reply, blocks) = decoder.finish()?;
-        open_models::clean(&mut reply, &prompt.tools)?;
+        open_models::clean(&mut reply, prompt.tools.is_some())?;
         sieve.into_inner().unwrap_or_else(PoisonError::into_inner).finish(&reply.text, on_delta);
-        reply.reasoning = (!blocks.is_empty()).then(|| Reasoning { follows: prompt.fingerprint.clone(), blocks });
-        Ok(reply)
+        Ok((reply, blocks))
     }
 }
 
 #[async_trait]
 impl ChatModel for Chat {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
-        let (prompt, span) = (Prompt::new(request, &self.endpoint), spans::begin(&self.endpoint, request));
+        let (tools, span) = (self.offers.of(&request.tools, &*self.wire), spans::begin(&self.endpoint, request));
+        let mut prompt = Prompt::new(request, tools.as_deref(), &self.endpoint);
         let result = self.endpoint.with_retries(|| self.attempt(&prompt, on_delta), on_delta).await;
+        let result = result.map(|(reply, blocks)| Reply {
+            reasoning: (!blocks.is_empty()).then(|| Reasoning { follows: prompt.fingerprint(), blocks }),
+            ..reply
+        });
         spans::end(&span, &result);
         result
     }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::{Client, RequestBuilder, Response, Url, header};
-use serde_json::Value;
+use serde::Serialize;
 use terret_core::model::{Delta, ModelError, OnDelta};
 
 use crate::credentials::Credentials;
@@ -68,15 +68,15 @@ impl Endpoint {
     }
 
     /// Gives the response only if its status is success.
-    pub(crate) async fn post(&self, url: Url, body: &Value) -> Result<Response, Fault> {
+    pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, Fault> {
         let is_secure = url.scheme() == "https" || self.credentials.needs_certificates();
         let client = self
             .client
             .get_or_init(|| terret_http::client(is_secure).map_err(|error| Fault::from_transport(&error).message));
         let client = client.as_ref().map_err(|cause| Fault::new(Kind::Unreachable, cause))?;
         let post = || async {
-            let request =
-                client.post(url.clone()).header(header::CONTENT_TYPE, "application/json").body(body.to_string());
+            let json = serde_json::to_vec(body).map_err(|error| Fault::new(Kind::Rejected, error.to_string()))?;
+            let request = client.post(url.clone()).header(header::CONTENT_TYPE, "application/json").body(json);
             send(self.credentials.sign(request, client).await?, self.patience(false)).await
         };
         match post().await {

@@ -65,10 +65,7 @@ impl Fault {
     }
 
     pub(crate) fn from_transport(error: &reqwest::Error) -> Self {
-        let mut cause: &dyn std::error::Error = error;
-        while let Some(source) = cause.source() {
-            cause = source;
-        }
+        let cause = terret_http::root_cause(error);
         Self::new(if error.is_connect() { Kind::Unreachable } else { Kind::Passing }, cause.to_string())
     }
 

@@ -2,7 +2,6 @@
 //! and gpt-oss's channel tokens.
 
 use terret_core::model::{Delta, OnDelta, Reply, ToolCall};
-use terret_core::tool::ToolSpec;
 
 use crate::errors::Fault;
 use crate::text_protocol::parse;
@@ -65,7 +64,7 @@ fn first_marker(text: &str, markers: &[&str]) -> (usize, bool) {
 }
 
 /// Fails, so that the model is asked again, where raw tokens leave no reply to be found.
-pub(crate) fn clean(reply: &mut Reply, tools: &[ToolSpec]) -> Result<(), Fault> {
+pub(crate) fn clean(reply: &mut Reply, has_tools: bool) -> Result<(), Fault> {
     let text = std::mem::take(&mut reply.text);
     let mut text = match text.trim_start().strip_prefix(THINK[0]) {
         Some(thought) => thought.split_once(THINK[1]).map_or("", |(_, rest)| rest.trim_start()),
@@ -76,7 +75,7 @@ pub(crate) fn clean(reply: &mut Reply, tools: &[ToolSpec]) -> Result<(), Fault> 
             .map_or(&*text, |(_, rest)| rest.trim_start()),
     };
     let is_raw = text.contains(CHANNEL) && text.contains("<|message|>") || text.trim_start().starts_with("<|");
-    if let Some((before, call)) = addressed_call(text).filter(|_| reply.calls.is_empty() && !tools.is_empty()) {
+    if let Some((before, call)) = addressed_call(text).filter(|_| reply.calls.is_empty() && has_tools) {
         reply.calls.push(call);
         text = if is_raw { "" } else { before.trim_end_matches([' ', '\n']).trim_end_matches("commentary") };
     } else if let Some((_, answer)) = text.rsplit_once("<|channel|>final<|message|>") {
@@ -87,7 +86,7 @@ pub(crate) fn clean(reply: &mut Reply, tools: &[ToolSpec]) -> Result<(), Fault> 
         text = "";
     }
     reply.text = text.to_owned();
-    if reply.calls.is_empty() && !tools.is_empty() && text.lines().any(|line| line.starts_with(TAG)) {
+    if reply.calls.is_empty() && has_tools && text.lines().any(|line| line.starts_with(TAG)) {
         (reply.text, reply.calls) = parse::split(text, &[]);
     }
     Ok(())

@@ -174,6 +174,6 @@ fn build(settings: &mut ModelSettings, env: Env<'_>) -> Result<Arc<dyn ChatModel
         settings.context_window = settings.context_window.or(OLLAMA_WINDOW);
     }
     let endpoint = Endpoint::new(settings.clone(), env)?;
-    let chat = Arc::new(Chat { wire: crate::wire::choose(&endpoint, env)?, endpoint });
+    let chat = Arc::new(Chat::new(crate::wire::choose(&endpoint, env)?, endpoint));
     Ok(if settings.tool_calling == Some(ToolCalling::Text) { Arc::new(TextProtocol(chat)) } else { chat })
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use terret_core::envelope::{Failure, code};
 use terret_core::limits::RESULT_BYTES;
+use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::{Store, UpdateDeadline};
 
@@ -48,10 +49,26 @@ impl Instance {
     }
 }
 
+/// What guest work came to, and the instance if it is done with.
+pub(crate) type Worked<T> = (T, Option<Instance>);
+
 /// Gives guest work a task of its own, which lets calls compute on several cores and contains a
 /// panic in the host. Dropping the future stops the work.
 pub(crate) async fn apart<T: Send + 'static>(
-    work: impl Future<Output = Result<T, Failure>> + Send + 'static,
+    work: impl Future<Output = Result<Worked<T>, Failure>> + Send + 'static,
 ) -> Result<T, Failure> {
-    AbortOnDropHandle::new(tokio::spawn(work)).await.unwrap_or_else(|_| Err(Failure::new(code::CRASHED, "It crashed.")))
+    let (sender, result) = oneshot::channel();
+    let task = AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut spent = None;
+        let _ = sender.send(work.await.map(|(value, instance)| {
+            spent = instance;
+            value
+        }));
+        // Unmapping its memory takes a third of a short call, and the run need not wait for that.
+        tokio::task::yield_now().await;
+        drop(spent);
+    }));
+    let result = result.await;
+    drop(task.detach());
+    result.unwrap_or_else(|_| Err(Failure::new(code::CRASHED, "It crashed.")))
 }

@@ -66,11 +66,13 @@ impl From<StoreError> for Refusal {
 
 impl From<RunError> for Refusal {
     fn from(error: RunError) -> Self {
+        // The rest is a remedy for the command line.
+        let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
         match error {
             RunError::Busy(_) => StoreError::Busy.into(),
             RunError::NoSuchRun(_) => Self::not_found("run"),
-            // The rest is a remedy for the command line.
-            RunError::Refused(why) => Self::bad_request(why.lines().next().unwrap_or_default()),
+            RunError::TooLarge => Self::new(StatusCode::PAYLOAD_TOO_LARGE, cause),
+            RunError::Refused(_) => Self::bad_request(cause),
             RunError::Store(error) => error.into(),
         }
     }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use terret_agent::{Controls, Decision, History, RunError, Start, Task};
 use terret_core::event::{Event, EventKind, Outcome, Status};
-use terret_core::limits::REQUEST_BYTES;
 use terret_core::store::RunSummary;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
@@ -48,9 +47,6 @@ impl Runs {
 
     /// Returns once the run's first record is stored.
     pub(crate) async fn start(self: &Arc<Self>, start: Start) -> Result<Follower, Refusal> {
-        if start.task.to_string().len() > REQUEST_BYTES {
-            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than the limit of 1 MiB"));
-        }
         let (app, user) = (self.app_for(matches!(start.task, Task::Call { .. })).await?, start.user.clone());
         let harness = app.harness.clone();
         let feed = self.drive(&app, |controls| async move { harness.start(start, controls).await })?;

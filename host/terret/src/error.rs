@@ -91,7 +91,7 @@ pub(crate) fn from_run(error: RunError) -> Error {
     let kind = match error {
         RunError::Busy(_) => ErrorKind::Busy,
         RunError::NoSuchRun(_) => ErrorKind::NotFound,
-        RunError::Refused(_) => ErrorKind::Usage,
+        RunError::TooLarge | RunError::Refused(_) => ErrorKind::Usage,
         RunError::Store(_) => ErrorKind::Store,
     };
     Error::new(kind, error)

@@ -4,14 +4,12 @@ mod ending;
 mod planner;
 mod reflection;
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
 use terret_core::event::{Outcome, Status};
 use terret_core::model::ChatModel;
 use terret_core::store::{Append, StoreError};
-use terret_core::tool::ToolSpec;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -24,6 +22,7 @@ use crate::journal::Journal;
 use crate::journal::record::{Ending, Record};
 use crate::settings::Limits;
 use crate::spans;
+use crate::tools::Offer;
 use crate::values::{Kept, Room};
 
 /// One run, while this process drives it.
@@ -34,7 +33,7 @@ pub(crate) struct Run<'a> {
     /// The agent that has delegated to this one.
     pub(crate) parent: Option<&'a Run<'a>>,
     /// Fixed for the run, as prompt caches need.
-    offered: Arc<[ToolSpec]>,
+    offer: &'a Offer,
 }
 
 /// Why an action could not be carried through.
@@ -76,11 +75,11 @@ impl Halt {
 
 impl<'a> Run<'a> {
     pub(crate) async fn new(harness: &'a Harness, model: &'a dyn ChatModel, journal: Journal) -> Self {
-        let offered = {
+        let offer = {
             let state = journal.state().await;
-            harness.toolbox.offered(state.mode, state.began_with_variables)
+            harness.toolbox.offer(state.mode, state.began_with_variables)
         };
-        Self { harness, model, journal, parent: None, offered }
+        Self { harness, model, journal, parent: None, offer }
     }
 
     /// The specialist that works for a call.
@@ -141,7 +140,7 @@ impl<'a> Run<'a> {
     }
 
     async fn act(&self) -> Halt {
-        let fixed_prompt = self.harness.system.len() + serde_json::to_vec(&self.offered).map_or(0, |json| json.len());
+        let fixed_prompt = self.harness.system.len() + self.offer.bytes;
         let limits = Limits { context_window: self.harness.settings.limits.context_window, ..*self.shared_limits() };
         loop {
             let spent = self.journal.root().await.usage;

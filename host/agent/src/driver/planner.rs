@@ -23,7 +23,7 @@ impl Run<'_> {
                 position: state.asked(Purpose::Step),
                 system: self.harness.system.clone(),
                 messages: state.conversation.messages.clone(),
-                tools: self.offered.clone(),
+                tools: self.offer.tools.clone(),
             };
             // An answer that is yet to be checked or screened may be withdrawn.
             (request, state.mode != Mode::Accurate && !state.screening.hides_text)

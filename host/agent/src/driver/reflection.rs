@@ -82,7 +82,7 @@ impl Run<'_> {
     /// What a reviewer needs to know, in a bounded size.
     fn brief(&self, state: &RunState, purpose: Purpose) -> String {
         let budget = self.brief_budget();
-        let tools = self.offered.iter().rev().map(|tool| {
+        let tools = self.offer.tools.iter().rev().map(|tool| {
             let parameters = tool.parameters().collect::<Vec<_>>().join(", ");
             format!("{}({parameters}): {}", tool.name, clip(tool.description.lines().next().unwrap_or_default(), 100))
         });

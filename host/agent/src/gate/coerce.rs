@@ -177,18 +177,11 @@ mod tests {
 #[cfg(test)]
 mod properties {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn what_is_valid_is_left_alone_and_repairing_twice_changes_nothing_more(
             text in r#"-?[0-9]{1,20}(\.[05])?|true|null|"(-?[0-9]{1,20}(\.0)?|true|A|a|\[1\]|\{\}|)"|\[("1"|1|null)\]"#,

@@ -7,6 +7,7 @@ mod tail;
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use terret_core::event::{EventKind, Outcome};
 use terret_core::store::{Append, Claim, Store, StoreError};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
@@ -69,8 +70,7 @@ impl Journal {
             self.path.iter().rfold(record, |record, id| Record::Within { id: id.clone(), record: record.into() });
         let mut open = self.open.clone().lock_owned().await;
         let (store, observer) = (self.store.clone(), self.observer.clone());
-        // Cancelling a run drops this future. The task goes on, so the store and the fold always agree.
-        let task = tokio::spawn(async move {
+        let mut work = Box::pin(async move {
             let Open { claim, projection } = &mut *open;
             let state = &projection.state;
             let append = Append { run: state.run.clone(), seq: state.seq + 1, record: record.encode()?, ..with };
@@ -78,7 +78,11 @@ impl Journal {
             projection.apply(&record, &*store).await?.into_iter().for_each(&*observer);
             Ok(())
         });
-        task.await.unwrap_or_else(|error| Err(StoreError::Failed(error.to_string())))
+        // Cancelling a run drops this future. Work that must wait goes on in a task, so the store and the fold agree.
+        match work.as_mut().now_or_never() {
+            Some(result) => result,
+            None => tokio::spawn(work).await.unwrap_or_else(|error| Err(StoreError::Failed(error.to_string()))),
+        }
     }
 
     /// Shows something that is not stored.

@@ -136,11 +136,20 @@ impl Tool {
     }
 }
 
+/// The tools that a run offers its model.
+pub(crate) struct Offer {
+    pub(crate) tools: Arc<[ToolSpec]>,
+    /// About how much of the prompt they take.
+    pub(crate) bytes: usize,
+}
+
 /// All of an agent's tools.
 pub struct Toolbox {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
     search: OnceLock<Search>,
+    /// By whether the run plans, then by whether it has scripts.
+    offers: [[OnceLock<Offer>; 2]; 2],
     pub(crate) skills: Skills,
 }
 
@@ -169,7 +178,7 @@ impl Toolbox {
             tool.wire_name = names::claim(&tool.spec.name, fit_for_providers, place, &mut by_name);
             tool.script_name = names::claim(&tool.spec.name, fit_for_python, place, &mut by_name);
         }
-        (Self { tools, by_name, search: OnceLock::new(), skills }, clashes)
+        (Self { tools, by_name, search: OnceLock::new(), offers: Default::default(), skills }, clashes)
     }
 
     /// The app's own tools.
@@ -178,15 +187,19 @@ impl Toolbox {
     }
 
     /// What a run offers its model. Variables need scripts even where there are no tools.
-    pub(crate) fn offered(&self, mode: Mode, has_variables: bool) -> Arc<[ToolSpec]> {
-        let own = self.listed().count();
-        let is_offered = |tool: &&Tool| match tool.builtin() {
-            None => own <= MOST_OFFERED,
-            Some(Builtin::RunPython) => own > 0 || has_variables,
-            Some(Builtin::UpdatePlan) => mode != Mode::Fast,
-            Some(_) => true,
-        };
-        self.tools.iter().filter(is_offered).map(Tool::offer).collect()
+    pub(crate) fn offer(&self, mode: Mode, has_variables: bool) -> &Offer {
+        let (plans, has_scripts) = (mode != Mode::Fast, has_variables || self.listed().next().is_some());
+        self.offers[usize::from(plans)][usize::from(has_scripts)].get_or_init(|| {
+            let is_few = self.listed().count() <= MOST_OFFERED;
+            let is_offered = |tool: &&Tool| match tool.builtin() {
+                None => is_few,
+                Some(Builtin::RunPython) => has_scripts,
+                Some(Builtin::UpdatePlan) => plans,
+                Some(_) => true,
+            };
+            let tools: Arc<[ToolSpec]> = self.tools.iter().filter(is_offered).map(Tool::offer).collect();
+            Offer { bytes: serde_json::to_vec(&tools).map_or(0, |json| json.len()), tools }
+        })
     }
 
     /// The tools that a script may call and mentions.

@@ -137,17 +137,10 @@ mod tests {
 #[cfg(test)]
 mod properties {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn the_text_that_is_kept_is_how_the_reply_began(
             reply in r#"(<tool_call>|</tool_call>|```(json|python)?\n?|"name"|"arguments"|"add"|[{}\[\]:,"\\ é🦀]){0,30}"#,

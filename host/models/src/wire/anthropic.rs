@@ -1,12 +1,15 @@
 //! Anthropic's Messages API.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use reqwest::Url;
+use serde::Serialize;
 use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
+use terret_core::tool::ToolSpec;
 
-use super::{Decoder, Prompt, Wire, ended_early, extend, filled, parse_payload, set};
+use super::{Body, Decoder, Prompt, Wire, ended_early, extend, filled, parse_payload, set, written};
 use crate::endpoint::Endpoint;
 use crate::errors::{Fault, Kind};
 
@@ -20,30 +23,30 @@ impl Wire for Messages {
         endpoint.url("v1/messages")
     }
 
-    fn body(&self, endpoint: &Endpoint, prompt: &Prompt<'_>) -> Value {
-        let mut body = json!({"model": endpoint.model, "stream": true});
+    fn tool(&self, tool: &ToolSpec, schema: Value) -> Value {
+        json!({"name": tool.name, "description": tool.description, "input_schema": schema})
+    }
+
+    fn body<'a>(&self, prompt: &Prompt<'a>) -> Body<'a> {
+        let endpoint = prompt.endpoint;
         let reasoning = endpoint.settings.reasoning.as_ref().unwrap_or(&Value::Null);
-        body["max_tokens"] = endpoint.output_tokens().unwrap_or(OUTPUT_TOKENS + reasoning.as_u64().unwrap_or(0)).into();
+        let max_tokens = endpoint.output_tokens().unwrap_or(OUTPUT_TOKENS + reasoning.as_u64().unwrap_or(0));
+        let mut settings = json!({"model": endpoint.model, "stream": true, "max_tokens": max_tokens});
         match reasoning {
-            Value::Number(budget) => body["thinking"] = json!({"type": "enabled", "budget_tokens": budget}),
-            Value::Bool(true) => body["thinking"] = json!({"type": "adaptive"}),
+            Value::Number(budget) => settings["thinking"] = json!({"type": "enabled", "budget_tokens": budget}),
+            Value::Bool(true) => settings["thinking"] = json!({"type": "adaptive"}),
             Value::String(effort) if effort != "none" => {
-                (body["thinking"], body["output_config"]) = (json!({"type": "adaptive"}), json!({"effort": effort}))
+                settings["thinking"] = json!({"type": "adaptive"});
+                settings["output_config"] = json!({"effort": effort});
             }
             _ => {}
         }
-        let tools = prompt
-            .tools
-            .iter()
-            .map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}));
-        set(&mut body, "tools", tools.collect::<Value>());
-        set(&mut body, "system", cached(Vec::from_iter(text_block(prompt.system))));
+        set(&mut settings, "system", Block::text(prompt.system).map(|block| json!([block.cached()])));
         let mut turns = turns(prompt);
-        if let Some((_, last)) = turns.last_mut() {
-            *last = cached(std::mem::take(last));
+        if let Some(last) = turns.last_mut().and_then(|turn| turn.content.last_mut()) {
+            *last = last.cached();
         }
-        body["messages"] = turns.into_iter().map(|(role, content)| json!({"role": role, "content": content})).collect();
-        body
+        Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns)) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -51,55 +54,74 @@ impl Wire for Messages {
     }
 }
 
-/// Marks all up to the end of these blocks for the prompt cache.
-fn cached(mut blocks: Vec<Value>) -> Vec<Value> {
-    blocks.last_mut().into_iter().for_each(|last| last["cache_control"] = json!({"type": "ephemeral"}));
-    blocks
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: &'a str,
+    content: Vec<Block<'a>>,
 }
 
-/// It refuses blank text.
-fn text_block(text: &str) -> Option<Value> {
-    (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text {
+        text: &'a str,
+    },
+    ToolUse {
+        id: Cow<'a, str>,
+        name: &'a str,
+        input: Value,
+    },
+    ToolResult {
+        tool_use_id: Cow<'a, str>,
+        content: &'a str,
+        is_error: bool,
+    },
+    #[serde(untagged)]
+    Verbatim(Cow<'a, Value>),
+}
+
+impl<'a> Block<'a> {
+    /// It refuses blank text.
+    fn text(text: &'a str) -> Option<Self> {
+        (!text.trim().is_empty()).then_some(Self::Text { text })
+    }
+
+    /// Marks all up to the end of this block for the prompt cache.
+    fn cached(&self) -> Self {
+        let mut marked = json!(self);
+        marked["cache_control"] = json!({"type": "ephemeral"});
+        Self::Verbatim(Cow::Owned(marked))
+    }
 }
 
 /// Another provider may have given an id that this one refuses.
-fn fit_id(id: &str) -> String {
+fn fit_id(id: &str) -> Cow<'_, str> {
     let is_fit = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if is_fit { id.to_owned() } else { format!("call_{:.24}", blake3::hash(id.as_bytes()).to_hex().as_str()) }
+    if is_fit { id.into() } else { format!("call_{:.24}", blake3::hash(id.as_bytes()).to_hex().as_str()).into() }
 }
 
-fn turns(prompt: &Prompt<'_>) -> Vec<(&'static str, Vec<Value>)> {
-    let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
-    for (message, thinking) in &prompt.messages {
-        let (role, blocks) = match message {
-            Message::User { text } => ("user", Vec::from_iter(text_block(text))),
+fn turns<'a>(prompt: &Prompt<'a>) -> Vec<Turn<'a>> {
+    let mut turns: Vec<Turn<'a>> = Vec::new();
+    for &(message, thinking) in &prompt.messages {
+        let (role, content) = match message {
+            Message::User { text } => ("user", Vec::from_iter(Block::text(text))),
             Message::Tool { id, content, .. } => {
                 let is_error = content.starts_with(r#"{"ok":false"#);
-                (
-                    "user",
-                    vec![json!({
-                        "type": "tool_result",
-                        "tool_use_id": fit_id(id),
-                        "content": content,
-                        "is_error": is_error,
-                    })],
-                )
+                ("user", vec![Block::ToolResult { tool_use_id: fit_id(id), content, is_error }])
             }
             Message::Assistant { text, calls, .. } => {
-                let calls = calls.iter().map(|call| {
-                    json!({
-                        "type": "tool_use",
-                        "id": fit_id(&call.id),
-                        "name": call.name,
-                        "input": call.arguments_object(),
-                    })
+                let thinking = thinking.iter().map(|block| Block::Verbatim(Cow::Borrowed(block)));
+                let calls = calls.iter().map(|call| Block::ToolUse {
+                    id: fit_id(&call.id),
+                    name: &call.name,
+                    input: call.arguments_object(),
                 });
-                ("assistant", thinking.iter().cloned().chain(text_block(text)).chain(calls).collect())
+                ("assistant", thinking.chain(Block::text(text)).chain(calls).collect())
             }
         };
         match turns.last_mut() {
-            Some((last, content)) if *last == role => content.extend(blocks),
-            _ => turns.extend((!blocks.is_empty()).then_some((role, blocks))),
+            Some(last) if last.role == role => last.content.extend(content),
+            _ => turns.extend((!content.is_empty()).then_some(Turn { role, content })),
         }
     }
     turns

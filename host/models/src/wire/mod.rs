@@ -1,7 +1,9 @@
 //! The providers' formats. Each turns a prompt into JSON and a stream into a reply, with no I/O.
 
 mod anthropic;
+mod body;
 mod chat_completions;
+mod offers;
 mod ollama;
 mod prompt;
 mod responses;
@@ -12,6 +14,8 @@ use serde_json::{Value, json};
 use terret_core::model::{OnDelta, Reply, Tokens};
 use terret_core::tool::ToolSpec;
 
+use body::{Body, written};
+pub(crate) use offers::Offers;
 pub(crate) use prompt::Prompt;
 
 use crate::endpoint::Endpoint;
@@ -21,11 +25,13 @@ use crate::settings::{Api, Env, SettingsError};
 
 pub(crate) trait Wire: Send + Sync {
     fn url(&self, endpoint: &Endpoint) -> Url;
-    fn body(&self, endpoint: &Endpoint, prompt: &Prompt<'_>) -> Value;
+    /// `schema` is the tool's own, in the subset that every provider takes.
+    fn tool(&self, tool: &ToolSpec, schema: Value) -> Value;
+    fn body<'a>(&self, prompt: &Prompt<'a>) -> Body<'a>;
     fn decoder(&self) -> Box<dyn Decoder>;
 
     /// Learns from a refusal of the body that was `sent`. True if the next will differ.
-    fn adapt(&self, _refusal: &str, _sent: &Value) -> bool {
+    fn adapt(&self, _refusal: &str, _sent: &Body<'_>) -> bool {
         false
     }
 }
@@ -62,19 +68,25 @@ fn ended_early() -> Fault {
     Fault::passing("the stream ended before the reply did")
 }
 
-/// Sets a field, unless there is nothing to put in it. Providers refuse nulls and empty lists.
-fn set(body: &mut Value, key: &str, value: impl Into<Value>) {
-    let value = value.into();
-    if !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()) {
-        body[key] = value;
+/// Sets a field, unless there is nothing to put in it. Providers refuse nulls.
+fn set(settings: &mut Value, key: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        settings[key] = value.into();
     }
 }
 
-fn function(tool: &ToolSpec) -> Value {
+fn function(tool: &ToolSpec, schema: Value) -> Value {
     json!({
         "type": "function",
-        "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
+        "function": {"name": tool.name, "description": tool.description, "parameters": schema},
     })
+}
+
+/// A call of a [`function`], as history shows it.
+#[derive(serde::Serialize)]
+struct Invocation<'a, Arguments> {
+    name: &'a str,
+    arguments: Arguments,
 }
 
 fn tokens(usage: &Value, input: &str, output: &str) -> Tokens {

@@ -1,10 +1,14 @@
 //! Ollama's own API. Its OpenAI-style one cannot set the context window.
 
 use reqwest::Url;
+use serde::Serialize;
 use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
+use terret_core::tool::ToolSpec;
 
-use super::{Decoder, Prompt, Wire, ended_early, filled, function, items, parse_payload, set, tokens};
+use super::{
+    Body, Decoder, Invocation, Prompt, Wire, ended_early, filled, function, items, parse_payload, set, tokens, written,
+};
 use crate::endpoint::Endpoint;
 use crate::errors::Fault;
 
@@ -15,25 +19,26 @@ impl Wire for Native {
         endpoint.url("api/chat")
     }
 
-    fn body(&self, endpoint: &Endpoint, prompt: &Prompt<'_>) -> Value {
+    fn tool(&self, tool: &ToolSpec, schema: Value) -> Value {
+        function(tool, schema)
+    }
+
+    fn body<'a>(&self, prompt: &Prompt<'a>) -> Body<'a> {
+        let endpoint = prompt.endpoint;
         // Left to itself, it drops the oldest messages without a word when the window is full.
         let options = json!({"num_ctx": endpoint.settings.context_window});
-        let mut body =
+        let mut settings =
             json!({"model": endpoint.model, "stream": true, "truncate": false, "shift": false, "options": options});
-        let system = json!({"role": "system", "content": prompt.system});
-        body["messages"] = [system]
-            .into_iter()
-            .chain(prompt.messages.iter().map(|(message, thinking)| encode(message, thinking)))
-            .collect();
-        set(&mut body, "tools", prompt.tools.iter().map(function).collect::<Value>());
-        set(&mut body["options"], "num_predict", endpoint.output_tokens());
+        set(&mut settings["options"], "num_predict", endpoint.output_tokens());
         let think = endpoint
             .settings
             .reasoning
             .clone()
             .map(|wanted| if wanted.is_number() || wanted == "none" { json!(wanted != "none") } else { wanted });
-        set(&mut body, "think", think);
-        body
+        set(&mut settings, "think", think);
+        let turns = prompt.messages.iter().map(|(message, thinking)| Turn::of(message, thinking));
+        let turns: Vec<_> = [Turn::System { content: prompt.system }].into_iter().chain(turns).collect();
+        Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns)) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -41,20 +46,47 @@ impl Wire for Native {
     }
 }
 
-fn encode(message: &Message, thinking: &[Value]) -> Value {
-    match message {
-        Message::User { text } => json!({"role": "user", "content": text}),
-        Message::Tool { id, name, content } => {
-            json!({"role": "tool", "content": content, "tool_name": name, "tool_call_id": id})
-        }
-        Message::Assistant { text, calls, .. } => {
-            let mut encoded = json!({"role": "assistant", "content": text});
-            let calls = calls.iter().map(
-                |call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments_object()}}),
-            );
-            set(&mut encoded, "tool_calls", calls.collect::<Value>());
-            set(&mut encoded, "thinking", thinking.first().cloned());
-            encoded
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+enum Turn<'a> {
+    System {
+        content: &'a str,
+    },
+    User {
+        content: &'a str,
+    },
+    Tool {
+        content: &'a str,
+        tool_name: &'a str,
+        tool_call_id: &'a str,
+    },
+    Assistant {
+        content: &'a str,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<Call<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        thinking: Option<&'a Value>,
+    },
+}
+
+#[derive(Serialize)]
+struct Call<'a> {
+    id: &'a str,
+    function: Invocation<'a, Value>,
+}
+
+impl<'a> Turn<'a> {
+    fn of(message: &'a Message, thinking: &'a [Value]) -> Self {
+        match message {
+            Message::User { text } => Self::User { content: text },
+            Message::Tool { id, name, content } => Self::Tool { content, tool_name: name, tool_call_id: id },
+            Message::Assistant { text, calls, .. } => {
+                let calls = calls.iter().map(|call| Call {
+                    id: &call.id,
+                    function: Invocation { name: &call.name, arguments: call.arguments_object() },
+                });
+                Self::Assistant { content: text, tool_calls: calls.collect(), thinking: thinking.first() }
+            }
         }
     }
 }

@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::Url;
+use serde::Serialize;
 use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
+use terret_core::tool::ToolSpec;
 
-use super::{Decoder, Prompt, Wire, ended_early, filled, items, parse_payload, set, tokens};
+use super::{Body, Decoder, Prompt, Wire, ended_early, filled, items, parse_payload, set, tokens, written};
 use crate::endpoint::Endpoint;
 use crate::errors::{Fault, Kind};
 
@@ -20,31 +22,34 @@ impl Wire for Responses {
         endpoint.url("responses")
     }
 
-    fn body(&self, endpoint: &Endpoint, prompt: &Prompt<'_>) -> Value {
-        let mut body = json!({"model": endpoint.model, "stream": true, "store": false, "instructions": prompt.system});
-        body["input"] = prompt.messages.iter().flat_map(|(message, reasoning)| encode(message, reasoning)).collect();
+    fn tool(&self, tool: &ToolSpec, schema: Value) -> Value {
         // Strict is its default here, and would make every optional argument required.
-        let tools = prompt.tools.iter().map(|tool| {
-            json!({
-                "type": "function",
-                "name": tool.name,
-                "description": tool.description,
-                "parameters": tool.input_schema,
-                "strict": false,
-            })
-        });
-        set(&mut body, "tools", tools.collect::<Value>());
-        set(&mut body, "max_output_tokens", endpoint.output_tokens());
-        set(&mut body, "reasoning", endpoint.effort().map(|effort| json!({"effort": effort})));
-        if !self.has_no_reasoning.load(Ordering::Relaxed) {
-            body["include"] = json!(["reasoning.encrypted_content"]);
-        }
-        body
+        json!({
+            "type": "function",
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": schema,
+            "strict": false,
+        })
     }
 
-    fn adapt(&self, refusal: &str, sent: &Value) -> bool {
+    fn body<'a>(&self, prompt: &Prompt<'a>) -> Body<'a> {
+        let endpoint = prompt.endpoint;
+        let mut settings =
+            json!({"model": endpoint.model, "stream": true, "store": false, "instructions": prompt.system});
+        set(&mut settings, "max_output_tokens", endpoint.output_tokens());
+        set(&mut settings, "reasoning", endpoint.effort().map(|effort| json!({"effort": effort})));
+        if !self.has_no_reasoning.load(Ordering::Relaxed) {
+            settings["include"] = json!(["reasoning.encrypted_content"]);
+        }
+        let input: Vec<_> =
+            prompt.messages.iter().flat_map(|(message, reasoning)| Item::of(message, reasoning)).collect();
+        Body { settings, tools: prompt.tools, conversation: ("input", written(&input)) }
+    }
+
+    fn adapt(&self, refusal: &str, sent: &Body<'_>) -> bool {
         let applies = refusal.to_lowercase().contains("encrypted content is not supported")
-            && sent["include"] == json!(["reasoning.encrypted_content"]);
+            && sent.settings["include"] == json!(["reasoning.encrypted_content"]);
         applies && !self.has_no_reasoning.swap(true, Ordering::Relaxed)
     }
 
@@ -53,23 +58,41 @@ impl Wire for Responses {
     }
 }
 
-fn encode(message: &Message, reasoning: &[Value]) -> Vec<Value> {
-    match message {
-        Message::User { text } => vec![json!({"role": "user", "content": text})],
-        Message::Tool { id, content, .. } => {
-            vec![json!({"type": "function_call_output", "call_id": id, "output": content})]
-        }
-        Message::Assistant { text, calls, .. } => {
-            let said = (!text.is_empty()).then(|| json!({"role": "assistant", "content": text}));
-            let calls = calls.iter().map(|call| {
-                json!({
-                    "type": "function_call",
-                    "call_id": call.id,
-                    "name": call.name,
-                    "arguments": call.arguments_object().to_string(),
-                })
-            });
-            reasoning.iter().cloned().chain(said).chain(calls).collect()
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    FunctionCall {
+        call_id: &'a str,
+        name: &'a str,
+        arguments: String,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: &'a str,
+    },
+    #[serde(untagged)]
+    Said {
+        role: &'a str,
+        content: &'a str,
+    },
+    #[serde(untagged)]
+    Reasoning(&'a Value),
+}
+
+impl<'a> Item<'a> {
+    fn of(message: &'a Message, reasoning: &'a [Value]) -> Vec<Self> {
+        match message {
+            Message::User { text } => vec![Self::Said { role: "user", content: text }],
+            Message::Tool { id, content, .. } => vec![Self::FunctionCallOutput { call_id: id, output: content }],
+            Message::Assistant { text, calls, .. } => {
+                let said = (!text.is_empty()).then_some(Self::Said { role: "assistant", content: text });
+                let calls = calls.iter().map(|call| Self::FunctionCall {
+                    call_id: &call.id,
+                    name: &call.name,
+                    arguments: call.arguments_object().to_string(),
+                });
+                reasoning.iter().map(Self::Reasoning).chain(said).chain(calls).collect()
+            }
         }
     }
 }

@@ -110,6 +110,5 @@ async fn attempt(settings: &Settings, is_old: bool) -> Result<Connection, String
 }
 
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
-    cause.to_string()
+    terret_http::root_cause(error).to_string()
 }

@@ -54,13 +54,18 @@ impl Guest {
         })
     }
 
-    /// Gives the call's final result, what it printed, and its writes if it succeeded.
-    pub(crate) fn conclude<T>(self, result: Result<T, Failure>) -> (Result<T, Failure>, String, Option<StateChange>) {
+    /// Gives the call's final result, what it printed, and its writes if it succeeded. Its files, requests and
+    /// state are let go of here.
+    pub(crate) fn conclude<T>(
+        &mut self,
+        result: Result<T, Failure>,
+    ) -> (Result<T, Failure>, String, Option<StateChange>) {
         if let (Ok(_), Some(refusal)) = (&result, self.http.refusal()) {
             tracing::warn!("{}", refusal.error);
         }
         let result = result.map_err(|failure| self.http.refusal().cloned().unwrap_or(failure));
-        let state = self.state.into_change().filter(|_| result.is_ok());
+        self.table = ResourceTable::new();
+        let state = self.state.take_change().filter(|_| result.is_ok());
         (result, self.output.text(), state)
     }
 }

@@ -33,8 +33,8 @@ impl State {
         Self { scope, change: None, bytes: 0 }
     }
 
-    pub(super) fn into_change(self) -> Option<StateChange> {
-        self.change.filter(|change| !change.writes.is_empty())
+    pub(super) fn take_change(&mut self) -> Option<StateChange> {
+        self.change.take().filter(|change| !change.writes.is_empty())
     }
 
     fn get(&self, key: &str) -> Option<&String> {

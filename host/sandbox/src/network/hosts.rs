@@ -155,17 +155,10 @@ mod tests {
 #[cfg(test)]
 mod properties {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn a_pattern_means_the_same_once_it_has_been_written_out(text in r"(\*\.?)?[aB1é.:\[\]*]{0,8}(:[0-9]{1,5})?") {
             if let Ok(pattern) = text.parse::<HostPattern>() {

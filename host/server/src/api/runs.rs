@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::{FromRequestParts, Path, RawPathParams, State};
@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use terret_agent::{Decision, Mode, Start, Task};
-use terret_core::event::{Event, EventKind};
+use terret_core::event::{Event, EventKind, Status};
 use terret_core::store::RunSummary;
 
 use crate::access::{User, text};
@@ -20,6 +20,8 @@ use crate::error::{Body, Refusal};
 use crate::feed::Follower;
 use crate::runs::Runs;
 use crate::sse::{self, Verbatim};
+
+const TWIN_PATIENCE: Duration = Duration::from_millis(500);
 
 type Reply = Result<Response, Refusal>;
 
@@ -102,14 +104,15 @@ async fn start_once(runs: &Arc<Runs>, mut start: Start, key: &[u8]) -> Result<Fo
         Err(refusal) if matches!(refusal.status.as_u16(), 409 | 429 | 503) => refusal,
         started => return started,
     };
-    // Its twin may hold the thread, and be about to write its first record.
-    for _ in 0..20 {
-        if let Some(follower) = earlier().await? {
-            return Ok(follower);
+    // Its twin may have come first. One that holds the thread may have yet to write its first record.
+    let deadline = Instant::now() + if refusal.status == StatusCode::CONFLICT { TWIN_PATIENCE } else { Duration::ZERO };
+    loop {
+        match earlier().await? {
+            Some(follower) => return Ok(follower),
+            None if Instant::now() >= deadline => return Err(refusal),
+            None => tokio::time::sleep(TWIN_PATIENCE / 20).await,
         }
-        tokio::time::sleep(Duration::from_millis(25)).await;
     }
-    Err(refusal)
 }
 
 async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) -> Reply {
@@ -124,12 +127,14 @@ async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) ->
 }
 
 pub(super) async fn read(Own(run): Own, State(runs): State<Arc<Runs>>) -> Reply {
-    let (tail, mut events) = runs.history.tail(&run).await?;
-    // A run that still has its feed has yet to let go of its thread.
-    Ok(match events.pop().filter(|_| tail.is_at_rest() && runs.feed(&run.run).is_none()) {
-        Some(finished) => Json(finished).into_response(),
-        None => Json(json!({"run": run.run, "thread": run.thread, "status": "running"})).into_response(),
-    })
+    if run.status != Status::Running {
+        let (tail, events) = runs.history.tail(&run).await?;
+        // A run that still has its feed has yet to let go of its thread.
+        if tail.is_at_rest() && runs.feed(&run.run).is_none() {
+            return Ok(Json(events.last()).into_response());
+        }
+    }
+    Ok(Json(json!({"run": run.run, "thread": run.thread, "status": "running"})).into_response())
 }
 
 pub(super) async fn events(Own(run): Own, State(runs): State<Arc<Runs>>, headers: HeaderMap) -> Reply {

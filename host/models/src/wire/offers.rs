@@ -1,0 +1,28 @@
+//! Lists of tools in a provider's form. An agent offers the same one at every step, so it is converted once.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use serde_json::value::RawValue;
+use terret_core::tool::ToolSpec;
+
+use super::{Wire, body, schema};
+
+type Converted = (Weak<[ToolSpec]>, Arc<RawValue>);
+
+#[derive(Default)]
+pub(crate) struct Offers(Mutex<Vec<Converted>>);
+
+impl Offers {
+    /// `None` where there are no tools.
+    pub(crate) fn of(&self, tools: &Arc<[ToolSpec]>, wire: &dyn Wire) -> Option<Arc<RawValue>> {
+        let (mut known, key) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Arc::downgrade(tools));
+        if let Some((_, json)) = known.iter().find(|(other, _)| other.ptr_eq(&key)) {
+            return Some(json.clone());
+        }
+        let convert = |tool: &ToolSpec| wire.tool(tool, schema::portable(&tool.input_schema));
+        let json: Arc<RawValue> = body::written(&Vec::from_iter(tools.iter().map(convert)))?.into();
+        known.retain(|(other, _)| other.strong_count() > 0);
+        known.push((key, json.clone()));
+        Some(json)
+    }
+}
