@@ -1,7 +1,7 @@
 // The open thread: its turns, and the side panel's view of its state. Leaving it ends its streams, not its run.
 
 import * as api from "./api.js";
-import { announce, button, byId, el, fill } from "./dom.js";
+import { announce, button, byId, fill } from "./dom.js";
 import { showState } from "./panel/state.js";
 import { Turn } from "./run/turn.js";
 
@@ -122,23 +122,4 @@ export class Conversation {
     }
     this.#isRefreshing = false;
   }
-}
-
-/**
- * What an empty conversation shows.
- * @param {import("./types.js").App} app
- * @param {(prompt: string) => void} send
- */
-export function showWelcome({ name, description, examples }, send) {
-  const offers = examples.map((text) =>
-    el(
-      "li",
-      "",
-      button("example", el("span", { dir: "auto" }, text), () => send(text)),
-    ),
-  );
-  const words = [el("h2", { dir: "auto" }, name), el("p", { dir: "auto" }, description || "What would you like done?")];
-  const mark = el("img", { src: "icon.svg", width: "48", height: "48" });
-  mark.alt = "";
-  fill(byId("turns"), el("div", "welcome", mark, words, el("ul", { "aria-label": "Examples" }, offers)));
 }

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { Composer, showTrouble } from "./composer.js";
 import { reasonOf } from "./content/words.js";
-import { Conversation, showWelcome } from "./conversation.js";
+import { Conversation } from "./conversation.js";
 import { byId, fill } from "./dom.js";
 import { placeIcons } from "./icons.js";
 import { showPolicies, showTools } from "./panel/app.js";
@@ -11,6 +11,7 @@ import { showState } from "./panel/state.js";
 import { followEnd, setUpSides, setUpTabs, setUpTheme } from "./shell.js";
 import { setUpSignIn } from "./sign-in.js";
 import { addressedThread, addressOf, Threads } from "./threads.js";
+import { showWelcome } from "./welcome.js";
 
 class Page {
   /** @type {Conversation | undefined} */

@@ -74,11 +74,6 @@ impl Agent {
         self.harness.toolbox().listed().map(Tool::spec)
     }
 
-    /// What `agent.toml` says that it does.
-    pub fn description(&self) -> &str {
-        self.about["description"].as_str().unwrap_or_default()
-    }
-
     /// Its stored runs.
     pub fn history(&self) -> &History {
         &self.history
@@ -108,20 +103,7 @@ impl Agent {
         self.problems.iter().chain(&*self.notes).cloned().chain(schemas).chain(embedder).chain(model).collect()
     }
 
-    /// For the command, and no part of the public API.
-    #[doc(hidden)]
-    pub fn served(&self) -> terret_server::App {
-        terret_server::App {
-            harness: self.harness.clone(),
-            model: self.model_if_any(),
-            lacks_model: self.model.as_ref().err().map(Error::to_string),
-            about: self.about.clone(),
-            stateful: self.stateful.clone(),
-            page: self.page.clone(),
-        }
-    }
-
-    fn model_if_any(&self) -> Arc<dyn ChatModel> {
+    pub(crate) fn model_if_any(&self) -> Arc<dyn ChatModel> {
         self.model.clone().unwrap_or_else(Model::lacking).leading(&self.specialists_models).chat
     }
 }

@@ -22,6 +22,7 @@ pub enum Progress {
     /// The named component is being compiled, which happens once.
     Compiling(String),
     /// An embedding model is being downloaded, which happens once.
+    #[non_exhaustive]
     Downloading {
         /// The model's name.
         name: String,
@@ -156,12 +157,6 @@ impl AgentBuilder {
     /// The files beyond the usual ones that the app is read from.
     pub(crate) fn named_files(self) -> Vec<PathBuf> {
         self.app.named_files()
-    }
-
-    /// A variable of the process, or else of the app's `.env`.
-    #[doc(hidden)]
-    pub fn variable(&self, name: &str) -> Option<String> {
-        self.app.environment.get(name)
     }
 
     /// Loads everything, and reports every problem that it finds. It calls no model.

@@ -14,6 +14,9 @@
 //! println!("{}", outcome.text());
 //! # Ok(()) }
 //! ```
+//!
+//! What is documented here keeps working in every later version. Items that are hidden from these pages, and the
+//! `terret-*` crates under this one, may change at any time.
 
 #![warn(missing_docs)]
 
@@ -22,6 +25,8 @@ mod agent;
 mod app;
 mod builder;
 mod case;
+#[doc(hidden)]
+pub mod command;
 mod error;
 mod explain;
 mod history;
@@ -34,7 +39,6 @@ pub use agent::Agent;
 pub use app::grants::Grants;
 pub use app::specialist::Specialist;
 pub use builder::{AgentBuilder, Progress};
-pub use case::TestCase;
 pub use error::{Error, ErrorKind, Problem};
 pub use explain::Firing;
 pub use history::History;
@@ -46,3 +50,7 @@ pub use terret_core::envelope::{Envelope, Failure};
 pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Status, Usage};
 pub use terret_core::store::{RunFilter, RunSummary};
 pub use terret_core::tool::ToolSpec;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/commands.md")]
+struct Manual;

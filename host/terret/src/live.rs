@@ -1,8 +1,9 @@
 //! Hot reload: an app that follows its files.
 
 use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock};
 
-use tokio::sync::{Mutex, watch};
+use tokio::sync::Mutex;
 
 use crate::app::snapshot::Snapshot;
 use crate::{Agent, AgentBuilder, Error};
@@ -13,7 +14,7 @@ type Configure = Box<dyn Fn(AgentBuilder) -> AgentBuilder + Send + Sync>;
 pub struct LiveAgent {
     root: PathBuf,
     configure: Configure,
-    current: watch::Sender<Agent>,
+    current: RwLock<Agent>,
     last_tried: Mutex<Seen>,
 }
 
@@ -33,12 +34,12 @@ impl LiveAgent {
         // Taken before anything is read, so that no change can slip in unseen.
         let seen = Seen { snapshot: Snapshot::of(&root, &named), named };
         let agent = configure(AgentBuilder::from_app(&root)?).build().await?;
-        Ok(Self { root, configure: Box::new(configure), current: watch::Sender::new(agent), last_tried: seen.into() })
+        Ok(Self { root, configure: Box::new(configure), current: agent.into(), last_tried: seen.into() })
     }
 
     /// The agent for the next run.
     pub fn current(&self) -> Agent {
-        self.current.borrow().clone()
+        self.current.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Loads the app again if its files have changed, and says whether they had. After an error, which
@@ -60,7 +61,7 @@ impl LiveAgent {
             .iter()
             .filter(|problem| problem.is_error && !problem.is_outage && !old.problems().contains(problem));
         match new_errors.cloned().collect::<Vec<_>>() {
-            errors if errors.is_empty() => drop(self.current.send_replace(agent)),
+            errors if errors.is_empty() => *self.current.write().unwrap_or_else(PoisonError::into_inner) = agent,
             errors => return Err(Error::bad_app(errors)),
         }
         Ok(true)

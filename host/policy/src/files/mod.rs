@@ -178,17 +178,10 @@ fn located(path: &Path, (line, message): Fault) -> String {
 #[cfg(test)]
 mod properties {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn any_front_matter_is_a_policy_or_an_error_that_names_its_file(
             yaml in r#"((name|triggers|keywords|priority|config)?(: |\n|\n  |- |&a |\*a|[\[\]{}"'>|#,]|x|1|é|---)){0,25}"#,

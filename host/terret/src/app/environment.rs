@@ -60,8 +60,15 @@ impl Environment {
         &self.warnings
     }
 
-    /// Replaces `${NAME}` and `${NAME:-default}`. `unset` gives the value of one that has neither.
-    pub(crate) fn expand<E>(&self, mut text: &str, unset: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
+    /// Replaces `${NAME}` and `${NAME:-default}`. An error completes a sentence about whoever needs the text.
+    pub(crate) fn expand(&self, text: &str) -> Result<String, String> {
+        self.expand_or(text, |name| {
+            Err(format!("it needs the variable {name}; set that in the environment or in .env"))
+        })
+    }
+
+    /// `unset` gives the value of a variable that has neither one nor a default.
+    fn expand_or<E>(&self, mut text: &str, unset: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
         let mut expanded = String::new();
         while let Some((before, (inside, after))) =
             text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
@@ -94,7 +101,7 @@ impl Environment {
             Some(quote @ ('"' | '\'')) => unquote(&value[1..], quote)?,
             _ => (without_comment(right).trim().to_owned(), next_line),
         };
-        let value = if value.starts_with('\'') { raw } else { self.expand(&raw, |_| Ok::<_, &str>(String::new()))? };
+        let value = if value.starts_with('\'') { raw } else { self.expand_or(&raw, |_| Ok::<_, &str>(String::new()))? };
         Ok((Some((name, value)), after))
     }
 }

@@ -90,9 +90,7 @@ impl ServerTable {
             let variables =
                 text.split("${").skip(1).filter_map(|rest| rest.trim_start_matches("env:").split(['}', ':']).next());
             secrets.borrow_mut().extend(variables.filter_map(|variable| environment.get(variable)));
-            environment.expand(&text, |variable| {
-                Err(format!("it needs the variable {variable}; set that in the environment or in .env"))
-            })
+            environment.expand(&text)
         };
         let expand_all = |texts: &BTreeMap<String, String>| {
             texts.iter().map(|(key, text)| Ok((key.clone(), expand(text)?))).collect::<Result<_, String>>()

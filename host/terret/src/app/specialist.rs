@@ -156,16 +156,12 @@ impl Specialist {
     }
 
     pub(crate) fn remote(&self, name: &str, url: &str, environment: &Environment) -> Result<A2aAgent, String> {
-        let expand = |text: &str| {
-            environment.expand(text, |variable| {
-                Err(format!("it needs the variable {variable}; set that in the environment or in .env"))
-            })
-        };
         let bearer = self.token.iter().map(|token| ("authorization".to_owned(), format!("Bearer {token}")));
-        let headers = self.headers.clone().into_iter().chain(bearer).map(|(name, value)| Ok((name, expand(&value)?)));
+        let headers =
+            self.headers.clone().into_iter().chain(bearer).map(|(name, value)| Ok((name, environment.expand(&value)?)));
         A2aAgent::new(
             name,
-            &expand(url)?,
+            &environment.expand(url)?,
             headers.collect::<Result<_, String>>()?,
             self.timeout.map_or(REMOTE_TIMEOUT, |limit| limit.0),
         )

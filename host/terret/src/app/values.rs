@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 use crate::Problem;
@@ -44,13 +44,14 @@ pub(crate) fn prefixed(prefix: &str, name: &str) -> String {
 /// A choice of tools or skills by name. Where the key is absent, all are chosen.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub(crate) struct Globs(Option<Vec<GlobMatcher>>);
+pub(crate) struct Globs(Option<Vec<(String, GlobSet)>>);
 
 impl TryFrom<Vec<String>> for Globs {
     type Error = globset::Error;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
-        let matchers = patterns.iter().map(|pattern| Ok(Glob::new(pattern)?.compile_matcher()));
+        // Unlike a lone glob, a set compiles no regular expression for a plain name.
+        let matchers = patterns.iter().map(|pattern| Ok((pattern.clone(), GlobSet::new([Glob::new(pattern)?])?)));
         Ok(Self(Some(matchers.collect::<Result<_, _>>()?)))
     }
 }
@@ -69,15 +70,16 @@ impl Globs {
         findings: &mut Findings,
     ) -> Vec<T> {
         let Some(matchers) = &self.0 else { return tools };
-        for idle in matchers.iter().filter(|matcher| !tools.iter().any(|tool| matcher.is_match(name(tool)))) {
-            let pattern = idle.glob().glob();
+        for (pattern, _) in
+            matchers.iter().filter(|(_, matcher)| !tools.iter().any(|tool| matcher.is_match(name(tool))))
+        {
             if let Some(guess) = terret_core::text::nearest(pattern, tools.iter().map(&name)) {
                 let kind = if key.ends_with("skills") { "skill" } else { "tool" };
                 let message = format!("agent.toml: `{pattern}` in {key} matches no {kind}; did you mean `{guess}`?");
                 findings.others.push(Problem::warning(message));
             }
         }
-        tools.retain(|tool| matchers.iter().any(|matcher| matcher.is_match(name(tool))));
+        tools.retain(|tool| matchers.iter().any(|(_, matcher)| matcher.is_match(name(tool))));
         tools
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use terret::Problem;
@@ -52,11 +53,20 @@ pub fn styled_line(line: &str) {
 }
 
 pub fn styled_text(text: &str) {
-    write_out(&if has_styles() { text.to_owned() } else { anstream::adapter::strip_str(text).to_string() });
+    write_out(&as_shown(text, &io::stdout()));
+}
+
+/// Without its styles, unless the stream shows them.
+fn as_shown<'a>(text: &'a str, stream: &impl RawStream) -> Cow<'a, str> {
+    if shows_styles(stream) { text.into() } else { anstream::adapter::strip_str(text).to_string().into() }
+}
+
+fn shows_styles(stream: &impl RawStream) -> bool {
+    anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never
 }
 
 pub fn has_styles() -> bool {
-    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    shows_styles(&io::stdout())
 }
 
 fn write_out(text: &str) {
@@ -91,7 +101,8 @@ pub fn progress(line: &str) {
     if logs() {
         return tracing::info!("{}", anstream::adapter::strip_str(line));
     }
-    let _ = writeln!(anstream::stderr(), "{line}");
+    // In one write, so that no other line can cut into it.
+    let _ = anstream::stderr().write_all(as_shown(&format!("{line}\n"), &io::stderr()).as_bytes());
 }
 
 pub fn error(message: &str) {

@@ -13,6 +13,10 @@ use tracing::Instrument;
 
 use crate::exit::Exit;
 
+/// A run makes many small values, which the system's allocator is slower at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     count_cores_once();
     let arguments = arguments::Arguments::parse();

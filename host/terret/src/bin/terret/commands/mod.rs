@@ -59,7 +59,7 @@ fn showing_progress(builder: AgentBuilder) -> AgentBuilder {
     builder.on_progress(move |progress| {
         let line = match progress {
             Progress::Compiling(name) => format!("compiling {name}, once…"),
-            Progress::Downloading { name, received, total } => {
+            Progress::Downloading { name, received, total, .. } => {
                 let fifths = received * 5 / total.unwrap_or(500 << 20).max(1);
                 if fifths_shown.swap(fifths, Ordering::Relaxed) == fifths {
                     return;

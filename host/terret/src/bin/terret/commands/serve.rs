@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use terret::{AgentBuilder, Error, ErrorKind, LiveAgent, Model};
+use terret::{Error, ErrorKind, LiveAgent, Model, command};
 use terret_core::text::counted;
 use terret_server::{Access, App, Apps, Options};
 use tokio::net::{TcpListener, TcpSocket};
@@ -28,7 +28,7 @@ pub async fn mcp(app: &Path) -> Result<Exit, Error> {
 pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
     let Serve { listen, max_runs, drain, allow_host, allow_origin, replay } = arguments;
     let address = address(&listen).await?;
-    let tokens = AgentBuilder::from_app(app)?.variable("TERRET_TOKENS");
+    let tokens = command::variable(app, "TERRET_TOKENS")?;
     let access = Access::new(address, tokens.as_deref(), allow_host, allow_origin).map_err(usage)?;
     let live = load_live(app, replay.replay.map(Model::replay).transpose()?).await?;
     if let Err(error) = live.current().model() {
@@ -148,7 +148,7 @@ impl Reloading {
 #[async_trait]
 impl Apps for Reloading {
     fn current(&self) -> App {
-        self.live.current().served()
+        command::served(&self.live.current())
     }
 
     async fn latest(&self) -> App {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use terret::{Error, ErrorKind, Model, TestCase};
+use terret::command::TestCase;
+use terret::{Error, ErrorKind, Model};
 
 use super::{builder, load};
 use crate::arguments::Test;

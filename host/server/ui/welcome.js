@@ -1,0 +1,21 @@
+// What an empty conversation shows.
+
+import { button, byId, el, fill } from "./dom.js";
+
+/**
+ * @param {import("./types.js").App} app
+ * @param {(prompt: string) => void} send
+ */
+export function showWelcome({ name, description, examples }, send) {
+  const offers = examples.map((text) =>
+    el(
+      "li",
+      "",
+      button("example", el("span", { dir: "auto" }, text), () => send(text)),
+    ),
+  );
+  const words = [el("h2", { dir: "auto" }, name), el("p", { dir: "auto" }, description || "What would you like done?")];
+  const mark = el("img", { src: "icon.svg", width: "48", height: "48" });
+  mark.alt = "";
+  fill(byId("turns"), el("div", "welcome", mark, words, el("ul", { "aria-label": "Examples" }, offers)));
+}

@@ -1,0 +1,24 @@
+//! What only the `terret` command needs of the library. It is no part of the public API, and may change at any time.
+
+use std::path::Path;
+
+use crate::app::definition::Definition;
+pub use crate::case::TestCase;
+use crate::{Agent, Error};
+
+/// A variable of the process, or else of the app's `.env`.
+pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {
+    Ok(Definition::read(app)?.environment.get(name))
+}
+
+/// An agent as the server takes it.
+pub fn served(agent: &Agent) -> terret_server::App {
+    terret_server::App {
+        harness: agent.harness.clone(),
+        model: agent.model_if_any(),
+        lacks_model: agent.model.as_ref().err().map(Error::to_string),
+        about: agent.about.clone(),
+        stateful: agent.stateful.clone(),
+        page: agent.page.clone(),
+    }
+}
