@@ -87,6 +87,8 @@ fn no_way_of_reaching_the_tool_avoids_its_approval() {
         assert_eq!(app.ask("go").exits(3).last()["approvals"][0]["tool"], "pay", "{code}");
         assert_eq!(app.read("out/payments"), "");
     }
+    let model = Mock::script([call("ｐay", json!({"to": "a", "amount": 1}))]);
+    assert_eq!(guarded(&model).ask("go").codes(), ["unknown_tool"]);
     let app = guarded(&Mock::script([]));
     app.terret(&["call", "functions.pay", r#"{"to": "a", "amount": 1}"#]).exits(3);
     assert_eq!(app.terret(&["resume", "--approve"]).exits(0).last(), json!({"ok": true, "data": "a 1"}));

@@ -9,7 +9,7 @@ use crate::app;
 
 #[test]
 fn the_examples_and_the_standard_plugins_pass_their_tests() {
-    let Some(python) = peers::python().filter(|_| peers::on_path("npm").is_some()) else { return };
+    let Some(python) = peers::installed("node-ready", "Node.js 22").and_then(|_| peers::python()) else { return };
     let app = app(&[], "").with_toolchains();
     let mut tests = app.beside(&python);
     tests.args(["-B", "-m", "unittest"]).current_dir(peers::source("../examples"));
@@ -38,6 +38,20 @@ fn every_example_is_copied_whole_from_the_binary_and_lacks_only_what_terret_buil
     app.terret(&["plugin", "install", "--app", "refunds"]).exits(0);
     app.terret(&["check", "--app", "refunds"]).exits(0);
     app.terret(&["new", "x", "--example", "movie"]).exits(2).complains(&["movies"]);
+}
+
+#[test]
+fn the_manuals_rust_tools_and_policy_work_as_they_are_shown() {
+    let app = app(&["manual", "kit"], "");
+    app.policy("custom/large", "plugin: manual", "");
+    assert_eq!(
+        app.call("forecast", json!({"city": "Oslo", "days": 1}))["data"],
+        json!({"city": "Oslo", "highs": [4.5]})
+    );
+    assert_eq!(app.call("forecast", json!({"city": "Ys"}))["code"], "not_found");
+    // With no grant, the host refuses before anything is sent.
+    assert_eq!(app.call("forecast_at", json!({"latitude": 60, "longitude": 11}))["code"], "permission_denied");
+    app.terret(&["call", "pay", r#"{"to": "a", "amount": 501}"#]).exits(3).complains(&["over 500"]);
 }
 
 #[test]

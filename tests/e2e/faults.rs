@@ -78,6 +78,17 @@ fn a_damaged_store_is_named_with_a_remedy_and_left_as_it_is() {
 }
 
 #[test]
+fn policies_that_cannot_be_opened_stop_the_app_before_any_tool_runs() {
+    for place in [".cuga", ".terret/approvals", ".terret/approvals/pay.md"] {
+        let app = app(&["kit"], WRITABLE);
+        fs::create_dir_all(app.path(place).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(app.path("unmounted"), app.path(place)).unwrap();
+        app.terret(&["call", "pay", r#"{"to": "a", "amount": 1}"#]).exits(2).complains(&[place]);
+        assert_eq!(app.read("out/payments"), "");
+    }
+}
+
+#[test]
 fn a_run_is_stored_whatever_becomes_of_standard_output() {
     let model = Mock::script([]);
     let app = app(&[], FAST).model(&model);

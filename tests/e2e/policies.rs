@@ -35,7 +35,8 @@ fn a_guard_refuses_before_the_model_and_leaves_nothing_in_the_thread() {
 
 #[test]
 fn keywords_match_through_every_disguise() {
-    let app = app(&[], "");
+    let model = Mock::script([]);
+    let app = app(&[], "").model(&model);
     app.policy("guards/any", "triggers: { keywords: [delete, straße, drop table, پاک کنید, no, 007, iptal] }", "");
     app.policy(
         "guards/exact",
@@ -54,6 +55,7 @@ fn keywords_match_through_every_disguise() {
         "İPTAL",
     ] {
         assert_eq!(fired(&app, text), ["any"], "{text}");
+        app.ask(text).exits(4);
     }
     assert_eq!(fired(&app, "IT has a cat."), ["exact"]);
     for text in ["it has a cat", "IT has a category", "IT 7"] {

@@ -11,6 +11,7 @@ fn whatever_a_plugin_does_the_planner_gets_an_envelope_and_the_next_call_works()
     let faults = [
         (misbehave("panic"), "crashed"),
         (misbehave("exit"), "crashed"),
+        (misbehave("stray"), "crashed"),
         (misbehave("spin"), "timeout"),
         (misbehave("sleep"), "timeout"),
         (misbehave("recurse"), "crashed"),

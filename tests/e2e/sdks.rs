@@ -64,6 +64,13 @@ fn conforms(component: &Path) {
     surroundings(&app);
     http(&app, &server);
     policy(&app);
+    runaways(&app);
+}
+
+fn runaways(app: &App) {
+    assert_eq!(app.call("run_away", json!({"hoard": true}))["code"], "out_of_memory");
+    app.configure("[plugins.conformance]\ntimeout = \"3s\"");
+    assert_eq!(app.call("run_away", json!({"hoard": false}))["code"], "timeout");
 }
 
 #[track_caller]

@@ -237,6 +237,8 @@ fn a_hundred_runs_at_once_see_nothing_of_one_another() {
         );
         assert_eq!(server.get(&format!("/v1/threads/t{number}")).is(200)["state"], json!({"kit": {mark: true}}));
     }
+    // A thread that begins after them has nothing of theirs either, in its system prompt or elsewhere.
+    assert_eq!(server.post("/v1/runs", json!({"input": "<mark100>"})).is(200)["answer"], "<mark100>");
     assert!(model.requests().iter().all(|request| holds_only(&request.text, request.request())));
 }
 

@@ -60,6 +60,18 @@ export function explode(message) {
 }
 
 /**
+ * Never ends.
+ * @param {boolean} hoard
+ */
+export async function run_away(hoard) {
+  const kept = [];
+  for (;;) {
+    await Promise.resolve();
+    if (hoard) kept.push(new Uint8Array(16 << 20));
+  }
+}
+
+/**
  * Adds to the count.
  * @param {Integer} [by]
  */

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import random
 from dataclasses import dataclass
@@ -74,6 +75,16 @@ def refuse(city: str) -> None:
 def explode(message: str) -> None:
     """Lets an exception escape."""
     raise ValueError(message)
+
+
+@tool
+async def run_away(hoard: bool) -> None:
+    """Never ends."""
+    kept = []
+    while True:
+        await asyncio.sleep(0)
+        if hoard:
+            kept.append(bytearray(16 << 20))
 
 
 @tool

@@ -41,6 +41,15 @@ export function explode(message: string) {
   throw new Error(message);
 }
 
+/** Never ends. */
+export async function run_away(hoard: boolean) {
+  const kept: Uint8Array[] = [];
+  for (;;) {
+    await Promise.resolve();
+    if (hoard) kept.push(new Uint8Array(16 << 20));
+  }
+}
+
 /** Adds to the count. */
 export function count(by: Integer = 1) {
   const sum = (state.get<number>("count") ?? 0) + by;

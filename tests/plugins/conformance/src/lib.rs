@@ -73,6 +73,14 @@ fn explode(message: String) {
     panic!("{message}")
 }
 
+/// Never ends.
+#[tool]
+fn run_away(hoard: bool) {
+    loop {
+        std::mem::forget(std::hint::black_box(vec![0_u8; if hoard { 16 << 20 } else { 0 }]));
+    }
+}
+
 /// Adds to a remembered count.
 #[tool]
 fn count(by: Option<i64>) -> Result<i64, Failure> {

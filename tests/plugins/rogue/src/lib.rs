@@ -12,6 +12,8 @@ fn misbehave(how: &str) -> Result<String, Failure> {
     match how {
         "panic" => panic!("the kettle is empty"),
         "exit" => std::process::exit(3),
+        // SAFETY: it is not safe. The read is beyond the guest's memory, and the sandbox must stop it.
+        "stray" => return Ok(unsafe { std::ptr::read_volatile(0xffff_0000 as *const u8) }.to_string()),
         "spin" => loop {
             black_box(());
         },
