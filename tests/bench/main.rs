@@ -14,10 +14,14 @@ use std::time::Duration;
 
 use terret_test_support::App;
 
+/// As in the command. It also leaves less of the cores to the mock and the clients.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let benchmarks: [(&str, fn()); _] = [
-        ("start", start::to_first_answer),
+        ("alone", rivals::alone),
         ("policies", policies::matching),
         ("plugins", plugins::calls),
         ("peers", rivals::compare),
@@ -40,10 +44,15 @@ fn app(plugins: &[&str], config: &str) -> App {
 }
 
 /// Such as "1.20 ms (median of 50; slowest 2.10 ms)".
-fn summary(mut times: Vec<Duration>) -> String {
+fn summary(times: Vec<Duration>) -> String {
+    let (count, slowest) = (times.len(), times.iter().max().unwrap().as_secs_f64() * 1000.0);
+    format!("{:.2} ms (median of {count}; slowest {slowest:.2} ms)", median(times))
+}
+
+/// In milliseconds.
+fn median(mut times: Vec<Duration>) -> f64 {
     times.sort();
-    let millis = |place: usize| times[place].as_secs_f64() * 1000.0;
-    format!("{:.2} ms (median of {}; slowest {:.2} ms)", millis(times.len() / 2), times.len(), millis(times.len() - 1))
+    times[times.len() / 2].as_secs_f64() * 1000.0
 }
 
 fn timed(work: impl FnOnce()) -> Duration {

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use terret_test_support::{App, Client, Mock, Received, Reply, call, say, script};
 
+use crate::median;
+
+const ROUNDS: usize = 3;
 /// Tells the replies that the mock has given from the examples in a prompt.
 const MARK: &str = "# measured";
 
@@ -124,33 +127,109 @@ fn source(name: &str) -> PathBuf {
     Path::new("../../tests/bench/peers").join(name).canonicalize().unwrap()
 }
 
-fn between(requests: &[Received]) -> String {
-    crate::summary(requests.windows(2).map(|pair| pair[1].at - pair[0].at).collect())
+fn gaps(requests: &[Received]) -> Vec<Duration> {
+    requests.windows(2).map(|pair| pair[1].at - pair[0].at).collect()
+}
+
+/// What one harness did, with an entry for each time that it was measured.
+#[derive(Default)]
+struct Samples {
+    starts: Vec<Duration>,
+    steps: Steps,
+    /// The time of one run among many.
+    runs: Vec<Duration>,
+    megabytes: f64,
+    bytes_sent: usize,
+}
+
+/// The gaps between a run's requests, and between the same requests from a bare client.
+#[derive(Default)]
+struct Steps {
+    whole: Vec<Duration>,
+    bare: Vec<Duration>,
+}
+
+impl Steps {
+    /// The harness's own time in milliseconds, which it also prints.
+    fn report(&self, what: &str) -> f64 {
+        let (whole, bare) = (median(self.whole.clone()), median(self.bare.clone()));
+        println!("{what} {:.2} ms, or {:.1} bare round trips of {bare:.2} ms", whole - bare, whole / bare - 1.0);
+        whole - bare
+    }
+}
+
+impl Samples {
+    /// Prints its figures, and gives them so that less is better.
+    fn report(&self, who: &str) -> [f64; 5] {
+        let (start, run, kilobytes) = (median(self.starts.clone()), median(self.runs.clone()), self.bytes_sent / 1000);
+        println!(
+            "{who}: start to answer {start:.1} ms, peak {:.1} MB, {:.1} runs a second",
+            self.megabytes,
+            1000.0 / run
+        );
+        if kilobytes > 0 {
+            println!("{who}: {kilobytes} KB sent for 20 scripts");
+        }
+        [start, self.steps.report(&format!("{who}: a step")), run, self.megabytes, kilobytes as f64]
+    }
+}
+
+impl Contest {
+    fn new() -> Self {
+        let mock = Mock::with(respond);
+        let app = crate::app(&["kit"], "tools = [\"add\", \"rows\"]\n[limits]\nsteps = 300").model(&mock);
+        let peers = app.cache().ancestors().nth(2).unwrap().join("rivals");
+        // What the linker has just written is cached in large pieces, which count whole. A user's copy is read from disk.
+        let program = env!("CARGO_BIN_EXE_terret");
+        let forget = format!("sync {program:?} && dd if={program:?} iflag=nocache count=0 status=none");
+        assert!(Command::new("sh").args(["-c", &forget]).status().unwrap().success());
+        Self { mock, app, peers }
+    }
+
+    /// Takes the last 20 steps of a run of so many.
+    fn time_steps(&self, who: &str, steps: usize, into: &mut Steps) {
+        let requests = self.trial(who, &format!("add:{steps}"), 1, 1).requests;
+        assert_eq!(requests.len(), steps + 1, "{who}");
+        into.whole.extend(gaps(&requests[steps - 20..]));
+        into.bare.extend(gaps(&self.bare(&requests[steps - 20..])));
+    }
+
+    /// The harnesses take turns, so that a machine whose speed drifts treats them alike.
+    fn measure<const N: usize>(&self, harnesses: [&str; N]) -> [[f64; 5]; N] {
+        let mut all = harnesses.map(|who| {
+            // This also warms the caches. pydantic-ai has no scripts.
+            let sent = self.trial(who, if who == "pydantic-ai" { "add:0" } else { "rows:20" }, 1, 1).requests;
+            let bytes_sent = if sent.len() > 1 { sent.iter().map(|request| request.bytes).sum() } else { 0 };
+            let megabytes = crate::peak_memory(&self.command(who, "add:1", 1, 1));
+            (who, Samples { megabytes, bytes_sent, ..Samples::default() })
+        });
+        let mut late = Steps::default();
+        for _ in 0..ROUNDS {
+            for (who, samples) in &mut all {
+                for _ in 0..if *who == "Terret" { 8 } else { 1 } {
+                    samples.starts.push(self.trial(who, "add:1", 1, 1).time);
+                    self.time_steps(who, 20, &mut samples.steps);
+                }
+                samples.runs.push(Duration::from_secs_f64(1.0 / self.runs_a_second(who)));
+            }
+            self.time_steps("Terret", 200, &mut late);
+        }
+        late.report("Terret: a step near the 200th");
+        all.map(|(who, samples)| samples.report(who))
+    }
+}
+
+/// Terret's side alone, for tuning.
+pub fn alone() {
+    Contest::new().measure(["Terret"]);
 }
 
 pub fn compare() {
-    let mock = Mock::with(respond);
-    let app = crate::app(&["kit"], "tools = [\"add\", \"rows\"]\n[limits]\nsteps = 300").model(&mock);
-    let peers = app.cache().ancestors().nth(2).unwrap().join("rivals");
-    assert!(Command::new("sh").arg(source("install.sh")).arg(&peers).status().unwrap().success());
-    let contest = Contest { mock, app, peers };
-    for (who, starts) in [("Terret", 25), ("cuga", 3), ("pydantic-ai", 3)] {
-        // This one also warms the caches.
-        let steps = contest.trial(who, "add:20", 1, 1).requests;
-        assert_eq!(steps.len(), 21, "{who}");
-        let starts: Vec<_> = (0..starts).map(|_| contest.trial(who, "add:1", 1, 1)).collect();
-        let peak = crate::peak_memory(&contest.command(who, "add:1", 1, 1));
-        println!(
-            "{who}: start to answer {}, peak {peak:.0} MB",
-            crate::summary(starts.iter().map(|trial| trial.time).collect())
-        );
-        println!("{who}: a step {}; bare, {}", between(&steps), between(&contest.bare(&steps)));
-        println!("{who}: {:.1} runs a second", contest.runs_a_second(who));
-        if who != "pydantic-ai" {
-            let sent: usize = contest.trial(who, "rows:20", 1, 1).requests.iter().map(|request| request.bytes).sum();
-            println!("{who}: {} KB sent for 20 scripts", sent / 1000);
-        }
+    let contest = Contest::new();
+    assert!(Command::new("sh").arg(source("install.sh")).arg(&contest.peers).status().unwrap().success());
+    let [ours, cuga, pydantic] = contest.measure(["Terret", "cuga", "pydantic-ai"]);
+    for (place, what) in ["start", "step", "runs", "memory", "bytes"].into_iter().enumerate() {
+        let ratios = [cuga, pydantic].into_iter().filter(|theirs| theirs[place] > 0.0);
+        println!("{what}:{}", String::from_iter(ratios.map(|theirs| format!(" {:.1}×", theirs[place] / ours[place]))));
     }
-    let late = &contest.trial("Terret", "add:200", 1, 1).requests[180..];
-    println!("Terret: a step near the 200th {}; bare, {}", between(late), between(&contest.bare(late)));
 }

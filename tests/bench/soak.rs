@@ -61,6 +61,12 @@ pub fn run() {
     );
     app.configure("mode = \"fast\"");
     let run = || assert!(app.command(&["run", "999"]).output().unwrap().status.success());
+    let command = |arguments: &[&str]| {
+        crate::median((0..5).map(|_| crate::timed(|| drop(app.command(arguments).output()))).collect())
+    };
+    for arguments in [&["runs", "--limit", "10"][..], &["run", "999", "--continue"], &["resume"]] {
+        println!("{arguments:?} in that store: {:.0} ms", command(arguments));
+    }
     println!("a run in that store: {}", crate::summary((0..20).map(|_| crate::timed(run)).collect()));
 }
 

@@ -1,23 +1,6 @@
-//! From the start of the process to its end, with one tool call.
+//! What plugins add to the start of the process.
 
-use serde_json::json;
-use terret_test_support::{Mock, call, guest, say};
-
-pub fn to_first_answer() {
-    let model = Mock::with(
-        |request| if request.results().is_empty() { call("add", json!({"a": 2, "b": 3})) } else { say("5") },
-    );
-    let app = crate::app(&["kit"], "").model(&model);
-    app.terret(&["run", "Warm the cache."]).exits(0);
-    let command = || app.command(&["run", "2 + 3?"]);
-    let times = (0..50).map(|_| crate::timed(|| assert!(command().output().unwrap().status.success()))).collect();
-    assert_eq!(model.last().results()[0]["data"], 5);
-    println!(
-        "start to answer, one tool call: {}, peak memory {:.1} MB",
-        crate::summary(times),
-        crate::peak_memory(&command())
-    );
-}
+use terret_test_support::{Mock, guest};
 
 /// Each is a component of its own, with a dozen tools.
 pub fn with_fifty_plugins() {

@@ -73,7 +73,7 @@ impl Received {
 pub struct Mock {
     /// Such as `http://127.0.0.1:1234`.
     pub url: String,
-    received: Arc<Mutex<Vec<Received>>>,
+    received: Arc<Mutex<Vec<Arc<Received>>>>,
     _stop: oneshot::Sender<()>,
 }
 
@@ -102,11 +102,11 @@ impl Mock {
     }
 
     pub fn with(respond: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> Self {
-        let (respond, received) = (Arc::new(respond), Arc::<Mutex<Vec<Received>>>::default());
+        let (respond, received) = (Arc::new(respond), Arc::<Mutex<Vec<Arc<Received>>>>::default());
         let log = received.clone();
         let handle = move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| async move {
             let (at, bytes) = (Instant::now(), body.len());
-            let request = Received {
+            let request = Arc::new(Received {
                 method,
                 uri,
                 headers,
@@ -114,7 +114,7 @@ impl Mock {
                 text: String::from_utf8_lossy(&body).into_owned(),
                 bytes,
                 at,
-            };
+            });
             log.lock().unwrap().push(request.clone());
             encode(&request, wires::intercept(&request).unwrap_or_else(|| respond(&request))).await
         };
@@ -141,7 +141,7 @@ impl Mock {
     }
 
     pub fn requests(&self) -> Vec<Received> {
-        self.received.lock().unwrap().clone()
+        self.received.lock().unwrap().iter().map(|request| Received::clone(request)).collect()
     }
 
     /// For a long benchmark, whose requests would fill the memory.
@@ -154,7 +154,7 @@ impl Mock {
     }
 
     pub fn last(&self) -> Received {
-        self.received.lock().unwrap().last().expect("the model was never asked").clone()
+        Received::clone(self.received.lock().unwrap().last().expect("the model was never asked"))
     }
 }
 
