@@ -175,7 +175,10 @@ fn a_cuga_folder_loads_in_every_form_that_is_found_in_the_wild() {
 
 #[test]
 fn a_broken_policy_stops_the_app_and_is_named_with_its_line() {
+    let nested = |inside: &str| format!("{}{inside}{}", "[".repeat(100), "]".repeat(100));
+    let deep_by_alias = format!("name: &a {}\nid: {}", nested("x"), nested("*a"));
     let cases = [
+        ("guards", &*deep_by_alias, "x.md:3: the front matter is nested too deep"),
         ("guards", "name: a\ndescription: b: c", "x.md:3: this is not valid YAML"),
         ("guards", "name: a", "x.md:2: this policy has no triggers"),
         ("guards", "triggers:\n  keyword: [a]", "x.md:3: unknown key `keyword`; did you mean `keywords`?"),

@@ -1,4 +1,4 @@
-//! Any front matter is a tree within the limit on nesting, or a fault at one of its lines.
+//! Any front matter is a tree that can be stored, or a fault at one of its lines.
 
 #![no_main]
 

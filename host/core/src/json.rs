@@ -27,10 +27,15 @@ impl JsonError {
 
 /// Parses JSON from a plugin, a model or a user.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
+    parse_inside(text, 0)
+}
+
+/// The same, for a value that is to stand so many levels inside another.
+pub fn parse_inside(text: &str, levels: usize) -> Result<Value, JsonError> {
     if text.len() > RESULT_BYTES {
         return Err(JsonError::TooLarge);
     }
-    parse_to_depth(text, JSON_DEPTH)
+    parse_to_depth(text, JSON_DEPTH.saturating_sub(levels))
 }
 
 /// Parses what Terret stored: values within the limit, inside a few levels of its own.

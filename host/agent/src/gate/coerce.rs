@@ -19,7 +19,7 @@ fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: 
         return;
     }
     let types = allowed_types(&shapes);
-    if let Some(converted) = types.as_ref().and_then(|types| convert(value, types)) {
+    if let Some(converted) = types.as_ref().and_then(|types| convert(value, types, depth)) {
         *value = converted;
     }
     let under = |keyword: &str| -> Vec<&Value> { shapes.iter().filter_map(|shape| shape.get(keyword)).collect() };
@@ -81,7 +81,7 @@ fn allowed_types<'a>(shapes: &[&'a Value]) -> Option<Vec<&'a str>> {
     (!types.is_empty()).then_some(types)
 }
 
-fn convert(value: &Value, types: &[&str]) -> Option<Value> {
+fn convert(value: &Value, types: &[&str], depth: usize) -> Option<Value> {
     if let Some(whole) = as_integer(value, types) {
         return Some(whole);
     }
@@ -92,7 +92,8 @@ fn convert(value: &Value, types: &[&str]) -> Option<Value> {
         Value::String(text) => {
             let text = text.trim();
             let word = ["true", "false", "null"].into_iter().find(|word| word.eq_ignore_ascii_case(text));
-            let parsed = json::parse(word.unwrap_or(text)).ok().filter(|parsed| !lost_digits(parsed, text))?;
+            let parsed =
+                json::parse_inside(word.unwrap_or(text), depth).ok().filter(|parsed| !lost_digits(parsed, text))?;
             as_integer(&parsed, types).or_else(|| has_type(&parsed, types).then_some(parsed))
         }
         Value::Number(number) if !number.is_f64() && types.contains(&"string") => Some(number.to_string().into()),
@@ -167,6 +168,8 @@ mod tests {
             (json!({"type": "number"}), json!("123456789012345678901234567890")),
             (json!({"anyOf": [{}, {"type": "integer"}]}), json!("3")),
             (json!({"$ref": "#/properties/x"}), json!("3")),
+            // As a list, it would take the arguments past the limit on nesting.
+            (json!({"type": "array"}), json!("[".repeat(128) + &"]".repeat(128))),
         ];
         for (schema, sent) in cases {
             assert_eq!(coerced(schema, sent.clone()), sent);

@@ -50,6 +50,14 @@ impl Node {
         Err((self.line, message.into()))
     }
 
+    fn height(&self) -> usize {
+        match &self.content {
+            Content::List(items) => 1 + items.iter().map(Self::height).max().unwrap_or(0),
+            Content::Map(entries) => 1 + entries.iter().map(|(_, node)| node.height()).max().unwrap_or(0),
+            Content::Null | Content::Scalar { .. } => 0,
+        }
+    }
+
     pub(super) fn entries(&self) -> &[(String, Node)] {
         if let Content::Map(entries) = &self.content { entries } else { &[] }
     }
@@ -174,9 +182,10 @@ impl Reader<'_> {
             }
         };
         let (line, bytes_before) = (self.lines_before + span.start.line(), self.bytes);
+        let too_much = || Err((line, "the front matter is nested too deep or expands too far".into()));
         self.bytes += size_of::<Node>();
         if depth > JSON_DEPTH || self.bytes > MOST_BYTES {
-            return Err((line, "the front matter is nested too deep or expands too far".into()));
+            return too_much();
         }
         let (content, anchor) = match event {
             Event::StreamStart | Event::DocumentStart(_) | Event::Nothing => return self.node(depth),
@@ -184,6 +193,9 @@ impl Reader<'_> {
             Event::Alias(anchor) => {
                 let (node, bytes) =
                     self.anchors.get(&anchor).cloned().ok_or((line, "this alias refers to itself".into()))?;
+                if depth + node.height() > JSON_DEPTH {
+                    return too_much();
+                }
                 self.bytes += bytes;
                 (node.content, 0)
             }

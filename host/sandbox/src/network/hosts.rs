@@ -83,8 +83,13 @@ impl FromStr for HostPattern {
             None => (text, None),
         };
         let is_plain = |host: &str| !host.contains('*') && host.split('.').all(|label| !label.is_empty());
-        let parse =
-            |host: &str| Some(without_root(host)).filter(|host| is_plain(host)).and_then(|host| Host::parse(host).ok());
+        // Parsing decodes and normalises, which can make a dot or a star, so it comes first.
+        let parse = |host: &str| match Host::parse(host).ok()? {
+            Host::Domain(name) => {
+                Some(without_root(&name)).filter(|name| is_plain(name)).map(|name| Host::Domain(name.into()))
+            }
+            address => Some(address),
+        };
         let names = match (host, host.strip_prefix("*.").map(parse)) {
             ("*", _) => Names::Any,
             (_, Some(Some(Host::Domain(domain)))) => Names::Under(format!(".{domain}")),
@@ -143,9 +148,20 @@ mod tests {
             let matches = pattern.parse::<HostPattern>().unwrap().matches(&url.parse().unwrap());
             assert_eq!(matches, expected, "{pattern} {url}");
         }
-        for malformed in
-            ["", "..", "*.", "a.*.com", "*example.com", "example.com/v1", "example.com:http", "*.0.0.1", "::1"]
-        {
+        for malformed in [
+            "",
+            "..",
+            "*.",
+            "a.*.com",
+            "*example.com",
+            "example.com/v1",
+            "example.com:http",
+            "*.0.0.1",
+            "::1",
+            "%2e",
+            "%2a",
+            "a。。b",
+        ] {
             assert!(malformed.parse::<HostPattern>().is_err(), "{malformed}");
         }
         assert!("https://example.com/v1".parse::<HostPattern>().unwrap_err().ends_with("like \"example.com\""));
