@@ -1,7 +1,9 @@
 //! Terret, CUGA and pydantic-ai on the same work, against one instant mock. `peers/` has the other two's side.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -13,21 +15,31 @@ const ROUNDS: usize = 3;
 /// Tells the replies that the mock has given from the examples in a prompt.
 const MARK: &str = "# measured";
 
-/// A request such as `add:20` is for that many steps, then an answer.
-fn respond(request: &Received) -> Reply {
+/// A request such as `<task add:20>` is for that many steps, then an answer. Each reply is worked out once, so that the
+/// mock takes little of the cores.
+fn instant_model() -> Mock {
+    let known = Mutex::new(HashMap::new());
+    Mock::with(move |request| {
+        let (task, _) =
+            request.text.split_once("<task ").and_then(|(_, rest)| rest.split_once('>')).unwrap_or(("add:0", ""));
+        let is_step = |message: &&Value| {
+            message["role"] == "tool"
+                || (message["role"] == "assistant"
+                    && message["content"].as_str().is_some_and(|text| text.contains(MARK)))
+        };
+        let done = request.messages().iter().filter(is_step).count();
+        let key = (task.to_owned(), done, request.body["stream"] == true, request.body["tools"].is_array());
+        known.lock().unwrap().entry(key).or_insert_with(|| request.on_the_wire(respond(request, task, done))).clone()
+    })
+}
+
+fn respond(request: &Received, task: &str, done: usize) -> Reply {
     let http = |body: Value| Reply::Raw {
         status: 200,
         headers: vec![("content-type", "application/json".into())],
         body: body.to_string(),
     };
-    let (task, _) =
-        request.text.split_once("<task ").and_then(|(_, rest)| rest.split_once('>')).unwrap_or(("add:0", ""));
     let (kind, steps) = task.split_once(':').map(|(kind, steps)| (kind, steps.parse::<usize>().unwrap())).unwrap();
-    let is_step = |message: &&Value| {
-        message["role"] == "tool"
-            || (message["role"] == "assistant" && message["content"].as_str().is_some_and(|text| text.contains(MARK)))
-    };
-    let done = request.messages().iter().filter(is_step).count();
     let (arguments, keep) =
         (json!({"a": done, "b": 1}), format!("rows_of_{done} = await rows(seed={done}, bytes=20000)"));
     if request.body["stream"] == true {
@@ -176,7 +188,7 @@ impl Samples {
 
 impl Contest {
     fn new() -> Self {
-        let mock = Mock::with(respond);
+        let mock = instant_model();
         let app = crate::app(&["kit"], "tools = [\"add\", \"rows\"]\n[limits]\nsteps = 300").model(&mock);
         let peers = app.cache().ancestors().nth(2).unwrap().join("rivals");
         // What the linker has just written is cached in large pieces, which count whole. A user's copy is read from disk.

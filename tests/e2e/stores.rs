@@ -71,6 +71,21 @@ async fn fences(first: Arc<dyn Store>, second: Arc<dyn Store>) {
 }
 
 #[tokio::test]
+async fn checkpoints_beside_the_appends_lose_nothing_and_keep_nothing_that_was_deleted() {
+    let app = crate::app(&[], "");
+    let store = terret_store::SqliteStore::open(&app.path(".terret/state/store.db")).unwrap();
+    let claim = store.claim(&ThreadKey::default()).await.unwrap();
+    let texts: Vec<_> = (1..=4500).map(|seq| format!("private {seq}")).collect();
+    for (text, seq) in texts.iter().zip(1..) {
+        store.append(&claim, Append { record: text.clone(), ..record(seq) }).await.unwrap();
+    }
+    assert_eq!(store.records("r", 0).await.unwrap(), texts);
+    // The last append has just set a checkpoint going.
+    store.delete(&claim).await.unwrap();
+    assert!(!app.stored_bytes().contains("private"));
+}
+
+#[tokio::test]
 async fn an_append_needs_the_next_number_and_the_current_claim_in_either_store() {
     let folder = tempfile::tempdir().unwrap();
     let open = || Arc::new(SqliteStore::open(&folder.path().join("store.db")).unwrap());

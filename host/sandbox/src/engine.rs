@@ -17,6 +17,9 @@ use crate::network::Dialler;
 /// How long guest code runs before other tasks get the thread.
 const TIME_SLICE: Duration = Duration::from_millis(2);
 
+/// Waking the clock costs a short call more than it costs to let it run on for the next.
+const LINGERING_TICKS: u32 = 10;
+
 /// Told a component's name when it must be compiled, which can take seconds.
 pub type OnCompile = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -61,11 +64,16 @@ impl Ticker {
         let guests = Arc::new(());
         let (engine, watched) = (engine.clone(), Arc::downgrade(&guests));
         let thread = thread::Builder::new().name("terret-epoch".into()).spawn(move || {
+            let mut idle_ticks = 0;
             loop {
                 match watched.strong_count() {
                     0 => return,
-                    1 => thread::park(),
-                    _ => {
+                    1 if idle_ticks == LINGERING_TICKS => {
+                        idle_ticks = 0;
+                        thread::park();
+                    }
+                    holders => {
+                        idle_ticks = if holders == 1 { idle_ticks + 1 } else { 0 };
                         thread::sleep(TIME_SLICE);
                         engine.increment_epoch();
                     }

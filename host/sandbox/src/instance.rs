@@ -1,11 +1,12 @@
 //! One short life of a component: a new store, a deadline, and the failure if it dies.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use terret_core::envelope::{Failure, code};
 use terret_core::limits::RESULT_BYTES;
-use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::{Store, UpdateDeadline};
 
@@ -47,28 +48,25 @@ impl Instance {
             }
         }
     }
+
+    /// Unmapping its memory takes a third of a short call, so that waits until the thread has nothing else to do.
+    pub(crate) fn retire(self) {
+        tokio::spawn(async move {
+            tokio::task::yield_now().await;
+            drop(self);
+        });
+    }
 }
 
-/// What guest work came to, and the instance if it is done with.
-pub(crate) type Worked<T> = (T, Option<Instance>);
-
-/// Gives guest work a task of its own, which lets calls compute on several cores and contains a
-/// panic in the host. Dropping the future stops the work.
+/// Contains a panic in the host. Work that outlasts one time slice gets a task of its own, which lets calls compute
+/// on several cores. Dropping the future stops the work.
 pub(crate) async fn apart<T: Send + 'static>(
-    work: impl Future<Output = Result<Worked<T>, Failure>> + Send + 'static,
+    work: impl Future<Output = Result<T, Failure>> + Send + 'static,
 ) -> Result<T, Failure> {
-    let (sender, result) = oneshot::channel();
-    let task = AbortOnDropHandle::new(tokio::spawn(async move {
-        let mut spent = None;
-        let _ = sender.send(work.await.map(|(value, instance)| {
-            spent = instance;
-            value
-        }));
-        // Unmapping its memory takes a third of a short call, and the run need not wait for that.
-        tokio::task::yield_now().await;
-        drop(spent);
-    }));
-    let result = result.await;
-    drop(task.detach());
-    result.unwrap_or_else(|_| Err(Failure::new(code::CRASHED, "It crashed.")))
+    let mut work = Box::pin(AssertUnwindSafe(work).catch_unwind().map(Result::ok));
+    let ended = match work.as_mut().now_or_never() {
+        Some(ended) => ended,
+        None => AbortOnDropHandle::new(tokio::spawn(work)).await.ok().flatten(),
+    };
+    ended.unwrap_or_else(|| Err(Failure::new(code::CRASHED, "It crashed.")))
 }

@@ -9,7 +9,7 @@ use wasmtime::Store;
 
 use crate::capabilities::Guest;
 use crate::code::Code;
-use crate::instance::{Instance, Worked, apart};
+use crate::instance::{Instance, apart};
 use crate::{Grants, Sandbox};
 
 mod bindings {
@@ -37,7 +37,7 @@ impl Interpreter for SandboxedInterpreter {
     }
 }
 
-async fn start(code: Arc<Code>, script: Script) -> Result<Worked<Step>, Failure> {
+async fn start(code: Arc<Code>, script: Script) -> Result<Step, Failure> {
     let linked = code.linked().await.map_err(|error| code.unavailable(&error))?;
     let Script { code: text, tools, variables, now, timeout, memory } = script;
     let tools = tools.into_iter().map(|(name, parameters)| bindings::Tool { name, parameters }).collect();
@@ -60,11 +60,12 @@ struct Session {
 }
 
 impl Session {
-    fn at(self: Box<Self>, step: bindings::Step) -> Result<Worked<Step>, Failure> {
+    fn at(self: Box<Self>, step: bindings::Step) -> Result<Step, Failure> {
         match step {
-            bindings::Step::Calls(calls) => Ok((Step::Calls(self, calls), None)),
+            bindings::Step::Calls(calls) => Ok(Step::Calls(self, calls)),
             bindings::Step::Finished(bindings::Finish { printed, variables, answer }) => {
-                Ok((Step::Finished { printed, variables, answer }, Some(self.instance)))
+                self.instance.retire();
+                Ok(Step::Finished { printed, variables, answer })
             }
             bindings::Step::Raised(error) => Err(Failure::new(code::SCRIPT_ERROR, error)),
         }

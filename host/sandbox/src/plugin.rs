@@ -15,7 +15,7 @@ use wasmtime::component::InstancePre;
 use crate::bindings::exports::terret::plugin::{policy, tools};
 use crate::capabilities::{Caller, Guest};
 use crate::code::{Code, LoadError};
-use crate::instance::{Instance, Worked, apart};
+use crate::instance::{Instance, apart};
 use crate::network::Session;
 use crate::{Grants, Sandbox};
 
@@ -86,12 +86,7 @@ impl Plugin {
         Ok((linked.clone(), Instance::new(&self.code.sandbox, guest, self.grants.timeout)))
     }
 
-    async fn call_tool(
-        self,
-        tool: String,
-        arguments: String,
-        context: CallContext,
-    ) -> Result<Worked<ToolOutcome>, Failure> {
+    async fn call_tool(self, tool: String, arguments: String, context: CallContext) -> Result<ToolOutcome, Failure> {
         let (linked, mut instance) =
             self.instantiate(context, serde_json::json!({"config": self.grants.config})).await?;
         let returned = instance
@@ -106,7 +101,8 @@ impl Plugin {
             Err(failure) => Err(Failure::new(failure.code, failure.error)),
         });
         let (result, output, state) = instance.store.data_mut().conclude(result);
-        Ok((ToolOutcome { result, output, state }, Some(instance)))
+        instance.retire();
+        Ok(ToolOutcome { result, output, state })
     }
 }
 

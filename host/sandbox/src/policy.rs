@@ -13,7 +13,7 @@ use wasmtime::Store;
 use crate::Plugin;
 use crate::bindings::exports::terret::plugin::policy;
 use crate::capabilities::Guest;
-use crate::instance::{Worked, apart};
+use crate::instance::apart;
 
 /// A plugin's policy, under the name and with the config that a policy file gives it.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl PluginPolicy {
         subject: String,
         request: String,
         context: CallContext,
-    ) -> Result<Worked<(Verdict, Option<StateChange>)>, Failure> {
+    ) -> Result<(Verdict, Option<StateChange>), Failure> {
         let more = json!({"config": self.config, "request": request, "policy": self.name});
         let (linked, mut instance) = self.plugin.instantiate(context, more).await?;
         let returned = instance
@@ -56,7 +56,8 @@ impl PluginPolicy {
             Err(failure) => Err(Failure::new(failure.code, failure.error)),
         });
         let (verdict, _, state) = instance.store.data_mut().conclude(verdict);
-        Ok(((verdict?, state), Some(instance)))
+        instance.retire();
+        Ok((verdict?, state))
     }
 }
 

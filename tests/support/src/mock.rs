@@ -64,6 +64,17 @@ impl Received {
         list(&self.body["tools"]).iter().map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
     }
 
+    /// A turn as the bytes of its stream, in this request's format. Any other reply stays as it is.
+    pub fn on_the_wire(&self, reply: Reply) -> Reply {
+        let turn = match &reply {
+            Reply::Broken(text) => Turn { text, calls: &[], cut_off: false, ends: false },
+            Reply::Turn { text, calls, cut_off } => Turn { text, calls, cut_off: *cut_off, ends: true },
+            _ => return reply,
+        };
+        let headers = vec![("content-type", "text/event-stream".into())];
+        Reply::Raw { status: 200, headers, body: wires::stream(self, &turn) }
+    }
+
     /// Whether any message holds this text.
     pub fn mentions(&self, text: &str) -> bool {
         self.messages().iter().any(|message| message["content"].as_str().is_some_and(|content| content.contains(text)))
@@ -158,26 +169,24 @@ impl Mock {
     }
 }
 
-async fn encode(request: &Received, reply: Reply) -> Response<String> {
-    let stream = match reply {
-        Reply::Held(gate, reply) => {
-            let _ = gate.0.subscribe().wait_for(|is_open| *is_open).await;
-            return Box::pin(encode(request, *reply)).await;
-        }
-        Reply::After(delay, reply) => {
-            tokio::time::sleep(delay).await;
-            return Box::pin(encode(request, *reply)).await;
-        }
-        Reply::Hang => std::future::pending().await,
-        Reply::Raw { status, headers, body } => {
-            let response =
-                headers.iter().fold(Response::builder(), |response, (name, value)| response.header(*name, value));
-            return response.status(status).body(body).unwrap();
-        }
-        Reply::Broken(text) => wires::stream(request, &Turn { text: &text, calls: &[], cut_off: false, ends: false }),
-        Reply::Turn { text, calls, cut_off } => {
-            wires::stream(request, &Turn { text: &text, calls: &calls, cut_off, ends: true })
-        }
-    };
-    Response::builder().header("content-type", "text/event-stream").body(stream).unwrap()
+async fn encode(request: &Received, mut reply: Reply) -> Response<String> {
+    loop {
+        reply = match reply {
+            Reply::Held(gate, reply) => {
+                let _ = gate.0.subscribe().wait_for(|is_open| *is_open).await;
+                *reply
+            }
+            Reply::After(delay, reply) => {
+                tokio::time::sleep(delay).await;
+                *reply
+            }
+            Reply::Hang => std::future::pending().await,
+            Reply::Raw { status, headers, body } => {
+                let response =
+                    headers.iter().fold(Response::builder(), |response, (name, value)| response.header(*name, value));
+                return response.status(status).body(body).unwrap();
+            }
+            turn => request.on_the_wire(turn),
+        };
+    }
 }

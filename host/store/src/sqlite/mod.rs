@@ -1,13 +1,16 @@
 //! The store in one SQLite file, which the processes of one machine can share.
 
+mod checkpoint;
 mod export;
 mod locks;
 mod queries;
 mod schema;
 mod threads;
+mod writing;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -36,6 +39,7 @@ struct Database {
     /// The runs that are to end, and when that was looked up. One look serves every run.
     cancel_requests: AsyncMutex<(Instant, HashSet<String>)>,
     locks: Locks,
+    appends: AtomicU64,
 }
 
 impl SqliteStore {
@@ -55,6 +59,7 @@ impl SqliteStore {
                 turn: Arc::default(),
                 cancel_requests,
                 locks,
+                appends: AtomicU64::new(0),
             })))
         };
         open().map_err(|fault: Fault| fault.about(path))
@@ -92,6 +97,7 @@ impl Store for SqliteStore {
     }
 
     async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
+        self.0.count_append();
         if !append.sync && append.blobs.iter().map(|blob| blob.json.len()).sum::<usize>() < BRIEF_BYTES {
             return self.work_here(|connection| queries::append(connection, &claim.thread, claim.epoch, &append)).await;
         }

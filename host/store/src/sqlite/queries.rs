@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use terret_core::event::Status;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunSummary, StoreError, ThreadKey};
 
 use super::Fault;
 use super::locks::Locks;
+use super::writing::Writing;
 use crate::scope::scope_of;
 
 pub(super) const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder, number
@@ -25,7 +26,7 @@ pub(super) fn claim(
     thread: &ThreadKey,
 ) -> Result<(i64, Option<RunSummary>, Option<String>), Fault> {
     locks.announce()?;
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let transaction = Writing::begin(connection)?;
     let (last_epoch, holder, latest, checkpoint): (i64, Option<String>, Option<String>, Option<String>) = transaction
         .prepare_cached("SELECT epoch, holder, latest_run, checkpoint FROM threads WHERE owner = ? AND id = ?")?
         .query_row([&thread.owner, &thread.id], |row| row.try_into())
@@ -59,7 +60,7 @@ pub(super) fn append(
     epoch: i64,
     append: &Append,
 ) -> Result<(), Fault> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let transaction = Writing::begin(connection)?;
     let claimed = transaction
         .prepare_cached("SELECT 1 FROM threads WHERE owner = ? AND id = ? AND epoch = ? AND holder IS NOT NULL")?
         .exists(params![thread.owner, thread.id, epoch])?;

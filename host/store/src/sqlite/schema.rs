@@ -20,8 +20,8 @@ pub(super) fn open(path: &Path) -> Result<Connection, Fault> {
     let outdated = format_of(&connection)? < MIGRATIONS.len();
     use_write_ahead_log(&connection)?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
-    // In pages. Each checkpoint holds up every run while it waits for the disk.
-    connection.pragma_update(None, "wal_autocheckpoint", 4000)?;
+    // In pages. Most checkpoints come sooner, from `checkpoint.rs`.
+    connection.pragma_update(None, "wal_autocheckpoint", 6000)?;
     // What is deleted is overwritten, and does not linger in free pages.
     connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(64);

@@ -1,11 +1,13 @@
 //! The SQL that reads and deletes whole threads.
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use terret_core::store::{PluginStates, RunSummary, ThreadKey, ThreadSummary};
 
 use super::Fault;
+use super::checkpoint::empty_log;
 use super::locks::Locks;
 use super::queries::{RUNS, summary};
+use super::writing::Writing;
 use crate::scope::scopes_of;
 
 const REQUESTS: &str = "FROM runs AS asked WHERE asked.owner = ?1 AND NOT asked.direct AND asked.thread";
@@ -47,7 +49,7 @@ pub(super) fn state(connection: &Connection, thread: &ThreadKey) -> Result<Plugi
 }
 
 pub(super) fn delete(connection: &mut Connection, thread: &ThreadKey) -> Result<(), Fault> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let transaction = Writing::begin(connection)?;
     remove(&transaction, thread)?;
     transaction.commit()?;
     empty_log(connection)
@@ -64,7 +66,7 @@ pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> 
     let mut removed = 0;
     // In batches, so that a server on the same file is not kept waiting.
     for batch in old.chunks(500) {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let transaction = Writing::begin(connection)?;
         for thread in batch {
             let mut still_old = transaction
                 .prepare_cached(&format!("SELECT holder {OLD} AND threads.owner = ?2 AND threads.id = ?3"))?;
@@ -98,9 +100,4 @@ fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), Fault> {
     }
     connection.prepare_cached("DELETE FROM plugin_state WHERE scope = ?")?.execute([&scopes_of(thread)[0]])?;
     Ok(())
-}
-
-/// The log still holds the old pages.
-fn empty_log(connection: &Connection) -> Result<(), Fault> {
-    Ok(connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
 }
