@@ -1,8 +1,9 @@
 #!/bin/sh
-# Installs the benchmark's peers as FOLDER/cuga and FOLDER/pydantic-ai, each with its own bin/python. It needs micromamba.
+# Installs each named peer as FOLDER/NAME, with its own bin/python. It needs micromamba.
 set -eu
 
-folder=${1:?usage: install.sh FOLDER}
+folder=${1:?usage: install.sh FOLDER NAME...}
+shift
 mkdir -p "$folder"
 folder=$(cd "$folder" && pwd)
 base=$folder/python
@@ -45,7 +46,20 @@ compile_peer() (
     touch "$peer/compiled"
 )
 
-install_peer pydantic-ai 'pydantic-ai-slim[openai]==2.82.0'
-install_peer cuga 'cuga==0.4.3'
-compile_peer pydantic-ai with_pydantic_ai.py
-compile_peer cuga with_cuga.py
+for name in "$@"; do
+    case $name in
+    cuga)
+        install_peer cuga 'cuga==0.4.3'
+        compile_peer cuga with_cuga.py
+        ;;
+    pydantic-ai)
+        install_peer pydantic-ai 'pydantic-ai-slim[openai]==2.82.0'
+        compile_peer pydantic-ai with_pydantic_ai.py
+        ;;
+    smolagents) install_peer smolagents 'smolagents[openai]==1.26.0' ;;
+    *)
+        echo "there is no peer called $name" >&2
+        exit 2
+        ;;
+    esac
+done

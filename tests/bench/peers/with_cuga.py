@@ -2,39 +2,17 @@
 
 import asyncio
 import importlib
-import os
-import sysconfig
 import uuid
-from pathlib import Path
 
+from cuga_settings import configure
 from workload import MODEL, add, measure, rows, use_mock
 
 # CUGA spends seconds importing these during its first run.
 LATE_IMPORTS = ["cuga.backend.server.main", "cuga.backend.cuga_graph.policy.tool_guard.tool_guard_runtime"]
 
 
-def configure() -> None:
-    """Keep CUGA's files in the working folder, and let it call nothing but the mock."""
-    os.environ.update(
-        MODEL_NAME=MODEL,
-        CUGA_DBS_DIR=str(Path.cwd() / "dbs"),
-        CUGA_LOGGING_DIR=str(Path.cwd() / "logs"),
-        DYNACONF_STORAGE__EMBEDDING__PROVIDER="openai",
-        DYNACONF_STORAGE__EMBEDDING__BASE_URL=use_mock(),
-        DYNACONF_STORAGE__EMBEDDING__MODEL="text-embedding-3-small",
-        DYNACONF_EVOLVE__ENABLED="false",
-        LITELLM_LOCAL_MODEL_COST_MAP="True",
-        HF_HUB_OFFLINE="1",
-        OTEL_SDK_DISABLED="true",
-        DO_NOT_TRACK="1",
-        # tiktoken would download its data, of which litellm ships a copy.
-        TIKTOKEN_CACHE_DIR=str(Path(sysconfig.get_path("purelib"), "litellm/litellm_core_utils/tokenizers")),
-    )
-
-
 async def main() -> None:
-    # CUGA reads its settings as it is imported.
-    configure()
+    configure(MODEL, use_mock())
     from cuga import CugaAgent
     from langchain_core.tools import tool
 

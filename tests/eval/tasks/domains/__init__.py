@@ -1,0 +1,11 @@
+"""The evaluation's domains. All of their tools and tasks are model-written, and all of their data is generated."""
+
+from .clinic import Clinic
+from .fleet import Fleet
+from .hosting import Hosting
+from .museum import Museum
+from .school import School
+from .shop import Shop
+
+# Prompts and rules may be changed after reading the first part's transcripts. The second is only reported.
+PARTS = {"tune": [Shop, Fleet, School], "report": [Clinic, Hosting, Museum]}
