@@ -31,7 +31,7 @@ fn embed() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=TERRET_GUESTS");
     let (root, out) = (env::current_dir()?.join("../.."), PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()));
     let mut sources = sources(&root)?;
-    let mut components = vec![String::from("interpreter")];
+    let mut components = Vec::new();
     for name in names_in(&root.join("plugins"))?
         .into_iter()
         .filter(|name| root.join(format!("plugins/{name}/plugin.toml")).exists())
@@ -47,6 +47,10 @@ fn embed() -> io::Result<()> {
         Some(folder) => PathBuf::from(folder),
         None => build(&out, &components)?,
     };
+    let interpreter = built.join("interpreter.wasm");
+    println!("cargo::rerun-if-changed={}", interpreter.display());
+    println!("cargo::rustc-env=INTERPRETER_DIGEST={}", blake3::hash(&std::fs::read(interpreter)?));
+    components.push("interpreter".into());
     let sources = sources.iter().map(|path| (path.clone(), root.join(path)));
     let files =
         sources.chain(components.iter().map(|name| (format!("built/{name}.wasm"), built.join(format!("{name}.wasm")))));
@@ -81,7 +85,7 @@ fn build(out: &Path, components: &[String]) -> io::Result<PathBuf> {
     let libraries = program("RUSTC").args(["--print", "target-libdir", "--target", TARGET]).output();
     if !libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).exists()) {
         return Err(io::Error::other(format!(
-            "Terret's interpreter and plugins are built for {TARGET}. Run: rustup target add {TARGET}"
+            "Terret's plugins are built for {TARGET}. Run: rustup target add {TARGET}"
         )));
     }
     // OUT_DIR is <target>/<profile>/build/<crate>/out. Beside the profiles, one build serves them all.
@@ -97,8 +101,20 @@ fn build(out: &Path, components: &[String]) -> io::Result<PathBuf> {
     {
         cargo.env_remove(outer);
     }
+    let built = target_folder.join(TARGET).join("release");
     match cargo.status() {
-        Ok(status) if status.success() => Ok(target_folder.join(TARGET).join("release")),
-        failure => Err(io::Error::other(format!("cannot build the interpreter and the plugins: {failure:?}"))),
+        Ok(status) if status.success() => build_interpreter(&built).map(|()| built),
+        failure => Err(io::Error::other(format!("cannot build the plugins: {failure:?}"))),
+    }
+}
+
+fn build_interpreter(folder: &Path) -> io::Result<()> {
+    let python = if cfg!(windows) { "python" } else { "python3" };
+    match Command::new(python).arg("../../plugins/interpreter/build.py").arg(folder).status() {
+        Ok(status) if status.success() => Ok(()),
+        failure => Err(io::Error::other(format!(
+            "cannot build the Python interpreter: {failure:?}\n\
+             That needs {python} 3.10 or later, with venv. Install it, or set TERRET_GUESTS to a folder of built ones."
+        ))),
     }
 }

@@ -9,6 +9,7 @@ use crate::process::{cargo, run, target_folder};
 
 pub const MANIFEST: &str = "plugins/Cargo.toml";
 pub const TARGET: &str = "wasm32-wasip2";
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 pub const TESTED_NATIVELY: [&str; 5] = ["-pterret-sdk", "-pbriefing", "-pledger", "-predact", "-pspending_cap"];
 
 /// Gives the folder that holds every built component.
@@ -19,7 +20,10 @@ pub fn build() -> Result<PathBuf> {
             .with_context(|| format!("install Rust's target {TARGET}"))?;
     }
     run(&mut cargo_for_guests(["build", "--workspace", "--release", "--target", TARGET]))?;
-    Ok(target_folder().join("guests").join(TARGET).join("release"))
+    let built = target_folder().join("guests").join(TARGET).join("release");
+    run(Command::new(PYTHON).arg("plugins/interpreter/build.py").arg(&built))
+        .context("cannot build the Python interpreter, which needs Python 3.10 or later with venv")?;
+    Ok(built)
 }
 
 pub fn cargo_for_guests<const N: usize>(arguments: [&str; N]) -> Command {

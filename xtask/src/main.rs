@@ -2,6 +2,7 @@
 
 mod demo;
 mod dist;
+mod eval;
 mod guests;
 mod peers;
 mod process;
@@ -18,7 +19,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   lint             run the formatters' checks, the linters and the type checkers
   dist             pack a release for this platform
   bench [NAME]     measure a release build
-  eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds";
+  eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds
+  eval tasks       measure whole tasks with a real model; --help has its options";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -32,10 +34,7 @@ fn main() -> Result<()> {
         Some(("bench", rest)) => {
             run(cargo(["bench", "--bench", "bench", "--"]).args(rest).env("TERRET_GUESTS", guests::build()?))
         }
-        Some(("eval", rest)) => {
-            let arguments = ["test", "--workspace", "--exclude", "xtask", "--bench", "eval", "--"];
-            run(cargo(arguments).args(rest).env("TERRET_GUESTS", guests::build()?))
-        }
+        Some(("eval", rest)) => eval::measure(rest),
         _ => bail!(USAGE),
     }
 }

@@ -8,6 +8,8 @@ use serde_json::Value;
 use terret_core::model::Message;
 use terret_core::remote::Place;
 
+use crate::prompts;
+use crate::tools::is_named_in;
 use crate::values::Kept;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +17,9 @@ use crate::values::Kept;
 pub(crate) struct Conversation {
     pub(crate) messages: Vec<Arc<Message>>,
     pub(crate) variables: BTreeMap<String, Kept>,
+    /// For the names that blocks have bound and that are not JSON, the Python that binds each again.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) definitions: BTreeMap<String, String>,
     /// What the first message says of the history that compaction removed.
     pub(crate) summary: String,
     /// What each specialist remembers, which is so for this thread and no other.
@@ -50,10 +55,23 @@ impl Conversation {
         format!("{tool}_{count}")
     }
 
+    /// The definitions that some code names, and those that they name in turn.
+    pub(crate) fn definitions_used_by<'a>(&'a self, code: &'a str) -> Vec<&'a str> {
+        let mut unused: Vec<_> = self.definitions.iter().collect();
+        let mut sources = vec![code];
+        let mut read = 0;
+        while let Some(&source) = sources.get(read) {
+            sources.extend(unused.extract_if(.., |(name, _)| is_named_in(source, name)).map(|(_, used)| used.as_str()));
+            read += 1;
+        }
+        sources.split_off(1)
+    }
+
     /// What the user and the agent have said, without the calls.
     pub(crate) fn spoken(&self) -> String {
         let texts = self.messages.iter().filter_map(|message| match &**message {
-            Message::User { text } | Message::Assistant { text, .. } => Some(text.as_str()),
+            Message::User { text } => Some(prompts::without_date(text)),
+            Message::Assistant { text, .. } => Some(text.as_str()),
             Message::Tool { .. } => None,
         });
         texts.collect::<Vec<_>>().join("\n")

@@ -222,6 +222,10 @@ impl Harness {
             decided.extend(decision.records(&*journal.state().await)?);
         }
         journal.append_with(Record::Resumed, Append { status: Some(Status::Running), ..Append::default() }).await?;
+        let calls = journal.state().await.calls_to_continue();
+        if !calls.is_empty() {
+            journal.append(Record::Continued { calls }).await?;
+        }
         for record in decided {
             journal.append_with(record, Append { sync: true, ..Append::default() }).await?;
         }

@@ -10,6 +10,7 @@ mod driver;
 mod gate;
 mod harness;
 mod journal;
+mod lapses;
 mod policies;
 mod preview;
 mod prompts;

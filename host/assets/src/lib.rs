@@ -1,6 +1,9 @@
-//! What the binary embeds: the script interpreter, the standard plugins, the SDKs, the examples and the web page.
+//! What the binary embeds: the Python interpreter, the standard plugins, the SDKs, the examples and the web page.
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// The BLAKE3 hash of the component `interpreter`.
+pub const INTERPRETER_DIGEST: &str = env!("INTERPRETER_DIGEST");
 
 /// The files under a folder of the project, such as `sdk/python`, by their paths within it.
 pub fn folder(path: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {

@@ -97,6 +97,20 @@ pub struct ModelRequest {
     pub system: Arc<str>,
     pub messages: Vec<Arc<Message>>,
     pub tools: Arc<[ToolSpec]>,
+    /// What a block of the code protocol can call, by their names in Python and with their output schemas.
+    pub functions: Arc<[ToolSpec]>,
+    /// Stop reading a reply that goes on past the place in its text that this finds.
+    pub ends_at: Option<fn(&str) -> Option<usize>>,
+}
+
+/// How a model was asked to use its tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    /// By function calls: the provider's own, or ones in its text.
+    Calls,
+    /// By blocks of Python, each of which is a call of `run_python`.
+    Code,
 }
 
 /// A model's whole reply.
@@ -108,6 +122,8 @@ pub struct Reply {
     pub cut_off: bool,
     pub tokens: Tokens,
     pub reasoning: Option<Reasoning>,
+    /// Absent where a recording does not say. Such a reply is taken as it stands, since no other can be asked for.
+    pub protocol: Option<Protocol>,
 }
 
 /// Tokens as the provider counted them.

@@ -9,26 +9,61 @@ use crate::envelope::Failure;
 /// A script and all that it may see. Values are JSON text.
 pub struct Script {
     pub code: String,
-    /// Each tool's name, and the names of its arguments in order.
-    pub tools: Vec<(String, Vec<String>)>,
+    pub functions: Vec<Function>,
     pub variables: Vec<(String, String)>,
+    /// Present if it is a block of the code protocol, whose functions return plain data and raise on a failure.
+    pub block: Option<Block>,
     /// What it takes for the time, in milliseconds since 1970.
     pub now: i64,
+    /// All of its randomness follows from this.
+    pub seed: [u8; 32],
     /// For its own computing, without its calls.
     pub timeout: Duration,
     pub memory: usize,
+}
+
+/// A tool, as a script knows it.
+pub struct Function {
+    pub name: String,
+    /// The names of its arguments, in order.
+    pub parameters: Vec<String>,
+    /// Those of them that may be left out.
+    pub optional: Vec<String>,
+    /// The model has not seen it return anything in this run.
+    pub is_new: bool,
+    /// Its result is there to be read, as a skill is, and so is always shown whole.
+    pub is_for_reading: bool,
+}
+
+/// What a block has beyond any other script.
+pub struct Block {
+    /// The Python that binds again the names from earlier blocks that are not JSON.
+    pub definitions: Vec<String>,
+    /// How many characters of its output the model may be shown.
+    pub room: usize,
+    /// The functions to name when it calls one that does not exist.
+    pub offered: Vec<String>,
 }
 
 /// Where a script has got to.
 pub enum Step {
     /// It wants these tools called with these arguments.
     Calls(Box<dyn Paused>, Vec<(String, String)>),
-    Finished {
-        printed: String,
-        /// Top-level names that changed. One has no value if it no longer holds JSON.
-        variables: Vec<(String, Option<String>)>,
-        answer: Option<String>,
-    },
+    Finished(Finish),
+    /// An exception ended it. A block also has a report for the model.
+    Raised { error: String, report: Option<String> },
+}
+
+/// All that a script leaves when it succeeds.
+pub struct Finish {
+    pub printed: String,
+    /// Top-level names that changed. One has no value if it no longer holds JSON.
+    pub variables: Vec<(String, Option<String>)>,
+    /// For a block's other top-level names, such as its imports, the Python that binds each again.
+    pub definitions: Vec<(String, String)>,
+    pub answer: Option<String>,
+    /// What the model is shown of a block.
+    pub report: Option<String>,
 }
 
 #[async_trait]

@@ -15,6 +15,13 @@ pub const RUN_PYTHON: &str = "run_python";
 /// With a specialist's name after it, the tool that gives it a task.
 pub const DELEGATE_TO: &str = "delegate_to_";
 
+/// Whether Python forbids this as the name of a function or an argument.
+pub fn is_python_keyword(name: &str) -> bool {
+    const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
+        finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+    KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
 /// What a tool says about itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

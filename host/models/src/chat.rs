@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::Value;
-use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Reasoning, Reply};
+use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Protocol, Reasoning, Reply, Tokens};
 use terret_core::stream::Payloads;
 
 use crate::endpoint::{Endpoint, within};
@@ -14,6 +14,9 @@ use crate::spans;
 use crate::wire::{Offers, Prompt, Wire};
 
 const RESPONSE_BYTES: usize = 64 << 20;
+/// How far a reply may run past its end. Most stop by themselves within this, and so get to report their tokens.
+const OVERRUN_BYTES: usize = 80;
+const BYTES_PER_TOKEN: usize = 4;
 
 pub(crate) struct Chat {
     endpoint: Endpoint,
@@ -27,7 +30,7 @@ impl Chat {
     }
 
     /// Gives the reply, and the reasoning that must go back with it.
-    async fn attempt(&self, prompt: &Prompt<'_>, on_delta: OnDelta<'_>) -> Result<(Reply, Vec<Value>), Fault> {
+    async fn attempt(&self, request: &ModelRequest, prompt: &Prompt<'_>, on_delta: OnDelta<'_>) -> Result<(Reply, Vec<Value>), Fault> {
         let mut response = loop {
             let mut body = self.wire.body(prompt);
             body.add(&self.endpoint.settings.extra);
@@ -45,6 +48,15 @@ impl Chat {
                 return Err(Fault::new(Kind::Rejected, "the reply is larger than 64 MiB"));
             }
             payloads.feed(&chunk).iter().try_for_each(|payload| decoder.feed(payload, &sifted))?;
+            let sieve = sieve.lock().unwrap_or_else(PoisonError::into_inner);
+            let text = sieve.shown();
+            let end = request.ends_at.and_then(|find| find(text)).filter(|end| text.len() > end + OVERRUN_BYTES);
+            if let Some(end) = end {
+                // Dropping the response tells the server to stop.
+                let counted = decoder.finish().ok().map(|(reply, _)| reply.tokens).filter(|tokens| tokens.input > 0);
+                let tokens = counted.unwrap_or_else(|| estimate(request, text));
+                return Ok((Reply { text: text[..end].to_owned(), tokens, ..Reply::default() }, Vec::new()));
+            }
         }
         payloads.finish().iter().try_for_each(|payload| decoder.feed(payload, &sifted))?;
         let (mut reply, blocks) = decoder.finish()?;
@@ -54,14 +66,21 @@ impl Chat {
     }
 }
 
+/// For a reply that was left before its provider gave a count.
+fn estimate(request: &ModelRequest, written: &str) -> Tokens {
+    let read = request.system.len() + serde_json::to_vec(&request.messages).map_or(0, |json| json.len());
+    Tokens { input: (read / BYTES_PER_TOKEN) as u64, output: (written.len() / BYTES_PER_TOKEN) as u64 }
+}
+
 #[async_trait]
 impl ChatModel for Chat {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
         let (tools, span) = (self.offers.of(&request.tools, &*self.wire), spans::begin(&self.endpoint, request));
         let mut prompt = Prompt::new(request, tools.as_deref(), &self.endpoint);
-        let result = self.endpoint.with_retries(|| self.attempt(&prompt, on_delta), on_delta).await;
+        let result = self.endpoint.with_retries(|| self.attempt(request, &prompt, on_delta), on_delta).await;
         let result = result.map(|(reply, blocks)| Reply {
             reasoning: (!blocks.is_empty()).then(|| Reasoning { follows: prompt.fingerprint(), blocks }),
+            protocol: Some(Protocol::Calls),
             ..reply
         });
         spans::end(&span, &result);

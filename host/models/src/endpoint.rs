@@ -1,5 +1,6 @@
 //! A provider's server: posting to it, retrying, and saying what to do when that is no use.
 
+use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -44,6 +45,13 @@ impl Endpoint {
             Credentials::new(provider, &settings, env)?,
         );
         Ok(Self { provider, base_url, model, settings, credentials, client: OnceLock::new() })
+    }
+
+    /// Such a server most often has a small model.
+    pub(crate) fn is_local(&self) -> bool {
+        let host = self.base_url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_loopback = host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified());
+        self.provider == Provider::Ollama || is_loopback || host.rsplit('.').next() == Some("localhost")
     }
 
     pub(crate) fn output_tokens(&self) -> Option<u64> {
@@ -130,7 +138,7 @@ impl Endpoint {
             Kind::NoModel if self.provider == Provider::Ollama => {
                 format!("{server} has no model `{model}` ({cause})\n  run: ollama pull {model}")
             }
-            Kind::NoTools => format!("`{model}` has no function calls ({cause})\n  set LLM_TOOL_CALLING=text"),
+            Kind::NoTools => format!("`{model}` has no function calls ({cause})\n  set LLM_TOOL_CALLING=text, or LLM_TOOL_CALLING=code"),
             Kind::Declined => format!("{server} would not answer ({cause})\n  put the request another way"),
             Kind::NoModel => {
                 format!("{server} has no model `{model}` ({cause})\n  check the model's name and the base URL")

@@ -49,6 +49,11 @@ impl Sieve {
         }
     }
 
+    /// The reply's text so far, without its reasoning.
+    pub(crate) fn shown(&self) -> &str {
+        &self.shown
+    }
+
     pub(crate) fn finish(self, text: &str, on_delta: OnDelta<'_>) {
         on_delta(Delta::Text(text.trim_start().strip_prefix(&self.shown).unwrap_or_default()));
     }

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::json;
-use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Purpose, Reply, Tokens, ToolCall};
+use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, Tokens, ToolCall};
 
 const VERSION: u32 = 1;
 
@@ -40,6 +40,8 @@ struct Entry {
     cut_off: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     tokens: Tokens,
+    #[serde(default, skip_serializing_if = "is_default")]
+    protocol: Option<Protocol>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,6 +96,7 @@ impl ChatModel for Recorder {
             calls: calls.collect(),
             cut_off: reply.cut_off,
             tokens: reply.tokens,
+            protocol: reply.protocol.filter(|_| request.purpose == Purpose::Step),
         });
         let json = serde_json::to_string_pretty(&*recording).map_err(std::io::Error::from);
         let written = json.and_then(|json| std::fs::write(&self.path, json + "\n"));
@@ -118,7 +121,7 @@ impl Replayer {
         }
         let recording: Recording = serde_json::from_str(&text).map_err(|error| fault(&error))?;
         let (mut replies, mut next) = (HashMap::new(), HashMap::new());
-        for Entry { agent, purpose, position, text, calls, cut_off, tokens } in recording.replies {
+        for Entry { agent, purpose, position, text, calls, cut_off, tokens, protocol } in recording.replies {
             let next = next.entry((agent.clone(), purpose)).or_insert(0_usize);
             let position = position.unwrap_or(*next);
             *next = position.saturating_add(1);
@@ -129,7 +132,7 @@ impl Replayer {
             });
             replies.insert(
                 (agent, purpose, position),
-                Reply { text, calls: calls.collect(), cut_off, tokens, reasoning: None },
+                Reply { text, calls: calls.collect(), cut_off, tokens, reasoning: None, protocol },
             );
         }
         Ok(Self { path: path.to_owned(), replies })

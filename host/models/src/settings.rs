@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use terret_core::model::ChatModel;
 
 use crate::chat::Chat;
+use crate::code_protocol::CodeProtocol;
 use crate::endpoint::Endpoint;
 use crate::fallback::Fallback;
 use crate::providers::Provider;
@@ -60,6 +61,10 @@ pub(crate) enum ToolCalling {
     Native,
     /// In the prompt, for models that have no function calls.
     Text,
+    /// As Python functions, which small models use best.
+    Code,
+    /// `Code` for a local model, and `Native` for the rest.
+    Auto,
 }
 
 /// Why no model can be asked.
@@ -100,6 +105,7 @@ pub fn connect(
                 .map_err(|error| SettingsError::Invalid(format!("`fallback` in [model]: {error}")))?,
         };
         other.provider = other.provider.or(settings.provider);
+        other.tool_calling = other.tool_calling.or(settings.tool_calling.filter(|chosen| *chosen == ToolCalling::Auto));
         models.push(build(&mut other, env)?);
     }
     Ok((Arc::new(Fallback(models)), settings.context_window))
@@ -151,6 +157,7 @@ fn with_overrides(mut settings: ModelSettings, env: Env<'_>) -> Result<ModelSett
         settings = ModelSettings {
             context_window: settings.context_window,
             max_output_tokens: settings.max_output_tokens,
+            tool_calling: settings.tool_calling.filter(|chosen| *chosen == ToolCalling::Auto),
             ..ModelSettings::default()
         };
     }
@@ -174,6 +181,12 @@ fn build(settings: &mut ModelSettings, env: Env<'_>) -> Result<Arc<dyn ChatModel
         settings.context_window = settings.context_window.or(OLLAMA_WINDOW);
     }
     let endpoint = Endpoint::new(settings.clone(), env)?;
+    let is_local = endpoint.is_local();
     let chat = Arc::new(Chat::new(crate::wire::choose(&endpoint, env)?, endpoint));
-    Ok(if settings.tool_calling == Some(ToolCalling::Text) { Arc::new(TextProtocol(chat)) } else { chat })
+    Ok(match settings.tool_calling {
+        Some(ToolCalling::Text) => Arc::new(TextProtocol(chat)),
+        Some(ToolCalling::Code) => Arc::new(CodeProtocol(chat)),
+        Some(ToolCalling::Auto) if is_local => Arc::new(CodeProtocol(chat)),
+        Some(ToolCalling::Auto | ToolCalling::Native) | None => chat,
+    })
 }

@@ -37,6 +37,9 @@ pub enum LoadError {
     NoExports,
     #[error("it failed to describe itself ({0})")]
     Undescribed(Failure),
+    /// Its top level failed. The message has the place and the remedy.
+    #[error("{0}")]
+    Source(String),
     #[error("it changed while Terret was using it; start again")]
     Changed,
     #[error(
@@ -56,7 +59,7 @@ impl LoadError {
 /// One exact component.
 pub(crate) struct Code {
     pub(crate) sandbox: Arc<Sandbox>,
-    pub(crate) name: String,
+    name: String,
     pub(crate) digest: String,
     origin: Origin,
     linked: OnceCell<InstancePre<Guest>>,
@@ -82,8 +85,8 @@ impl Code {
         Ok(Self::new(sandbox, name, digest, Origin::File(path.to_owned())))
     }
 
-    pub(crate) fn embedded(sandbox: &Arc<Sandbox>, name: &str, bytes: &'static [u8]) -> Arc<Self> {
-        Self::new(sandbox, name, blake3::hash(bytes).to_string(), Origin::Embedded(bytes))
+    pub(crate) fn embedded(sandbox: &Arc<Sandbox>, name: &str, bytes: &'static [u8], digest: &str) -> Arc<Self> {
+        Self::new(sandbox, name, digest.to_owned(), Origin::Embedded(bytes))
     }
 
     fn new(sandbox: &Arc<Sandbox>, name: &str, digest: String, origin: Origin) -> Arc<Self> {

@@ -52,8 +52,9 @@ impl Default for Grants {
 }
 
 impl Grants {
-    /// The same limits with no powers.
-    pub(crate) fn limits_only(&self) -> Self {
-        Self { timeout: self.timeout, memory: self.memory, ..Self::default() }
+    /// The plugin's environment variables. Those of secrets hold only placeholders.
+    pub(crate) fn environment(&self) -> Vec<(String, String)> {
+        let secrets = self.secrets.iter().map(|secret| (secret.name.clone(), secret.placeholder()));
+        self.env.clone().into_iter().chain(secrets).collect()
     }
 }

@@ -15,8 +15,7 @@ use crate::{Sandbox, crash};
 
 pub(crate) struct Instance {
     pub(crate) store: Store<Guest>,
-    timeout: Duration,
-    spent: Duration,
+    limit: TimeLimit,
     _clock: Option<Arc<()>>,
 }
 
@@ -29,7 +28,7 @@ impl Instance {
         store.set_epoch_deadline(1);
         // Tokio's own yield, unlike a bare wake-up, lets its timers and sockets run first.
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
-        Self { store, timeout, spent: Duration::ZERO, _clock: sandbox.ticker.wind() }
+        Self { store, limit: TimeLimit::new(timeout), _clock: sandbox.ticker.wind() }
     }
 
     /// Enters the guest for at most the time that it has left.
@@ -37,16 +36,17 @@ impl Instance {
         &mut self,
         work: impl AsyncFnOnce(&mut Store<Guest>) -> wasmtime::Result<T>,
     ) -> Result<T, Failure> {
-        let start = Instant::now();
-        let result = tokio::time::timeout(self.timeout.saturating_sub(self.spent), work(&mut self.store)).await;
-        self.spent += start.elapsed();
-        match result {
-            Ok(result) => result.map_err(|error| crash::explain(&error, self.store.data())),
-            Err(_) => {
-                let limit = humantime::format_duration(self.timeout);
-                Err(Failure::new(code::TIMEOUT, format!("It was stopped at its time limit of {limit}.")))
-            }
-        }
+        let result = self.limit.spend(work(&mut self.store)).await?;
+        result.map_err(|error| crash::explain(&error, self.store.data()))
+    }
+
+    /// For a caller that keeps the time itself.
+    pub(crate) async fn enter_untimed<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&mut Store<Guest>) -> wasmtime::Result<T>,
+    ) -> Result<T, Failure> {
+        let result = work(&mut self.store).await;
+        result.map_err(|error| crash::explain(&error, self.store.data()))
     }
 
     /// Unmapping its memory takes a third of a short call, so that waits until the thread has nothing else to do.
@@ -55,6 +55,28 @@ impl Instance {
             tokio::task::yield_now().await;
             drop(self);
         });
+    }
+}
+
+/// Time that is spent in parts.
+pub(crate) struct TimeLimit {
+    whole: Duration,
+    spent: Duration,
+}
+
+impl TimeLimit {
+    pub(crate) fn new(whole: Duration) -> Self {
+        Self { whole, spent: Duration::ZERO }
+    }
+
+    pub(crate) async fn spend<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        let start = Instant::now();
+        let result = tokio::time::timeout(self.whole.saturating_sub(self.spent), work).await;
+        self.spent += start.elapsed();
+        result.map_err(|_| {
+            let limit = humantime::format_duration(self.whole);
+            Failure::new(code::TIMEOUT, format!("It was stopped at its time limit of {limit}."))
+        })
     }
 }
 

@@ -1,86 +1,123 @@
-//! Runs scripts in the interpreter component, in the same sandbox as plugins and with no grants.
+//! The embedded Python, which runs scripts in the same sandbox as plugins and with no grants.
 
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use terret_core::envelope::{Failure, code};
-use terret_core::script::{Interpreter, Paused, Script, Step};
+use terret_core::script::{Finish, Interpreter, Paused, Script, Step};
+use tokio::sync::{mpsc, oneshot};
 use wasmtime::Store;
 
-use crate::capabilities::Guest;
+use crate::Sandbox;
+use crate::capabilities::{Guest, Reached};
 use crate::code::Code;
-use crate::instance::{Instance, apart};
-use crate::{Grants, Sandbox};
+use crate::instance::{Instance, TimeLimit, apart};
+use crate::python::exports::terret::script::scripts;
+use crate::python::terret::script::progress;
 
-mod bindings {
-    wasmtime::component::bindgen!({ path: "../../plugins/interpreter/interpreter.wit", exports: { default: async } });
-}
-
-/// Nothing of it is read, let alone compiled, until the first script.
+/// Nothing of it is read, let alone compiled, until the first script or the first call of a drop-in plugin.
 pub struct SandboxedInterpreter {
     sandbox: Arc<Sandbox>,
     component: &'static [u8],
+    /// Identifies the component, which is too large to hash at every start.
+    digest: &'static str,
     code: OnceLock<Arc<Code>>,
 }
 
 impl SandboxedInterpreter {
-    pub fn new(sandbox: Arc<Sandbox>, component: &'static [u8]) -> Self {
-        Self { sandbox, component, code: OnceLock::new() }
+    pub fn new(sandbox: Arc<Sandbox>, component: &'static [u8], digest: &'static str) -> Self {
+        Self { sandbox, component, digest, code: OnceLock::new() }
+    }
+
+    pub(crate) fn code(&self) -> Arc<Code> {
+        let embedded = || Code::embedded(&self.sandbox, "the Python interpreter", self.component, self.digest);
+        self.code.get_or_init(embedded).clone()
     }
 }
 
 #[async_trait]
 impl Interpreter for SandboxedInterpreter {
     async fn start(&self, script: Script) -> Result<Step, Failure> {
-        let code = self.code.get_or_init(|| Code::embedded(&self.sandbox, "the script interpreter", self.component));
-        apart(start(code.clone(), script)).await
+        apart(start(self.code(), script)).await
     }
 }
 
 async fn start(code: Arc<Code>, script: Script) -> Result<Step, Failure> {
-    let linked = code.linked().await.map_err(|error| code.unavailable(&error))?;
-    let Script { code: text, tools, variables, now, timeout, memory } = script;
-    let tools = tools.into_iter().map(|(name, parameters)| bindings::Tool { name, parameters }).collect();
-    let script = bindings::Script { code: text, tools, variables, now };
-    let guest = Guest::new(&Grants { memory, ..Grants::default() }, None)?;
-    let mut instance = Instance::new(&code.sandbox, guest, timeout);
+    let linked = code.linked().await.map_err(|error| code.unavailable(&error))?.clone();
+    let (sender, steps) = mpsc::channel(1);
+    let (timeout, memory) = (script.timeout, script.memory);
+    let mut instance = Instance::new(&code.sandbox, Guest::for_script(&script, sender), timeout);
     // A script hands back all of its variables at once.
     instance.store.set_hostcall_fuel(memory);
-    let started = instance.enter(async |store: &mut Store<Guest>| {
-        let exports = bindings::InterpreterPre::new(linked.clone())?.instantiate_async(&mut *store).await?;
-        Ok((exports.call_start(store, &script).await?, exports))
-    });
-    let (step, exports) = started.await?;
-    Box::new(Session { instance, exports }).at(step)
+    let script = for_guest(script);
+    let running = async move {
+        let run = async |store: &mut Store<Guest>| {
+            let component = linked.instantiate_async(&mut *store).await?;
+            // The interpreter's own memory is not the script's.
+            store.data_mut().memory.allow_more(memory);
+            scripts::GuestIndices::new(&linked)?.load(&mut *store, &component)?.call_run(store, &script).await
+        };
+        let ended = instance.enter_untimed(run).await;
+        ended.err().unwrap_or_else(|| Failure::new(code::CRASHED, "It crashed."))
+    };
+    Box::new(Session { running: Box::pin(running), steps, reply: None, limit: TimeLimit::new(timeout) }).advance().await
 }
 
+/// A script that has begun. It gets on only while `advance` is awaited.
 struct Session {
-    instance: Instance,
-    exports: bindings::Interpreter,
+    /// Owns the instance. It ends only if the script dies, since a script that ends waits to be dropped.
+    running: BoxFuture<'static, Failure>,
+    steps: mpsc::Receiver<Reached>,
+    /// Where the envelopes for its last calls go.
+    reply: Option<oneshot::Sender<Vec<String>>>,
+    limit: TimeLimit,
 }
 
 impl Session {
-    fn at(self: Box<Self>, step: bindings::Step) -> Result<Step, Failure> {
-        match step {
-            bindings::Step::Calls(calls) => Ok(Step::Calls(self, calls)),
-            bindings::Step::Finished(bindings::Finish { printed, variables, answer }) => {
-                self.instance.retire();
-                Ok(Step::Finished { printed, variables, answer })
+    async fn advance(mut self: Box<Self>) -> Result<Step, Failure> {
+        let Self { running, steps, limit, .. } = &mut *self;
+        let next = async {
+            tokio::select! {
+                failure = running => Err(failure),
+                Some(reached) = steps.recv() => Ok(reached),
             }
-            bindings::Step::Raised(error) => Err(Failure::new(code::SCRIPT_ERROR, error)),
-        }
+        };
+        let Reached { step, reply } = limit.spend(next).await??;
+        self.reply = Some(reply);
+        Ok(match step {
+            progress::Step::Calls(calls) => Step::Calls(self, calls),
+            progress::Step::Finished(progress::Finish { printed, variables, definitions, answer, report }) => {
+                Step::Finished(Finish { printed, variables, definitions, answer, report })
+            }
+            progress::Step::Raised(progress::Raised { error, report }) => Step::Raised { error, report },
+        })
     }
 }
 
 #[async_trait]
 impl Paused for Session {
     async fn resume(mut self: Box<Self>, envelopes: Vec<String>) -> Result<Step, Failure> {
-        apart(async move {
-            let Self { instance, exports } = &mut *self;
-            let step =
-                instance.enter(async |store: &mut Store<Guest>| exports.call_resume(store, &envelopes).await).await?;
-            self.at(step)
-        })
-        .await
+        if let Some(reply) = self.reply.take() {
+            // If the script is gone, `advance` says why.
+            let _ = reply.send(envelopes);
+        }
+        apart(self.advance()).await
     }
+}
+
+fn for_guest(script: Script) -> scripts::Script {
+    let functions = script.functions.into_iter().map(|function| scripts::Function {
+        name: function.name,
+        parameters: function.parameters,
+        optional: function.optional,
+        is_new: function.is_new,
+        is_for_reading: function.is_for_reading,
+    });
+    let block = script.block.map(|block| scripts::Block {
+        definitions: block.definitions,
+        room: block.room.try_into().unwrap_or(u32::MAX),
+        offered: block.offered,
+    });
+    scripts::Script { code: script.code, functions: functions.collect(), variables: script.variables, block }
 }

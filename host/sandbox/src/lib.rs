@@ -5,6 +5,7 @@ mod cache;
 mod capabilities;
 mod code;
 mod crash;
+mod drop_in;
 mod engine;
 mod grants;
 mod instance;
@@ -15,6 +16,7 @@ mod policy;
 
 pub use cache::{cache_folder, fingerprint};
 pub use code::{LoadError, read_component, sha256};
+pub use drop_in::DropIn;
 pub use engine::{OnCompile, Sandbox};
 pub use grants::{Folder, Grants};
 pub use interpreter::SandboxedInterpreter;
@@ -33,6 +35,15 @@ mod bindings {
             }",
         world: "terret:host/plugin",
         imports: { "terret:plugin/state": async | trappable },
+        exports: { default: async },
+    });
+}
+
+/// The embedded Python's own interface.
+mod python {
+    wasmtime::component::bindgen!({
+        path: "../../plugins/interpreter/interpreter.wit",
+        imports: { default: async | trappable },
         exports: { default: async },
     });
 }

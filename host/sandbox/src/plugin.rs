@@ -1,4 +1,4 @@
-//! A component that exports the plugin interface, as a source of tools.
+//! A component that exports the plugin interface, or a Python file that the interpreter runs, as a source of tools.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,19 +10,22 @@ use terret_core::envelope::{Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::tool::{CallContext, ToolOutcome, ToolSource, ToolSpec};
 use wasmtime::Store;
-use wasmtime::component::InstancePre;
+use wasmtime::component::{Instance as Component, InstancePre};
 
 use crate::bindings::exports::terret::plugin::{policy, tools};
 use crate::capabilities::{Caller, Guest};
 use crate::code::{Code, LoadError};
 use crate::instance::{Instance, apart};
 use crate::network::Session;
-use crate::{Grants, Sandbox};
+use crate::{DropIn, Grants, Sandbox, SandboxedInterpreter};
 
 /// A loaded plugin. Its code is compiled, or read from the cache, at its first call.
 #[derive(Clone)]
 pub struct Plugin {
+    name: Arc<str>,
     code: Arc<Code>,
+    /// Present where `code` is the interpreter.
+    drop_in: Option<Arc<DropIn>>,
     pub(crate) grants: Arc<Grants>,
     description: Arc<Description>,
 }
@@ -50,16 +53,36 @@ impl Plugin {
         {
             return Err(LoadError::NotAsLocked);
         }
-        let note = format!("{}.about", code.digest);
-        let description = match sandbox.cache.note(&note) {
+        Self::described(name, code, None, grants).await
+    }
+
+    pub async fn from_source(
+        interpreter: &SandboxedInterpreter,
+        name: &str,
+        drop_in: DropIn,
+        grants: Grants,
+    ) -> Result<Self, LoadError> {
+        Self::described(name, interpreter.code(), Some(drop_in), grants).await
+    }
+
+    async fn described(name: &str, code: Arc<Code>, drop_in: Option<DropIn>, grants: Grants) -> Result<Self, LoadError> {
+        let cache = &code.sandbox.cache;
+        let note = format!("{}{}.about", code.digest, drop_in.as_ref().map_or("", |source| &source.digest));
+        let description = match cache.note(&note) {
             Some(description) => description,
             None => {
-                let description = describe(&code, &grants.limits_only()).await?;
-                sandbox.cache.keep_note(&note, &description);
+                let description = describe(&code, drop_in.as_ref(), &grants).await?;
+                cache.keep_note(&note, &description);
                 description
             }
         };
-        Ok(Self { code, grants: Arc::new(grants), description: Arc::new(description) })
+        let drop_in = drop_in.map(Arc::new);
+        Ok(Self { name: name.into(), code, drop_in, grants: Arc::new(grants), description: Arc::new(description) })
+    }
+
+    /// Whether it runs from its source.
+    pub fn is_drop_in(&self) -> bool {
+        self.drop_in.is_some()
     }
 
     pub fn tools(&self) -> &[ToolSpec] {
@@ -71,27 +94,45 @@ impl Plugin {
         self.description.stages.as_deref()
     }
 
-    /// A new store for one call. `more` holds the fields of its context that are not the gate's.
-    pub(crate) async fn instantiate(
+    /// A new store for one call, and whom it is to work for. `more` holds the fields of its context that are not
+    /// the gate's.
+    pub(crate) async fn prepare(
         &self,
         context: CallContext,
         more: Value,
-    ) -> Result<(InstancePre<Guest>, Instance), Failure> {
+    ) -> Result<(InstancePre<Guest>, Instance, Caller), Failure> {
         let linked = self.code.linked().await.map_err(|error| self.code.unavailable(&error))?;
-        let network = Some(Session::new(&self.code.name, self.grants.clone(), self.code.sandbox.dialler.clone()));
-        let guest = Guest::new(
-            &self.grants,
-            Some(Caller { plugin: format!("{}{}", self.grants.state_prefix, self.code.name), more, context, network }),
-        )?;
-        Ok((linked.clone(), Instance::new(&self.code.sandbox, guest, self.grants.timeout)))
+        let network = Some(Session::new(&self.name, self.grants.clone(), self.code.sandbox.dialler.clone()));
+        let caller = Caller { plugin: format!("{}{}", self.grants.state_prefix, self.name), more, context, network };
+        let instance = Instance::new(&self.code.sandbox, Guest::new(&self.grants), self.grants.timeout);
+        Ok((linked.clone(), instance, caller))
+    }
+
+    /// Makes its instance, with its grants. A source's top level runs before they apply, as it does in a build.
+    pub(crate) async fn instantiate(
+        &self,
+        store: &mut Store<Guest>,
+        linked: &InstancePre<Guest>,
+        caller: Caller,
+    ) -> wasmtime::Result<Component> {
+        let Some(drop_in) = &self.drop_in else {
+            store.data_mut().grant(&self.grants, caller)?;
+            return linked.instantiate_async(store).await;
+        };
+        let interpreter = linked.instantiate_async(&mut *store).await?;
+        let loaded = drop_in.load(store, linked, &interpreter, false).await?;
+        let exports = loaded.map_err(|problem| Failure::new(code::CRASHED, problem))?;
+        store.data_mut().grant(&self.grants, caller)?;
+        exports.call_grant(store, &self.grants.environment()).await?;
+        Ok(interpreter)
     }
 
     async fn call_tool(self, tool: String, arguments: String, context: CallContext) -> Result<ToolOutcome, Failure> {
-        let (linked, mut instance) =
-            self.instantiate(context, serde_json::json!({"config": self.grants.config})).await?;
+        let (linked, mut instance, caller) =
+            self.prepare(context, serde_json::json!({"config": self.grants.config})).await?;
         let returned = instance
             .enter(async |store: &mut Store<Guest>| {
-                let component = linked.instantiate_async(&mut *store).await?;
+                let component = self.instantiate(store, &linked, caller).await?;
                 let exports = tools::GuestIndices::new(&linked)?.load(&mut *store, &component)?;
                 exports.call_call_tool(store, &tool, &arguments).await
             })
@@ -109,11 +150,11 @@ impl Plugin {
 #[async_trait]
 impl ToolSource for Plugin {
     fn name(&self) -> &str {
-        &self.code.name
+        &self.name
     }
 
     fn digest(&self) -> Option<&str> {
-        Some(&self.code.digest)
+        Some(self.drop_in.as_ref().map_or(&self.code.digest, |source| &source.digest))
     }
 
     async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome {
@@ -122,16 +163,20 @@ impl ToolSource for Plugin {
     }
 }
 
-async fn describe(code: &Arc<Code>, grants: &Grants) -> Result<Description, LoadError> {
+async fn describe(code: &Arc<Code>, drop_in: Option<&DropIn>, grants: &Grants) -> Result<Description, LoadError> {
     let linked = code.linked().await?;
     let (tools, policy) = (tools::GuestIndices::new(linked).ok(), policy::GuestIndices::new(linked).ok());
     if tools.is_none() && policy.is_none() {
         return Err(LoadError::NoExports);
     }
-    let guest = Guest::new(grants, None).map_err(LoadError::Undescribed)?;
-    let mut instance = Instance::new(&code.sandbox, guest, grants.timeout);
+    let mut instance = Instance::new(&code.sandbox, Guest::new(grants), grants.timeout);
     let described = instance.enter(async |store: &mut Store<Guest>| {
         let component = linked.instantiate_async(&mut *store).await?;
+        if let Some(drop_in) = drop_in
+            && let Err(problem) = drop_in.load(store, linked, &component, true).await?
+        {
+            return Ok(Err(LoadError::Source(problem)));
+        }
         let listed = match tools {
             Some(tools) => tools.load(&mut *store, &component)?.call_list_tools(&mut *store).await?,
             None => Vec::new(),
@@ -140,9 +185,10 @@ async fn describe(code: &Arc<Code>, grants: &Grants) -> Result<Description, Load
             Some(policy) => Some(policy.load(&mut *store, &component)?.call_stages(&mut *store).await?),
             None => None,
         };
-        Ok((listed, stages))
+        // The interpreter exports a policy whether or not the source has one.
+        Ok(Ok((listed, stages.filter(|stages| drop_in.is_none() || !stages.is_empty()))))
     });
-    let (listed, stages) = described.await.map_err(LoadError::Undescribed)?;
+    let (listed, stages) = described.await.map_err(LoadError::Undescribed)??;
     let tools = listed.into_iter().map(read_spec).collect::<Result<_, _>>().map_err(LoadError::Undescribed)?;
     Ok(Description { tools, stages })
 }

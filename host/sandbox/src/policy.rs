@@ -38,10 +38,10 @@ impl PluginPolicy {
         context: CallContext,
     ) -> Result<(Verdict, Option<StateChange>), Failure> {
         let more = json!({"config": self.config, "request": request, "policy": self.name});
-        let (linked, mut instance) = self.plugin.instantiate(context, more).await?;
+        let (linked, mut instance, caller) = self.plugin.prepare(context, more).await?;
         let returned = instance
             .enter(async |store: &mut Store<Guest>| {
-                let component = linked.instantiate_async(&mut *store).await?;
+                let component = self.plugin.instantiate(store, &linked, caller).await?;
                 let exports = policy::GuestIndices::new(&linked)?.load(&mut *store, &component)?;
                 exports.call_check(store, &stage.as_str().to_owned(), &subject).await
             })

@@ -82,7 +82,7 @@ impl AgentBuilder {
         self
     }
 
-    /// Loads every `*.wasm` in a folder.
+    /// Loads every component and Python source in a folder.
     pub fn plugins(mut self, folder: impl Into<PathBuf>) -> Self {
         self.app.layout.plugin_folders.push(folder.into());
         self

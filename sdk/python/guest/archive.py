@@ -43,6 +43,17 @@ def install(roots: list[str]) -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder([STANDARD_LIBRARY, *roots]))
 
 
+def add(root: str, files: dict[str, bytes]) -> None:
+    """Adds a root after the others, from files that are already in memory."""
+    for relative, content in files.items():
+        path = f"{root}/{relative}"
+        _files[path] = zlib.compress(content, level=0)
+        while path != root:
+            path, name = os.path.split(path)
+            _folders[path] = sorted({*_folders.get(path, []), name})
+    next(finder for finder in sys.meta_path if isinstance(finder, _Finder)).roots.append(root)
+
+
 def spec_of_file(name: str, root: str, relative: str) -> ModuleSpec:
     loader: Any = _Loader(root, relative)
     spec = ModuleSpec(name, loader, origin=f"{root}/{relative}")

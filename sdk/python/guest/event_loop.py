@@ -4,7 +4,7 @@ import asyncio
 import time
 
 
-class _Timers(asyncio.BaseEventLoop):
+class Timers(asyncio.BaseEventLoop):
     """Runs tasks and timers. HTTP blocks, so there is nothing else to wait for."""
 
     def __init__(self) -> None:
@@ -15,8 +15,11 @@ class _Timers(asyncio.BaseEventLoop):
         if timeout is None:
             raise RuntimeError("every task is waiting, and nothing is left to wake one")
         if timeout > 0:
-            time.sleep(timeout)
+            self.pass_time(timeout)
         return []
+
+    def pass_time(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def _process_events(self, events: list[object]) -> None:
         """There are none."""
@@ -25,6 +28,6 @@ class _Timers(asyncio.BaseEventLoop):
         """No other thread can need to wake the loop."""
 
 
-def install() -> None:
+def install(loop: type[Timers] = Timers) -> None:
     """Makes `asyncio.run` use this loop."""
-    asyncio.new_event_loop = asyncio.events.new_event_loop = _Timers
+    asyncio.new_event_loop = asyncio.events.new_event_loop = loop

@@ -1,72 +1,49 @@
-"""The component's exports. componentize-py finds `Tools` and `Policy` by name."""
+"""A built plugin's exports. Importing this runs the plugin's source, as the builder's `plan.json` says.
+
+componentize-py finds `Tools` and `Policy` by name.
+"""
 
 import gc
 import json
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from pathlib import Path
 
-from componentize_py_types import Err
-from wit_world import exports
-from wit_world.imports import terret_plugin_types as types
+from terret import _host, _policy, _tool
 
-from terret import Ask, Deny, Failure, Replace, _host, _policy, _tool
+from . import archive, host
+from .interfaces import Policy, Tools
+from .loading import Loading, import_common_modules
 
-from . import host, loading
+__all__ = ["Policy", "Tools"]
 
-
-class Tools:
-    def list_tools(self) -> list[Any]:
-        return [
-            exports.tools.Tool(
-                tool.name,
-                tool.listing["description"],
-                json.dumps(tool.listing["input_schema"]),
-                tool.listing["output_schema"] and json.dumps(tool.listing["output_schema"]),
-                json.dumps(tool.annotations),
-            )
-            for tool in _tool.registered
-        ]
-
-    def call_tool(self, name: str, arguments: str) -> Any:
-        return _answer(lambda: _tool.find(name).call(arguments))
+_STAGE = Path(__file__).parent.parent
+_SOURCE, _SIBLINGS, _PACKAGES = (str(_STAGE / name) for name in ("plugin-source", "plugin-siblings", "plugin-packages"))
 
 
-class Policy:
-    def stages(self) -> list[str]:
-        return _policy.registered[0].stages
-
-    def check(self, stage: str, subject: str) -> Any:
-        return _answer(lambda: _verdict(_policy.registered[0].check(stage, subject)))
-
-
-def _verdict(verdict: _policy.Verdict) -> Any:
-    match verdict:
-        case Deny(reason):
-            return exports.policy.Verdict_Deny(reason)
-        case Ask(question):
-            return exports.policy.Verdict_Ask(question)
-        case Replace(subject):
-            return exports.policy.Verdict_Replace(_policy.subject_json(subject))
-    return exports.policy.Verdict_Allow()
-
-
-def _answer(work: Callable[[], Any]) -> Any:
+def _load() -> None:
+    """Answers in `report.json` and raises, which spares the snapshot, if the source fails or is not as planned."""
+    plan = json.loads((_STAGE / "plan.json").read_text())
+    report = _STAGE / "report.json"
+    loading = Loading(plan["source"], plan["files"])
     try:
-        return work()
-    except Failure as failure:
-        raise Err(types.Failure(failure.code, failure.message)) from None
-    except KeyboardInterrupt:
-        raise Err(types.Failure("crashed", "KeyboardInterrupt")) from None
-    finally:
-        # The instance is dropped without the interpreter ever exiting.
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, ValueError):
-                stream.flush()
+        # `importlib.metadata` looks on the path.
+        sys.path.append(_PACKAGES)
+        archive.install([_SIBLINGS, _PACKAGES, _SOURCE])
+        loading.run_source(plan["module"], _SOURCE)
+        loading.import_all(plan["imports"])
+        import_common_modules()
+        loading.check_definitions()
+        loading.prepare_event_loop()
+    except BaseException as error:
+        report.write_text(json.dumps({"problem": loading.describe(error)}))
+        raise RuntimeError("the source failed to load") from None
+    exports = [name for name, found in (("tools", _tool.registered), ("policy", _policy.registered)) if found]
+    if exports != plan["exports"]:
+        report.write_text(json.dumps({"exports": exports}))
+        raise RuntimeError("the source defines other exports than were planned")
 
 
-loading.load()
+_load()
 _host.current = host.Wasm()
 # A collection during a call would otherwise write to, and so copy, most pages of the snapshot.
 gc.collect()

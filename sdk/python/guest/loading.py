@@ -1,4 +1,4 @@
-"""Runs the plugin's source at build time, as the builder's `plan.json` says, and answers in `report.json`."""
+"""Runs the top level of a plugin's source, and says which line is to blame if that fails."""
 
 import inspect
 import json
@@ -6,7 +6,6 @@ import sys
 import traceback
 from importlib import import_module
 from importlib.util import module_from_spec
-from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from terret import _host, _policy, _tool
@@ -14,8 +13,6 @@ from terret._failure import DefinitionError, summary
 
 from . import archive
 
-_STAGE = Path(__file__).parent.parent
-_SOURCE, _SIBLINGS, _PACKAGES = (str(_STAGE / name) for name in ("plugin-source", "plugin-siblings", "plugin-packages"))
 # What the standard library imports late on common paths. From the archive, each call would compile them again.
 _WARM = (
     "_strptime",
@@ -33,34 +30,41 @@ class _NoCallYet:
 
     def __getattr__(self, name: str) -> NoReturn:
         raise DefinitionError(
-            "state, context() and http exist only during a call, and the top of a module runs at build time",
+            "state, context() and http exist only during a call, and the top of a module runs before any",
             "move this into a tool",
         )
 
 
-class _Loading:
-    def __init__(self) -> None:
-        self.plan = json.loads((_STAGE / "plan.json").read_text())
-        # The file and line to blame where a traceback names none of the author's.
-        self.place: tuple[str, int | None] = (self.plan["source"], None)
+def import_common_modules() -> None:
+    for name in _WARM:
+        import_module(name)
 
-    def run(self) -> None:
-        # `importlib.metadata` looks on the path.
-        sys.path.append(_PACKAGES)
-        archive.install([_SIBLINGS, _PACKAGES, _SOURCE])
-        spec = archive.spec_of_file(self.plan["module"], _SOURCE, self.plan["source"])
+
+class Loading:
+    def __init__(self, source: str, files: list[str]) -> None:
+        self.source = source
+        self.files = files
+        # The file and line to blame where a traceback names none of the author's.
+        self.place: tuple[str, int | None] = (source, None)
+
+    def run_source(self, name: str, root: str) -> None:
+        """Runs it as the module `name`. `root` is its folder in the archive."""
+        _host.current = cast(_host.Host, _NoCallYet())
+        spec = archive.spec_of_file(name, root, self.source)
         sys.modules[spec.name] = module = module_from_spec(spec)
         cast(Any, spec.loader).exec_module(module)
-        for wanted in self.plan["imports"]:
+
+    def import_all(self, imports: list[dict[str, Any]]) -> None:
+        """Also those inside functions, so that no call has to compile them."""
+        for wanted in imports:
             self.place = (wanted["file"], wanted["line"])
             try:
                 __import__(wanted["module"], fromlist=wanted["names"])
             except ImportError:
                 if not wanted["optional"]:
                     raise
-        for name in _WARM:
-            import_module(name)
-        self.check_definitions()
+
+    def prepare_event_loop(self) -> None:
         definitions: list[_tool.Tool | _policy.Policy] = [*_tool.registered, *_policy.registered]
         if "asyncio" in sys.modules or any(inspect.iscoroutinefunction(each.function) for each in definitions):
             import_module(".event_loop", __package__).install()
@@ -80,13 +84,13 @@ class _Loading:
 
     def blame(self, function: Any) -> None:
         code = getattr(inspect.unwrap(function), "__code__", None)
-        self.place = (code.co_filename, code.co_firstlineno) if code else (self.plan["source"], None)
+        self.place = (code.co_filename, code.co_firstlineno) if code else (self.source, None)
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         if isinstance(error, SyntaxError) and error.filename:
             places.append((error.filename, error.lineno))
-        file, line = next((place for place in reversed(places) if place[0] in self.plan["files"]), self.place)
+        file, line = next((place for place in reversed(places) if place[0] in self.files), self.place)
         if isinstance(error, DefinitionError):
             return {"file": file, "line": line, "cause": error.cause, "remedy": error.remedy}
         return {"file": file, "line": line, "cause": summary(error), "missing": _missing_module(error)}
@@ -100,18 +104,3 @@ def _missing_module(error: BaseException | None) -> str | None:
         missing = (f"{error.name}.{attribute}" if attribute else error.name) or missing
         error = error.__cause__ or error.__context__
     return missing
-
-
-def load() -> None:
-    """Raises if the source fails, or defines other exports than were planned, which spares the snapshot."""
-    loading, report = _Loading(), _STAGE / "report.json"
-    _host.current = cast(_host.Host, _NoCallYet())
-    try:
-        loading.run()
-    except BaseException as error:
-        report.write_text(json.dumps({"problem": loading.describe(error)}))
-        raise RuntimeError("the source failed to load") from None
-    exports = [name for name, found in (("tools", _tool.registered), ("policy", _policy.registered)) if found]
-    if exports != loading.plan["exports"]:
-        report.write_text(json.dumps({"exports": exports}))
-        raise RuntimeError("the source defines other exports than were planned")

@@ -33,7 +33,7 @@ pub(crate) struct Run<'a> {
     /// The agent that has delegated to this one.
     pub(crate) parent: Option<&'a Run<'a>>,
     /// Fixed for the run, as prompt caches need.
-    offer: &'a Offer,
+    pub(crate) offer: &'a Offer,
 }
 
 /// Why an action could not be carried through.

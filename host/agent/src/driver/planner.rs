@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use terret_core::event::EventKind;
-use terret_core::model::{Delta, ModelError, ModelRequest, Purpose, Reply, ToolCall};
+use terret_core::model::{Delta, ModelError, ModelRequest, Protocol, Purpose, Reply, ToolCall};
+use terret_core::tool::RUN_PYTHON;
 
 use super::{Halt, Run};
-use crate::compaction;
+use crate::{compaction, lapses};
 use crate::gate::Checked;
 use crate::journal::record::{self, AskedCall, Record};
 use crate::settings::Mode;
@@ -24,11 +25,13 @@ impl Run<'_> {
                 system: self.harness.system.clone(),
                 messages: state.conversation.messages.clone(),
                 tools: self.offer.tools.clone(),
+                functions: self.offer.functions.clone(),
+                ends_at: None,
             };
             // An answer that is yet to be checked or screened may be withdrawn.
             (request, state.mode != Mode::Accurate && !state.screening.hides_text)
         };
-        let Reply { text, calls, reasoning, cut_off, tokens } = match self
+        let Reply { text, calls, reasoning, cut_off, tokens, protocol } = match self
             .model
             .reply(&request, &|delta| self.stream(delta, streams))
             .await
@@ -42,8 +45,21 @@ impl Run<'_> {
                 return self.compact(dropped.ok_or_else(|| Halt::fail(format!("{error}\n  {remedy}")))?).await;
             }
         };
-        let calls = tidy(calls, &self.harness.toolbox, &*self.journal.state().await);
-        Ok(self.journal.append(Record::Replied(record::Reply { text, calls, reasoning, cut_off, tokens })).await?)
+        let reply = {
+            let state = self.journal.state().await;
+            let is_answer = calls.is_empty() && !cut_off && self.offer.tools.iter().any(|tool| tool.name == RUN_PYTHON);
+            let lapse = protocol.filter(|_| is_answer).and_then(|protocol| lapses::find(&text, protocol, &state));
+            record::Reply {
+                calls: tidy(calls, &self.harness.toolbox, &state),
+                is_code: protocol == Some(Protocol::Code),
+                sent_back: lapse.map(str::to_owned),
+                text,
+                reasoning,
+                cut_off,
+                tokens,
+            }
+        };
+        Ok(self.journal.append(Record::Replied(reply)).await?)
     }
 
     fn stream(&self, delta: Delta<'_>, shows_text: bool) {
@@ -61,24 +77,15 @@ impl Run<'_> {
 fn tidy(calls: Vec<ToolCall>, toolbox: &Toolbox, state: &RunState) -> Vec<AskedCall> {
     let mut taken = HashSet::new();
     let tidy_one = |mut written: ToolCall| {
-        let mut number = state.calls.len() + taken.len();
-        while !is_fit_id(&written.id)
-            || state.calls.contains_key(&written.id)
-            || state.conversation.has_call(&written.id)
-            || !taken.insert(written.id.clone())
-        {
-            number += 1;
-            written.id = format!("call_{number}");
-        }
+        written.id = state.free_call_id(&written.id, &mut taken);
         let (checked, tool) = (Checked::new(&written, toolbox), toolbox.resolve(&written.name).ok());
         written.name = tool.map_or_else(|| tools::fit_for_providers(&written.name), |tool| tool.wire_name.clone());
         let variable_stem = checked.tool.map(|tool| tool.script_name.clone());
-        AskedCall { written, variable_stem, may_change_things: checked.may_change_things(toolbox) }
+        // A block may act through a function that an earlier one defined.
+        let earlier = state.conversation.definitions_used_by(checked.script().unwrap_or_default()).join("\n");
+        let may_change_things =
+            checked.may_change_things(toolbox) || toolbox.named_in(&earlier).any(|tool| !tool.spec.is_read_only());
+        AskedCall { written, variable_stem, may_change_things }
     };
     calls.into_iter().map(tidy_one).collect()
-}
-
-/// A slash is kept for the ids of calls that other calls make.
-fn is_fit_id(id: &str) -> bool {
-    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'/')
 }

@@ -62,6 +62,8 @@ impl Run<'_> {
             system: prompts::role(purpose).into(),
             messages: messages.into_iter().map(Arc::new).collect(),
             tools: Arc::new([]),
+            functions: Arc::new([]),
+            ends_at: None,
         };
         self.model.reply(&request, &|_| {}).await
     }

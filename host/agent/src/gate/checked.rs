@@ -67,7 +67,7 @@ impl<'a> Checked<'a> {
     }
 
     /// Its code, if it is a script.
-    pub(super) fn script(&self) -> Option<&str> {
+    pub(crate) fn script(&self) -> Option<&str> {
         self.arguments["code"].as_str().filter(|_| self.tool.and_then(Tool::builtin) == Some(Builtin::RunPython))
     }
 

@@ -8,6 +8,7 @@ mod checked;
 mod coerce;
 mod context;
 mod delegation;
+mod made_calls;
 mod remote;
 mod screening;
 mod script;
@@ -103,7 +104,7 @@ impl Run<'_> {
                     return Err(Halt::Diverged);
                 }
                 Some(_) => return Ok(()),
-                None if made >= limit => return Err(Halt::fail(limit_reached("tool_calls", limit))),
+                None if made >= limit && !state.continues.contains_key(&call.id) => return Err(Halt::fail(limit_reached("tool_calls", limit))),
                 None => {}
             }
         }
@@ -235,10 +236,10 @@ impl Run<'_> {
     }
 
     async fn room(&self, call: &Checked<'_>) -> Room {
-        if parent_of(&call.id).is_some() {
-            Room::RECORD
-        } else if call.tool.and_then(Tool::builtin).is_some_and(Builtin::is_never_cut) {
+        if call.tool.and_then(Tool::builtin).is_some_and(Builtin::is_never_cut) {
             Room { whole: usize::MAX, prose: 0 }
+        } else if parent_of(&call.id).is_some() {
+            Room::RECORD
         } else {
             Room::in_prompt(self.harness.settings.limits.inline_result, self.journal.state().await.prose_shown)
         }

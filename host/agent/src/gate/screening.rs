@@ -78,6 +78,7 @@ impl Run<'_> {
             returned.result = result.map(|data| Kept::new(data, room, &mut with.blobs));
             // What the tool printed may hold the very thing that was taken out.
             returned.output.clear();
+            returned.effects.report = None;
             returned.wrote.iter_mut().for_each(|(_, keys)| keys.clear());
             if returned.result.is_err() {
                 returned.effects = Effects::default();

@@ -2,48 +2,84 @@
 //! again meets the journal's results in place of the tools.
 
 use serde_json::Value;
-use terret_core::envelope::{Envelope, Failure};
+use terret_core::envelope::{Envelope, Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::model::ToolCall;
-use terret_core::script::{Script, Step};
+use terret_core::policy::Stage;
+use terret_core::script::{Block, Finish, Function, Script, Step};
+use terret_core::tool::RUN_PYTHON;
 
-use super::{Completion, diverged};
+use super::{Completion, diverged, made_calls};
 use crate::driver::{Halt, Run, close_open_calls};
-use crate::tools::is_named_in;
+use crate::state::RunState;
+use crate::tools::builtin::Builtin;
+use crate::tools::{Tool, is_named_in};
 use crate::values::{Kept, Room};
 
 impl Run<'_> {
     pub(super) async fn run_script(&self, id: &str, code: &str) -> Result<Completion, Halt> {
-        let completion = match self.play(id, code).await {
+        let script = self.script(id, code).await?;
+        let may_report = script.block.is_some() && self.is_screened_no_more_than(&script.functions).await;
+        let mut completion = match self.play(id, script).await {
             Err(Halt::Diverged) => Err(diverged()).into(),
             completion => completion?,
         };
         // Only a replay that stopped short can have left some of its calls open.
         close_open_calls(&self.journal, &format!("{id}/"), false).await?;
+        completion.effects.report.take_if(|_| !may_report);
+        if let Err(failure) = &mut completion.outcome.result {
+            let state = self.journal.state().await;
+            // A report has shown the results of the other calls.
+            let texts = [(Some(&mut failure.error), false), (completion.effects.report.as_mut(), true)];
+            for (text, changes_only) in texts {
+                if let Some((text, made)) = text.zip(made_calls::describe(id, &state, &self.harness.toolbox, changes_only)) {
+                    *text = format!("{text}\n{made}");
+                }
+            }
+        }
         Ok(completion)
     }
 
-    async fn play(&self, id: &str, code: &str) -> Result<Completion, Halt> {
-        let mut step = self.harness.interpreter.start(self.script(id, code).await?).await;
-        let mut ids = (1..).map(|number| format!("{id}/{number}"));
+    /// A block's report quotes its calls' results, so each policy on its output must have seen those too.
+    async fn is_screened_no_more_than(&self, functions: &[Function]) -> bool {
+        let on_output = self.policies_for_call(Stage::ToolResult, RUN_PYTHON).await;
+        for tool in functions.iter().filter_map(|function| self.harness.toolbox.resolve(&function.name).ok()) {
+            let on_result = self.policies_for_call(Stage::ToolResult, &tool.spec.name).await;
+            if !on_output.iter().all(|policy| on_result.iter().any(|other| other.key == policy.key)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    async fn play(&self, id: &str, script: Script) -> Result<Completion, Halt> {
+        let mut step = self.harness.interpreter.start(script).await;
+        let mut made = 0;
         loop {
             match step {
                 Err(failure) => return Ok(Err(failure).into()),
+                Ok(Step::Raised { error, report }) => {
+                    let mut completion = Completion::from(Err(Failure::new(code::SCRIPT_ERROR, error)));
+                    completion.effects.report = report;
+                    return Ok(completion);
+                }
                 Ok(Step::Calls(paused, wanted)) => {
-                    let calls = wanted.into_iter().zip(&mut ids).map(|((name, arguments), id)| ToolCall {
-                        id,
-                        name,
-                        arguments,
-                    });
-                    let calls: Vec<_> = calls.collect();
+                    let calls: Vec<_> = {
+                        let state = self.journal.state().await;
+                        let call = |((name, arguments), number)| ToolCall { id: state.id_within(id, number), name, arguments };
+                        wanted.into_iter().zip(made + 1..).map(call).collect()
+                    };
+                    made += calls.len();
                     self.pass_all(&calls).await?;
                     step = paused.resume(self.envelopes(&calls).await?).await;
                 }
-                Ok(Step::Finished { printed, variables, answer }) => {
-                    if self.journal.state().await.calls.contains_key(&ids.next().unwrap_or_default()) {
+                Ok(Step::Finished(finish)) => {
+                    let state = self.journal.state().await;
+                    if state.calls.contains_key(&state.id_within(id, made + 1)) {
                         return Err(Halt::Diverged);
                     }
-                    return Ok(self.harvest(printed, variables, answer).unwrap_or_else(|failure| Err(failure).into()));
+                    drop(state);
+                    return Ok(self.harvest(finish).unwrap_or_else(|failure| Err(failure).into()));
                 }
             }
         }
@@ -53,33 +89,32 @@ impl Run<'_> {
     /// them as they were at its start.
     async fn script(&self, id: &str, code: &str) -> Result<Script, Halt> {
         let (toolbox, limits) = (&self.harness.toolbox, self.harness.settings.limits);
-        let (now, named): (i64, Vec<_>) = {
-            let state = self.journal.state().await;
-            let named = state
-                .conversation
-                .variables
-                .iter()
-                .filter(|(name, _)| is_named_in(code, name) && !toolbox.has_function(name));
-            (
-                state.calls.get(id).map_or(0, |call| call.at),
-                named.map(|(name, value)| (name.clone(), value.clone())).collect(),
-            )
-        };
-        let mut variables = Vec::new();
-        for (name, value) in named {
-            variables.push((name, value.load_json(&*self.journal.store).await?));
-        }
-        let tools = toolbox
-            .named_in(code)
-            .map(|tool| (tool.script_name.clone(), tool.spec.parameters().map(str::to_owned).collect()));
-        Ok(Script {
+        let state = self.journal.state().await;
+        let block = state.step.is_code.then(|| Block {
+            definitions: state.conversation.definitions_used_by(code).into_iter().map(str::to_owned).collect(),
+            room: limits.inline_result / 2,
+            offered: self.offer.functions.iter().map(|function| function.name.clone()).collect(),
+        });
+        let all_code = block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);
+        let named = state.conversation.variables.iter();
+        let named = named.filter(|(name, _)| is_named_in(&all_code, name) && !toolbox.has_function(name));
+        let named: Vec<_> = named.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let first = state.with_forerunners(id).last().unwrap_or(id);
+        let mut script = Script {
             code: code.to_owned(),
-            tools: tools.collect(),
-            variables,
-            now,
+            functions: toolbox.named_in(&all_code).map(|tool| function(tool, first, &state)).collect(),
+            variables: Vec::new(),
+            block,
+            now: state.calls.get(id).map_or(0, |call| call.at),
+            seed: blake3::hash(format!("{}/{}", state.run, state.full_id(first)).as_bytes()).into(),
             timeout: limits.script_timeout,
             memory: limits.script_memory,
-        })
+        };
+        drop(state);
+        for (name, value) in named {
+            script.variables.push((name, value.load_json(&*self.journal.store).await?));
+        }
+        Ok(script)
     }
 
     async fn envelopes(&self, calls: &[ToolCall]) -> Result<Vec<String>, Halt> {
@@ -94,23 +129,34 @@ impl Run<'_> {
         Ok(envelopes)
     }
 
-    fn harvest(
-        &self,
-        printed: String,
-        variables: Vec<(String, Option<String>)>,
-        answer: Option<String>,
-    ) -> Result<Completion, Failure> {
+    fn harvest(&self, finish: Finish) -> Result<Completion, Failure> {
+        let Finish { printed, variables, definitions, answer, report } = finish;
         let mut completion = Completion::from(Ok(Value::String(printed)));
         let mut keep = |json: Option<String>| {
             let value = json.map(|json| json::parse(&json)).transpose().map_err(JsonError::in_result)?;
             Ok::<_, Failure>(value.map(|value| Kept::new(value, Room::RECORD, &mut completion.blobs)))
         };
-        for (name, json) in
-            variables.into_iter().filter(|(name, _)| name != "_" && !self.harness.toolbox.has_function(name))
-        {
+        let is_free = |name: &str| name != "_" && !self.harness.toolbox.has_function(name);
+        for (name, json) in variables.into_iter().filter(|(name, _)| is_free(name)) {
             completion.effects.variables.insert(name, keep(json)?);
         }
         completion.effects.answer = keep(answer)?;
+        completion.effects.definitions = definitions.into_iter().filter(|(name, _)| is_free(name)).collect();
+        completion.effects.report = report;
         Ok(completion)
+    }
+}
+
+/// A tool, as the script with this id knows it.
+fn function(tool: &Tool, script: &str, state: &RunState) -> Function {
+    let began = state.calls.get(script).map_or(0, |call| call.seq);
+    let mut earlier = state.calls.values().filter(|call| call.seq < began && call.tool == tool.spec.name);
+    let is_required = |name: &&str| tool.spec.input_schema["required"].as_array().is_some_and(|names| names.contains(&(*name).into()));
+    Function {
+        name: tool.script_name.clone(),
+        parameters: tool.spec.parameters().map(str::to_owned).collect(),
+        optional: tool.spec.parameters().filter(|name| !is_required(name)).map(str::to_owned).collect(),
+        is_new: !earlier.any(|call| matches!(call.result(), Some(Ok(_)))),
+        is_for_reading: tool.builtin().is_some_and(Builtin::is_never_cut),
     }
 }

@@ -93,6 +93,9 @@ async fn events(record: &Record, state: &RunState, store: &dyn Store) -> Result<
         Record::Replied(Reply { cut_off: true, .. }) => {
             vec![EventKind::Retry { reason: "the reply was cut off at the token limit".into() }]
         }
+        Record::Replied(Reply { sent_back: Some(_), .. }) => {
+            vec![EventKind::Retry { reason: "the reply was not an answer yet".into() }]
+        }
         Record::Replied(Reply { text, calls, .. }) if shows_text && !calls.is_empty() && !text.trim().is_empty() => {
             vec![EventKind::Text { text: text.clone() }]
         }
@@ -143,6 +146,7 @@ async fn events(record: &Record, state: &RunState, store: &dyn Store) -> Result<
         | Record::Nudged { .. }
         | Record::Consulted { .. }
         | Record::Stored
+        | Record::Continued { .. }
         | Record::CallStarted { .. }
         | Record::CallReturned { .. } => Vec::new(),
     })

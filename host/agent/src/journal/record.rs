@@ -83,6 +83,10 @@ pub(crate) enum Record {
     /// Only carries large values that a later record refers to.
     Stored,
     Resumed,
+    /// The calls of the last step that a limit cut short are made again. Each pair is an old id and its new one.
+    Continued {
+        calls: Vec<(String, String)>,
+    },
     Replied(Reply),
     Planned {
         steps: Vec<PlanStep>,
@@ -170,6 +174,12 @@ pub(crate) struct Reply {
     pub(crate) reasoning: Option<Reasoning>,
     pub(crate) cut_off: bool,
     pub(crate) tokens: Tokens,
+    /// It came under the code protocol, so its script is a block.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_code: bool,
+    /// What the planner is told, where its text is not taken as the answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sent_back: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -252,6 +262,12 @@ pub(crate) struct Effects {
     pub(crate) variables: BTreeMap<String, Option<Kept>>,
     pub(crate) plan: Option<Vec<PlanStep>>,
     pub(crate) answer: Option<Kept>,
+    /// For a block's names that are not JSON, the Python that binds each again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) definitions: BTreeMap<String, String>,
+    /// What the planner is shown of a block. It is the one effect that a failure can have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) report: Option<String>,
 }
 
 impl Effects {

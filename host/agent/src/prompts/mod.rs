@@ -9,8 +9,27 @@ use crate::values::Kept;
 
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
 pub(crate) const CUT_OFF_REPLY: &str = include_str!("cut_off_reply.txt");
+pub(crate) const ONLY_CODE: &str = include_str!("only_code.txt");
+pub(crate) const ONLY_FINAL_ANSWER: &str = include_str!("only_final_answer.txt");
+pub(crate) const ONLY_INTENTION: &str = include_str!("only_intention.txt");
+pub(crate) const UNFOUNDED_ANSWER: &str = include_str!("unfounded_answer.txt");
+pub(crate) const ANSWER_AFTER_ERROR: &str = include_str!("answer_after_error.txt");
 pub(crate) const SAME_ERROR: &str =
     "This tool keeps failing in the same way, whatever its arguments. Try another way, or tell the user.";
+
+const TODAY: &str = "Today is ";
+
+/// It follows the request, so that the system prompt is the same on every day. Scripts' clocks are in UTC too.
+pub(crate) fn date(now_millis: i64) -> Option<String> {
+    let now = jiff::Timestamp::from_millisecond(now_millis).ok()?;
+    Some(format!("({TODAY}{}.)", now.strftime("%A, %Y-%m-%d")))
+}
+
+/// A message as it was before the date was added, which is nobody's words and so must fire no policy.
+pub(crate) fn without_date(message: &str) -> &str {
+    let is_date = |last: &str| last.strip_prefix('(').is_some_and(|last| last.starts_with(TODAY)) && last.len() < 40;
+    message.rsplit_once("\n\n").filter(|(_, last)| is_date(last)).map_or(message, |(before, _)| before)
+}
 
 /// Fixed for the life of an agent, as prompt caches need.
 pub(crate) fn system(settings: &Settings, toolbox: &Toolbox) -> String {
@@ -39,6 +58,12 @@ pub(crate) fn role(purpose: Purpose) -> &'static str {
 
 pub(crate) fn plan(steps: &[PlanStep]) -> String {
     steps.iter().fold("Your plan:".into(), |text, step| format!("{text}\n{step}"))
+}
+
+/// Stands in the history for a block that failed. A small model that sees such a block writes it again.
+pub(crate) fn failed_block(report: &str, failures: u32) -> String {
+    let next = if failures < 3 { include_str!("failed_block.txt") } else { include_str!("failed_blocks.txt") };
+    format!("You ran a block that failed, so its variables were not kept.\n{report}\n{}", next.trim())
 }
 
 pub(crate) fn advice(text: &str) -> String {

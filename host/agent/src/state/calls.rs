@@ -1,8 +1,11 @@
 //! The part of the fold that follows each call through the gate.
 
+use std::collections::HashSet;
+
 use terret_core::envelope::{Failure, code};
 
 use super::{Phase, RemoteCall, RunState};
+use crate::gate::parent_of;
 use crate::journal::record::{Effects, Returned};
 use crate::preview::PREVIEW_BYTES;
 use crate::tools::builtin::LOAD_SKILL;
@@ -22,6 +25,8 @@ pub(crate) struct CallState {
     pub(crate) seq: u64,
     pub(crate) progress: Progress,
     pub(crate) remote: Option<RemoteCall>,
+    /// Its run ended before its tool began.
+    pub(super) was_closed_unrun: bool,
 }
 
 #[derive(Clone)]
@@ -63,6 +68,22 @@ impl RunState {
         self.calls.get(id)?.result()
     }
 
+    /// The id that a call asks for, or if that will not do, another that is new to the thread and not yet `taken`.
+    pub(crate) fn free_call_id(&self, wanted: &str, taken: &mut HashSet<String>) -> String {
+        let mut id = wanted.to_owned();
+        let mut number = self.calls.len() + taken.len();
+        while !is_fit_id(&id) || self.calls.contains_key(&id) || self.conversation.has_call(&id) || !taken.insert(id.clone()) {
+            number += 1;
+            id = format!("call_{number}");
+        }
+        id
+    }
+
+    /// Whether a policy or a person has said no to a call in this run.
+    pub(crate) fn was_refused_a_call(&self) -> bool {
+        self.calls.values().any(|call| matches!(call.result(), Some(Err(failure)) if failure.code == code::DENIED))
+    }
+
     /// Whether a call of the planner's is the very one that has just failed twice.
     pub(crate) fn is_repeat(&self, id: &str) -> bool {
         let (Some(streak), Some(call), Some(_)) = (&self.streak, self.calls.get(id), self.step.call(id)) else {
@@ -72,7 +93,10 @@ impl RunState {
     }
 
     pub(super) fn take_request(&mut self, id: &str, tool: &str, arguments: &Kept, at: i64) {
-        self.usage.tool_calls += 1;
+        let forerunner = self.continues.get(id).and_then(|old| self.calls.get(old));
+        // A script that goes on must see the time that it saw before.
+        let at = forerunner.map_or(at, |call| call.at);
+        self.usage.tool_calls += u64::from(forerunner.is_none());
         let call = CallState {
             tool: tool.into(),
             arguments: arguments.clone(),
@@ -81,6 +105,7 @@ impl RunState {
             seq: self.seq,
             progress: Progress::Requested,
             remote: None,
+            was_closed_unrun: false,
         };
         self.calls.insert(id.to_owned(), call);
     }
@@ -92,20 +117,28 @@ impl RunState {
         }
     }
 
-    pub(super) fn take_result(&mut self, id: &str, result: &Result<Kept, Failure>, effects: &Effects) {
+    pub(super) fn take_result(&mut self, id: &str, Returned { result, effects, ran, .. }: &Returned) {
         self.advance(id, Progress::Finished(result.clone()));
+        if let (Some(call), Err(failure)) = (self.calls.get_mut(id), result) {
+            call.was_closed_unrun = !ran && failure.code == code::CANCELLED;
+        }
         self.take_effects(effects);
         self.note_abandoned(id, result);
+        // A block's report shows the skills that it loaded.
+        let shown_by = parent_of(id).filter(|_| self.step.is_code).unwrap_or(id);
+        if let (Ok(data), Some(LOAD_SKILL)) = (result, self.calls.get(id).map(|call| call.tool.as_str()))
+            && self.step.call(shown_by).is_some()
+        {
+            self.conversation.skills.retain(|(_, known)| known["name"] != data.shown["name"]);
+            self.conversation.skills.push((shown_by.to_owned(), data.shown.clone().into()));
+        }
         if self.step.call(id).is_none() {
             return;
-        }
-        if let (Ok(data), Some(LOAD_SKILL)) = (result, self.calls.get(id).map(|call| call.tool.as_str())) {
-            self.conversation.skills.retain(|(_, known)| known["name"] != data.shown["name"]);
-            self.conversation.skills.push((id.to_owned(), data.shown.clone().into()));
         }
         let is_stuck = self.extend_streak(id, result);
         let Some(call) = self.step.calls.iter_mut().find(|call| call.written.id == id) else { return };
         call.is_stuck = is_stuck;
+        call.report.clone_from(&effects.report);
         call.kept =
             effects.variables.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone()).collect();
         if let (Some(variable), Ok(data)) = (&call.variable, result) {
@@ -119,14 +152,16 @@ impl RunState {
         }
     }
 
-    fn take_effects(&mut self, Effects { variables, plan, answer }: &Effects) {
+    fn take_effects(&mut self, Effects { variables, plan, answer, definitions, .. }: &Effects) {
         for (name, value) in variables {
+            self.conversation.definitions.remove(name);
             match value {
                 Some(value) => self.conversation.variables.insert(name.clone(), value.clone()),
                 None => self.conversation.variables.remove(name),
             };
         }
-        self.step.has_acted |= !variables.is_empty() || plan.is_some();
+        self.conversation.definitions.extend(definitions.clone());
+        self.step.has_acted |= !variables.is_empty() || !definitions.is_empty() || plan.is_some();
         if let Some(plan) = plan {
             self.plan.clone_from(plan);
         }
@@ -150,4 +185,9 @@ impl RunState {
         self.streak = Some(Streak { tool, arguments, failure, same_arguments, same_error });
         same_error >= PATIENCE && same_arguments < same_error
     }
+}
+
+/// A slash is kept for the ids of calls that other calls make.
+fn is_fit_id(id: &str) -> bool {
+    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'/')
 }

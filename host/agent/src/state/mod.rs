@@ -1,6 +1,7 @@
 //! A run's state: a fold over its records, and nothing else.
 
 mod calls;
+mod continuing;
 mod screening;
 mod step;
 mod team;
@@ -58,6 +59,12 @@ pub(crate) struct RunState {
     pub(crate) streak: Option<Streak>,
     /// Unusable replies in a row.
     pub(crate) stumbles: u32,
+    /// What the planner was told each time that its text was not taken as the answer.
+    pub(crate) sent_back: Vec<String>,
+    /// Blocks that have failed in a row.
+    pub(crate) failed_blocks: u32,
+    /// By the id of a call that takes over from one that a limit cut short, that one's id.
+    pub(crate) continues: HashMap<String, String>,
     /// Compactions since the planner last replied.
     pub(crate) compactions: u32,
     /// The tokens of the planner's last request as its provider counted them, and the messages in it.
@@ -129,6 +136,7 @@ impl RunState {
             Record::Consulted { purpose, tokens } => self.count(*purpose, *tokens),
             Record::Stored => {}
             Record::Resumed => (self.ending, self.stumbles, self.compactions) = (None, 0, 0),
+            Record::Continued { calls } => self.take_continuation(calls),
             Record::Replied(reply) => self.take_reply(reply),
             Record::Nudged { text } => {
                 self.conversation.push(Message::user(text));
@@ -159,7 +167,7 @@ impl RunState {
                 self.calls.get_mut(id).into_iter().for_each(|call| call.announced = Some(arguments.clone()))
             }
             Record::CallReturned { id, returned } => self.advance(id, Progress::Returned(Box::new(returned.clone()))),
-            Record::CallFinished { id, returned } => self.take_result(id, &returned.result, &returned.effects),
+            Record::CallFinished { id, returned } => self.take_result(id, returned),
             Record::Finished { ending, millis } => {
                 self.usage.duration_ms += millis;
                 self.ending = Some(ending.clone());
@@ -207,17 +215,23 @@ impl RunState {
         self.usage.output_tokens = self.usage.output_tokens.saturating_add(tokens.output);
     }
 
-    fn take_reply(&mut self, Reply { text, calls, reasoning, cut_off, tokens }: &Reply) {
+    fn take_reply(&mut self, Reply { text, calls, reasoning, cut_off, tokens, is_code, sent_back }: &Reply) {
         self.count(Purpose::Step, *tokens);
         self.usage.steps += 1;
         (self.compactions, self.last_prompt) = (0, (tokens.input as usize, self.conversation.messages.len()));
-        self.step = Step::default();
+        self.step = Step::new(*is_code, self.conversation.messages.len());
         if *cut_off || (calls.is_empty() && text.trim().is_empty()) {
             self.stumbles += 1;
             self.phase = Phase::Stumbled { cut_off: *cut_off };
             return;
         }
         self.stumbles = 0;
+        if let Some(told) = sent_back {
+            self.sent_back.push(told.clone());
+            self.conversation.push(Message::assistant(text));
+            self.conversation.push(Message::user(told));
+            return;
+        }
         if calls.is_empty() {
             self.phase = Phase::Answering { answer: Kept::whole(Value::String(text.clone())), checked: false };
             return;

@@ -1,8 +1,10 @@
 //! One step: the calls in a reply of the planner's, and the messages that their results become.
 
 use serde_json::{Value, json};
-use terret_core::envelope::{Envelope, Failure};
+use terret_core::envelope::{Envelope, Failure, code};
+use terret_core::json::to_text;
 use terret_core::model::{Message, ToolCall};
+use terret_core::tool::RUN_PYTHON;
 
 use super::{Phase, RunState};
 use crate::prompts;
@@ -15,6 +17,10 @@ const NAMES_SHOWN: usize = 20;
 pub(crate) struct Step {
     /// In the order asked.
     pub(crate) calls: Vec<StepCall>,
+    /// Its script is a block of the code protocol.
+    pub(crate) is_code: bool,
+    /// Where its reply stands in the history.
+    pub(super) place: usize,
     /// A reviewer's reason that calls which change things must not run.
     pub(crate) objection: Option<String>,
     /// A reviewer's advice, which must wait until the calls have their results.
@@ -32,9 +38,15 @@ pub(crate) struct StepCall {
     /// The variables that it set, as a script.
     pub(super) kept: Vec<String>,
     pub(super) is_stuck: bool,
+    /// What the planner is to be shown of it, as a block.
+    pub(super) report: Option<String>,
 }
 
 impl Step {
+    pub(super) fn new(is_code: bool, place: usize) -> Self {
+        Self { is_code, place, ..Self::default() }
+    }
+
     pub(crate) fn call(&self, id: &str) -> Option<&StepCall> {
         self.calls.iter().find(|call| call.written.id == id)
     }
@@ -42,7 +54,16 @@ impl Step {
 
 impl StepCall {
     pub(super) fn new(written: ToolCall, variable: Option<String>) -> Self {
-        Self { written, variable, kept: Vec::new(), is_stuck: false }
+        Self { written, variable, kept: Vec::new(), is_stuck: false, report: None }
+    }
+
+    /// A block has no report of its own if it died, or if a policy has changed its result.
+    fn block_report(&self, result: &Result<Kept, Failure>) -> String {
+        match (&self.report, result) {
+            (Some(report), _) => report.clone(),
+            (None, Ok(printed)) => format!("Output:\n{}", to_text(&printed.shown).trim_end()),
+            (None, Err(failure)) => format!("Error: {failure}"),
+        }
     }
 
     fn message(&self, result: &Result<Kept, Failure>) -> Message {
@@ -78,6 +99,12 @@ impl RunState {
         if self.is_direct() {
             return;
         }
+        if let [block] = &self.step.calls[..]
+            && self.step.is_code
+            && block.written.name == RUN_PYTHON
+        {
+            return self.close_block();
+        }
         let results: Vec<_> =
             self.step.calls.iter().filter_map(|call| Some((call, self.result_of(&call.written.id)?))).collect();
         let failed = results.iter().any(|(_, result)| result.is_err());
@@ -89,6 +116,27 @@ impl RunState {
             Some(answer) => self.phase = Phase::Answering { answer, checked: false },
             // An objection is advice enough.
             None => self.step.wants_reflection = (failed || in_vain) && self.step.objection.is_none(),
+        }
+    }
+
+    fn close_block(&mut self) {
+        let block = &self.step.calls[0];
+        let Some(result) = self.result_of(&block.written.id) else { return };
+        let report = block.block_report(result);
+        if result.as_ref().is_err_and(|failure| failure.code != code::CANCELLED) {
+            self.failed_blocks += 1;
+            self.conversation.messages.truncate(self.step.place);
+            self.conversation.push(Message::user(prompts::failed_block(&report, self.failed_blocks)));
+        } else {
+            let ToolCall { id, name, .. } = block.written.clone();
+            self.failed_blocks = 0;
+            self.conversation.push(Message::Tool { id, name, content: report });
+        }
+        self.step.advice.take().into_iter().for_each(|advice| self.conversation.push(advice));
+        match self.step.answer.clone() {
+            Some(answer) => self.phase = Phase::Answering { answer, checked: false },
+            // The report explains a failure better than a reviewer does, so one is asked only if that has not helped.
+            None => self.step.wants_reflection = self.failed_blocks == 3 && self.step.objection.is_none(),
         }
     }
 }

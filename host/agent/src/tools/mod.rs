@@ -134,11 +134,19 @@ impl Tool {
         }
         ToolSpec::new(&self.wire_name, description, schema)
     }
+
+    /// As the code protocol shows it. A block needs no function in order to run a script or call a tool by name.
+    fn as_function(&self) -> Option<ToolSpec> {
+        let mut function = self.spec.clone();
+        function.name.clone_from(&self.script_name);
+        (!matches!(self.builtin(), Some(Builtin::RunPython | Builtin::CallTool))).then_some(function)
+    }
 }
 
 /// The tools that a run offers its model.
 pub(crate) struct Offer {
     pub(crate) tools: Arc<[ToolSpec]>,
+    pub(crate) functions: Arc<[ToolSpec]>,
     /// About how much of the prompt they take.
     pub(crate) bytes: usize,
 }
@@ -157,10 +165,7 @@ impl Toolbox {
     /// Also gives a message for each name that two tools have. With any, it must not be used.
     pub fn new(own: Vec<Tool>, skills: Vec<Arc<Skill>>) -> (Self, Vec<String>) {
         let skills = Skills::new(skills);
-        let mut builtins = [&[Builtin::RunPython, Builtin::UpdatePlan], skills.builtins()].concat();
-        if own.len() > MOST_OFFERED {
-            builtins.extend([Builtin::FindTools, Builtin::CallTool]);
-        }
+        let builtins = Self::builtins(own.len(), &skills);
         let builtins = builtins.into_iter().map(|builtin| Tool::run_by(Runner::Builtin(builtin), builtin.spec()));
         let mut tools: Vec<_> = builtins.chain(own).collect();
         let (mut by_name, mut clashes) = (HashMap::new(), Vec::new());
@@ -181,6 +186,20 @@ impl Toolbox {
         (Self { tools, by_name, search: OnceLock::new(), offers: Default::default(), skills }, clashes)
     }
 
+    fn builtins(own_tools: usize, skills: &Skills) -> Vec<Builtin> {
+        let mut builtins = [&[Builtin::RunPython, Builtin::UpdatePlan], skills.builtins()].concat();
+        if own_tools > MOST_OFFERED {
+            builtins.extend([Builtin::FindTools, Builtin::CallTool]);
+        }
+        builtins
+    }
+
+    /// The names that the harness takes for itself, in an agent with this many tools and these skills.
+    pub fn builtin_names(own_tools: usize, skills: &[Arc<Skill>]) -> Vec<String> {
+        let builtins = Self::builtins(own_tools, &Skills::new(skills.to_vec()));
+        builtins.into_iter().map(|builtin| builtin.spec().name).collect()
+    }
+
     /// The app's own tools.
     pub fn listed(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter().filter(|tool| tool.builtin().is_none())
@@ -198,7 +217,8 @@ impl Toolbox {
                 Some(_) => true,
             };
             let tools: Arc<[ToolSpec]> = self.tools.iter().filter(is_offered).map(Tool::offer).collect();
-            Offer { bytes: serde_json::to_vec(&tools).map_or(0, |json| json.len()), tools }
+            let functions = self.tools.iter().filter(is_offered).filter_map(Tool::as_function).collect();
+            Offer { bytes: serde_json::to_vec(&tools).map_or(0, |json| json.len()), tools, functions }
         })
     }
 

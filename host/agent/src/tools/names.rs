@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use terret_core::tool::is_python_keyword;
+
 const LONGEST: usize = 64;
 
-/// Its keywords, and the functions that scripts cannot do without.
-const TAKEN_IN_PYTHON: &str = "final_answer parallel print \
-    False None True and as assert async await break class continue def del elif else except \
-    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+/// The functions that scripts cannot do without.
+const TAKEN_IN_PYTHON: [&str; 3] = ["final_answer", "parallel", "print"];
 
 pub(crate) fn fit_for_providers(name: &str) -> String {
     let fitted = keep_only(name, |letter| letter.is_ascii_alphanumeric() || letter == '-');
@@ -16,7 +16,7 @@ pub(crate) fn fit_for_providers(name: &str) -> String {
 
 pub(crate) fn fit_for_python(name: &str) -> String {
     let fitted = keep_only(name, |letter| letter.is_ascii_alphanumeric());
-    if TAKEN_IN_PYTHON.split(' ').any(|keyword| keyword == fitted) {
+    if is_python_keyword(&fitted) || TAKEN_IN_PYTHON.contains(&fitted.as_str()) {
         fitted + "_"
     } else if fitted.starts_with(|first: char| !first.is_ascii_digit()) {
         fitted

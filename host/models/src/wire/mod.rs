@@ -7,7 +7,7 @@ mod offers;
 mod ollama;
 mod prompt;
 mod responses;
-mod schema;
+pub(crate) mod schema;
 
 use reqwest::Url;
 use serde_json::{Value, json};

@@ -152,6 +152,6 @@ impl Decoder for Events {
         });
         let (cut_off, tokens) =
             (response["status"] == "incomplete", tokens(&response["usage"], "input_tokens", "output_tokens"));
-        Ok((Reply { text: self.text, calls: calls.collect(), cut_off, tokens, reasoning: None }, reasoning.collect()))
+        Ok((Reply { text: self.text, calls: calls.collect(), cut_off, tokens, ..Reply::default() }, reasoning.collect()))
     }
 }

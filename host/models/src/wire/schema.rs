@@ -8,14 +8,22 @@ const COMBINERS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const MOST_REFERENCES: usize = 200;
 
 /// An object at the top, with no references anywhere.
-pub(super) fn portable(schema: &Value) -> Value {
-    let mut budget = MOST_REFERENCES;
-    let mut root = flatten(inline(schema, schema, &mut vec!["#"], &mut budget));
+pub(crate) fn portable(schema: &Value) -> Value {
+    let mut root = flatten(inline_all(schema));
     for keyword in ["enum", "not"] {
         root.shift_remove(keyword);
     }
     root.insert("type".into(), json!("object"));
     root.into()
+}
+
+pub(crate) fn without_references(schema: &Value) -> Value {
+    inline_all(schema).into()
+}
+
+fn inline_all(schema: &Value) -> Map<String, Value> {
+    let mut budget = MOST_REFERENCES;
+    inline(schema, schema, &mut vec!["#"], &mut budget)
 }
 
 /// `open` holds the references that are being expanded, where a cycle would begin.

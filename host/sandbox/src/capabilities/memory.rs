@@ -14,6 +14,11 @@ impl Memory {
         Self { cap, used: 0 }
     }
 
+    /// From now on it may grow by this much, whatever it holds already.
+    pub(crate) fn allow_more(&mut self, cap: usize) {
+        *self = Self::new(cap);
+    }
+
     pub(crate) fn exhausted(&self) -> Failure {
         let cap = ByteSize(self.cap as u64);
         Failure::new(code::OUT_OF_MEMORY, format!("It was stopped at its memory limit of {cap}."))

@@ -1,8 +1,12 @@
 //! WASI: clocks, randomness, and the granted folders and variables. No sockets.
 
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha12Rng;
 use terret_core::envelope::{Failure, code};
 use wasmtime::component::Linker;
-use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{FsPerms, HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use super::Guest;
 use super::output::Output;
@@ -12,16 +16,20 @@ pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)
 }
 
-pub(super) fn prepare(grants: &Grants, output: &Output) -> Result<WasiCtx, Failure> {
+fn with_nothing(output: &Output) -> WasiCtxBuilder {
     let mut system = WasiCtx::builder();
     system.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(1 << 20);
     system.stdout(output.stdout()).stderr(output.stderr());
-    for (name, value) in &grants.env {
-        system.env(name, value);
-    }
-    for secret in &grants.secrets {
-        system.env(&secret.name, secret.placeholder());
-    }
+    system
+}
+
+pub(super) fn ungranted(output: &Output) -> WasiCtx {
+    with_nothing(output).build()
+}
+
+pub(super) fn prepare(grants: &Grants, output: &Output) -> Result<WasiCtx, Failure> {
+    let mut system = with_nothing(output);
+    system.envs(&grants.environment());
     for folder in &grants.folders {
         let access = if folder.writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
         system.preopened_dir(&folder.host_path, &folder.guest_path, access).map_err(|error| {
@@ -29,6 +37,39 @@ pub(super) fn prepare(grants: &Grants, output: &Output) -> Result<WasiCtx, Failu
         })?;
     }
     Ok(system.build())
+}
+
+/// A replay must see what the first run saw, so the clocks stand still and randomness follows from the seed.
+pub(super) fn repeatable(now_millis: i64, seed: [u8; 32], output: &Output) -> WasiCtx {
+    let clock = StoppedClock(Duration::from_millis(now_millis.try_into().unwrap_or(0)));
+    let mut random = ChaCha12Rng::from_seed(seed);
+    let mut system = with_nothing(output);
+    system.wall_clock(clock).monotonic_clock(clock);
+    system.insecure_random_seed(0).insecure_random(ChaCha12Rng::from_rng(&mut random)).secure_random(random);
+    system.build()
+}
+
+#[derive(Clone, Copy)]
+struct StoppedClock(Duration);
+
+impl HostWallClock for StoppedClock {
+    fn resolution(&self) -> Duration {
+        Duration::from_millis(1)
+    }
+
+    fn now(&self) -> Duration {
+        self.0
+    }
+}
+
+impl HostMonotonicClock for StoppedClock {
+    fn resolution(&self) -> u64 {
+        1
+    }
+
+    fn now(&self) -> u64 {
+        0
+    }
 }
 
 impl WasiView for Guest {

@@ -25,7 +25,7 @@ pub(crate) fn read_value(path: &Path) -> Result<Value, Error> {
     Ok(text.into())
 }
 
-fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
+pub(crate) fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     if read.map_err(|error| fault(path, error))? > limit {

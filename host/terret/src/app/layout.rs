@@ -8,7 +8,6 @@ use terret_sandbox::cache_folder;
 
 use super::config::Config;
 use super::environment::Environment;
-use super::files;
 use super::location::Location;
 use crate::Error;
 
@@ -113,8 +112,9 @@ impl Layout {
         fixed.extend(self.policy_folders.iter().cloned().chain(config.embeddings.folder(&self.root)));
         fixed.extend(config.mcp.values().flat_map(|server| server.program_files(&self.root)));
         for folder in &self.plugin_folders {
-            // A plugin may be a link to a file somewhere else.
-            fixed.extend(files::list(folder, "wasm").unwrap_or_default().into_iter().filter(|path| path.is_symlink()));
+            // A plugin, or a module that one imports, may be a link to somewhere else.
+            let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            fixed.extend(entries.filter(|path| path.is_symlink()));
             fixed.push(folder.clone());
         }
         let all = secret.into_iter().map(|path| (path, true)).chain(fixed.into_iter().map(|path| (path, false)));

@@ -3,6 +3,7 @@
 pub(crate) mod assemble;
 pub(crate) mod config;
 pub(crate) mod definition;
+mod drop_in;
 pub(crate) mod environment;
 pub(crate) mod files;
 pub(crate) mod grants;

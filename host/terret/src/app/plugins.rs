@@ -6,20 +6,22 @@ use std::sync::Arc;
 
 use terret_agent::Tool;
 use terret_core::text::slip_of;
-use terret_package::build::Source;
-use terret_sandbox::{Plugin, Sandbox};
+use terret_package::build::{Language, Source};
+use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
 
 use super::config::Config;
 use super::definition::Definition;
+use super::drop_in;
 use super::files::{self, shown};
 use super::grants::FolderRules;
 use super::layout::{Guarded, Layout};
 use super::values::prefixed;
 use crate::builder::Findings;
-use crate::{Grants, Problem};
+use crate::{Error, Grants, Problem};
 
 pub(crate) async fn load(
     sandbox: &Arc<Sandbox>,
+    interpreter: &SandboxedInterpreter,
     app: &Definition,
     state_prefix: &str,
     guarded: &[Guarded],
@@ -27,7 +29,9 @@ pub(crate) async fn load(
 ) -> BTreeMap<String, Plugin> {
     let Definition { layout, config, environment, .. } = app;
     let found = find(layout, findings);
-    let awaited = awaited(layout, &found, findings);
+    let (drop_ins, to_build): (Vec<_>, _) = sources(layout).partition(|source| is_drop_in(source, layout, &found));
+    let mut awaited = awaited(layout, to_build, &found, findings);
+    awaited.extend(drop_ins.iter().map(|source| source.name.clone()));
     let writable = config.plugins.values().flat_map(|grants| grants.writable_folders(&layout.root)).collect();
     let rules = FolderRules { root: &layout.root, state_prefix, guarded, writable };
     let mut granted = BTreeMap::new();
@@ -44,7 +48,7 @@ pub(crate) async fn load(
             ))
         }));
         if !found.contains_key(name) && !awaited.contains(name) {
-            let guess = slip_of(name, found.keys().map(String::as_str));
+            let guess = slip_of(name, found.keys().chain(&awaited).map(String::as_str));
             let remedy = guess.map_or("add it, or remove the table".into(), |guess| format!("did you mean `{guess}`?"));
             findings.others.push(Problem::error(format!(
                 "agent.toml has [plugins.{name}], but there is no {name}.wasm; {remedy}"
@@ -59,14 +63,40 @@ pub(crate) async fn load(
             Err(error) => findings.others.push(Problem::error(format!("{} was not loaded: {error}", shown(&path)))),
         }
     }
+    for Source { name, path, .. } in drop_ins {
+        let grants = granted.remove(&name).unwrap_or_default();
+        let loaded = match drop_in::read(&path) {
+            Ok(source) => Plugin::from_source(interpreter, &name, source, grants).await.map_err(Error::app),
+            Err(error) => Err(error),
+        };
+        match loaded {
+            Ok(plugin) if plugin.tools().is_empty() && plugin.stages().is_none() => {
+                findings.others.push(Problem::warning(format!(
+                    "{} defines no tool and no policy\n  \
+                     put @tool (`from terret import tool`) on a function, or if plugins only import it, call it _{name}.py",
+                    shown(&path)
+                )))
+            }
+            Ok(plugin) => drop(plugins.insert(name, plugin)),
+            Err(error) => findings.others.push(Problem::error(format!("{} was not loaded: {error}", shown(&path)))),
+        }
+    }
     plugins
 }
 
+fn sources(layout: &Layout) -> impl Iterator<Item = Source> {
+    layout.plugin_folders.iter().flat_map(|folder| terret_package::build::sources(folder))
+}
+
+/// A Python file runs from its source, unless a component has its name or is pinned to have it.
+fn is_drop_in(source: &Source, layout: &Layout, found: &BTreeMap<String, PathBuf>) -> bool {
+    source.language == Language::Python && !found.contains_key(&source.name) && !layout.lock.contains_key(&source.name)
+}
+
 /// Warns of what a command would build or install, and gives the names of those plugins.
-fn awaited(layout: &Layout, found: &BTreeMap<String, PathBuf>, findings: &mut Findings) -> Vec<String> {
+fn awaited(layout: &Layout, sources: Vec<Source>, found: &BTreeMap<String, PathBuf>, findings: &mut Findings) -> Vec<String> {
     let mut names = Vec::new();
-    let sources = layout.plugin_folders.iter().flat_map(|folder| terret_package::build::sources(folder));
-    for source in sources.filter(Source::is_newer_than_component) {
+    for source in sources.into_iter().filter(Source::is_newer_than_component) {
         let state = if found.contains_key(&source.name) { "is newer than its component" } else { "has not been built" };
         findings.others.push(Problem::warning(format!("{} {state}; run `terret build`", shown(&source.path))));
         names.push(source.name);
@@ -111,4 +141,30 @@ pub(crate) fn tools(plugins: &BTreeMap<String, Plugin>, config: &Config, finding
         tools.extend(specs.into_iter().map(|spec| Tool::new(prefixed(prefix, &spec.name), spec, source.clone())));
     }
     tools
+}
+
+/// Leaves out each drop-in plugin that has a tool whose name is taken, since saving a file must not stop an app.
+pub(crate) fn skip_clashing_drop_ins(
+    plugins: &mut BTreeMap<String, Plugin>,
+    tools: &mut Vec<Tool>,
+    mut taken: Vec<String>,
+    findings: &mut Findings,
+) {
+    let drop_ins: Vec<_> = plugins.iter().filter(|(_, plugin)| plugin.is_drop_in()).map(|(name, _)| name.clone()).collect();
+    let others = tools.iter().filter(|tool| !drop_ins.iter().any(|name| name == tool.source()));
+    taken.extend(others.map(|tool| tool.spec().name.clone()));
+    for plugin in drop_ins {
+        let own = tools.iter().filter(|tool| tool.source() == plugin).map(|tool| tool.spec().name.clone());
+        let own: Vec<_> = own.collect();
+        let Some(clash) = own.iter().find(|name| taken.contains(name)) else {
+            taken.extend(own);
+            continue;
+        };
+        findings.others.push(Problem::error(format!(
+            "{plugin}.py was not loaded: the app has a tool named `{clash}` already\n  \
+             rename the function, or add to agent.toml:\n    [plugins.{plugin}]\n    prefix = \"{plugin}_\""
+        )));
+        tools.retain(|tool| tool.source() != plugin);
+        plugins.remove(&plugin);
+    }
 }

@@ -40,8 +40,12 @@ fn sum(path: &Path, depth: usize) -> u64 {
 fn is_loaded(folder: &Path, entry: &Path) -> bool {
     let name = entry.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if folder.ends_with("plugins") {
-        return name.ends_with(".wasm") && !name.starts_with('.');
+        // A folder may be a package that a Python source imports, unless it is a crate's.
+        let is_package = entry.is_dir() && !entry.join("Cargo.toml").exists();
+        if !(name.ends_with(".wasm") || name.ends_with(".py") || is_package) {
+            return false;
+        }
     }
     let is_generated = folder.ends_with(".terret") && GENERATED.contains(&&*name);
-    !(is_generated || name.starts_with('.') || name == "node_modules")
+    !(is_generated || name.starts_with('.') || name == "node_modules" || name == "__pycache__")
 }

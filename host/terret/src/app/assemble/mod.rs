@@ -9,8 +9,8 @@ use std::sync::Arc;
 use terret_agent::{Parts, Settings, Tool, Toolbox};
 use terret_core::embed::Embedder;
 use terret_core::policy::{Policies, Policy};
-use terret_core::script::Interpreter;
 use terret_core::skill::Skill;
+use terret_core::tool::DELEGATE_TO;
 use terret_policy::{CachedEmbedder, KnownTool, Matcher, Report};
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
 
@@ -25,7 +25,7 @@ type Team = BTreeMap<String, terret_agent::Specialist<Parts>>;
 /// What every app of one tree shares.
 pub(crate) struct Assembler {
     sandbox: Arc<Sandbox>,
-    interpreter: Arc<dyn Interpreter>,
+    interpreter: Arc<SandboxedInterpreter>,
     on_progress: OnProgress,
     /// No app's plugins may get at another's workings either.
     guarded: Vec<Guarded>,
@@ -67,6 +67,7 @@ impl Assembler {
         let interpreter = Arc::new(SandboxedInterpreter::new(
             sandbox.clone(),
             terret_assets::component("interpreter").unwrap_or_default(),
+            terret_assets::INTERPRETER_DIGEST,
         ));
         let guarded =
             app.tree().iter().flat_map(|app| app.layout.guarded(&app.config, &app.environment, store)).collect();
@@ -91,7 +92,7 @@ impl Assembler {
             config.agents.values().map(|specialist| policies::read(&folder_of(specialist), &mut report)).collect();
         self.guarded.extend(report.files.iter().map(|file| Guarded::unwritable(file)));
 
-        let plugins = plugins::load(&self.sandbox, app, prefix, &self.guarded, &mut self.findings).await;
+        let mut plugins = plugins::load(&self.sandbox, &self.interpreter, app, prefix, &self.guarded, &mut self.findings).await;
         policies::report_idle(own_files.iter().chain(their_files.iter().flatten()), &plugins, &mut report);
         self.stateful.extend(
             plugins.iter().filter(|(_, plugin)| !plugin.tools().is_empty()).map(|(name, _)| format!("{prefix}{name}")),
@@ -100,6 +101,9 @@ impl Assembler {
         let (remote_tools, down) = mcp::connect(&config.mcp, &layout.root, environment, &mut self.findings).await;
         tools.extend(remote_tools.into_iter().chain(native_tools));
         let skills = skills::load(&layout.skill_folders, &mut self.findings);
+        let mut taken = Toolbox::builtin_names(tools.len(), &skills);
+        taken.extend(config.agents.keys().map(|name| format!("{DELEGATE_TO}{name}")));
+        plugins::skip_clashing_drop_ins(&mut plugins, &mut tools, taken, &mut self.findings);
         let mut pool =
             Pool { app, prefix, settings: &settings, embedder: self.embedder(app)?, plugins, tools, skills, down };
 

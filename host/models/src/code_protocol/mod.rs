@@ -1,0 +1,90 @@
+//! Tools as Python functions. The model replies with one block, which becomes a call of `run_python`.
+
+mod fence;
+mod signatures;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::json;
+use terret_core::model::{ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall};
+use terret_core::tool::RUN_PYTHON;
+
+use crate::plain_turns::{Curtain, flatten};
+use crate::text_protocol::parse;
+
+const PROMPT: &str = include_str!("prompt.txt");
+/// Turns of a made-up conversation, the user's first, with a line of dashes between them.
+const EXAMPLE: &str = include_str!("example.txt");
+
+pub(crate) struct CodeProtocol(pub(crate) Arc<dyn ChatModel>);
+
+#[async_trait]
+impl ChatModel for CodeProtocol {
+    async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
+        let mut flattened = ModelRequest {
+            messages: flatten(&request.messages, as_block, as_output),
+            tools: Arc::new([]),
+            ..request.clone()
+        };
+        if !request.tools.iter().any(|tool| tool.name == RUN_PYTHON) {
+            return self.0.reply(&flattened, on_delta).await;
+        }
+        let functions: Vec<_> = request.functions.iter().map(signatures::definition).collect();
+        let protocol = PROMPT.trim_end().replace("{functions}", &functions.join("\n\n"));
+        flattened.system = format!("{}\n\n{protocol}", request.system).into();
+        flattened.messages = after_example(flattened.messages);
+        flattened.ends_at = Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
+
+        let curtain = Curtain::new(&['`', '<'], on_delta);
+        let mut reply = self.0.reply(&flattened, &|delta| curtain.pass(delta)).await?;
+        read_block(&mut reply);
+        curtain.finish(&reply.text);
+        Ok(Reply { protocol: Some(Protocol::Code), ..reply })
+    }
+}
+
+fn after_example(messages: Vec<Arc<Message>>) -> Vec<Arc<Message>> {
+    let turns = EXAMPLE.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
+        0 => Message::user(text.trim()),
+        _ => Message::assistant(text.trim()),
+    });
+    // The example ends with the user's word that it is over, which then leads in to the real request.
+    let all: Vec<_> = turns.map(Arc::new).chain(messages).collect();
+    flatten(&all, as_block, as_output)
+}
+
+/// Text after the block is dropped. It was written without the output, so it is usually an invented one.
+fn read_block(reply: &mut Reply) {
+    let text = std::mem::take(&mut reply.text);
+    let (before, code) = match fence::first_block(&text) {
+        Some(block) if block.is_closed || !reply.cut_off => (&text[..block.start], block.code.to_owned()),
+        None if fence::is_bare_answer(&text) && !reply.cut_off => ("", text.trim().to_owned()),
+        // Models that were trained on function calls fall back on them.
+        None if text.contains("<tool_call>") && !reply.cut_off => {
+            (reply.text, reply.calls) = parse::split(&text, &[]);
+            return;
+        }
+        _ => return reply.text = text,
+    };
+    reply.text = before.trim_end().to_owned();
+    reply.cut_off = false;
+    let arguments = json!({"code": code}).to_string();
+    reply.calls = vec![ToolCall { id: String::new(), name: RUN_PYTHON.into(), arguments }];
+}
+
+/// A call from a turn under another protocol is shown as the block that would have made it.
+fn as_block(call: &ToolCall) -> String {
+    let arguments = call.arguments_object();
+    let code = match arguments["code"].as_str().filter(|_| call.name == RUN_PYTHON) {
+        Some(code) => code.to_owned(),
+        None => signatures::call(&call.name, &arguments),
+    };
+    let fence = fence::around(&code);
+    format!("\n{fence}python\n{code}\n{fence}")
+}
+
+/// A block's report is ready to be shown. Any other result is an envelope.
+fn as_output(_tool: &str, content: &str) -> String {
+    if content.starts_with('{') { format!("Output:\n{content}") } else { content.to_owned() }
+}

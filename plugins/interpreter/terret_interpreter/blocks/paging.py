@@ -1,0 +1,95 @@
+"""Follows a list from page to page, by the names that APIs commonly use for that.
+
+The host marks a function as paged by the same parameters, in `code_protocol/signatures.rs`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+_NUMBERS = {"page", "pagenumber", "pagenum"}
+_OFFSETS = {"offset", "skip", "startat"}
+_CURSORS = {"cursor", "pagetoken", "nexttoken", "nextpagetoken", "continuationtoken", "startcursor", "startingafter"}
+_NEXT = {"next", "nextpage", "nextoffset", "nextcursor", "nextpagetoken", "nexttoken", "continuationtoken", "cursor"}
+_HAS_MORE = {"hasmore", "hasnext", "hasnextpage", "more"}
+_PAGE_COUNTS = {"totalpages", "pages", "pagecount", "lastpage", "numpages"}
+_ITEM_COUNTS = {"total", "totalcount", "totalitems", "totalresults"}
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def page_parameter(parameters: list[str]) -> str | None:
+    return next((name for name in parameters if _plain(name) in _NUMBERS | _OFFSETS | _CURSORS), None)
+
+
+def items_of(page: Any) -> list[Any] | None:
+    """Its longest list, which may be inside a wrapper."""
+    if not isinstance(page, dict):
+        return page if isinstance(page, list) else None
+    lists = [items for value in page.values() if (items := items_of(value)) is not None]
+    return max(lists, key=len, default=None)
+
+
+def _facts(page: Any) -> dict[str, Any]:
+    """What a page says beside its items, such as where the next one is."""
+    facts: dict[str, Any] = {}
+    for key, value in page.items() if isinstance(page, dict) else ():
+        if isinstance(value, dict):
+            facts |= _facts(value)
+        elif not isinstance(value, list):
+            facts[_plain(str(key))] = value
+    return facts
+
+
+def _first(facts: dict[str, Any], names: set[str]) -> list[Any]:
+    """A list of one value, or of none."""
+    return [facts[name] for name in sorted(names & facts.keys(), reverse=True)][:1]
+
+
+def has_more(page: Any, pages_read: int, items_read: int) -> bool | None:
+    """None if the page does not say."""
+    facts = _facts(page)
+    for value in _first(facts, _HAS_MORE) + _first(facts, _NEXT):
+        return bool(value)
+    for names, read in [(_PAGE_COUNTS, pages_read), (_ITEM_COUNTS, items_read)]:
+        match _first(facts, names):
+            case [int(count)]:
+                return read < count
+    return None
+
+
+def gather(fetch: Callable[[dict[str, Any]], Any], arguments: dict[str, Any], parameter: str | None) -> Any:
+    """The items of every page. A result that holds no list is given as it is."""
+    gathered: list[Any] = []
+    previous = None
+    pages_read = 0
+    while True:
+        page = fetch(arguments)
+        items = items_of(page)
+        if items is None and not pages_read:
+            return page
+        # Some servers answer a page past the end with the last one.
+        if not items or items == previous:
+            return gathered
+        gathered += items
+        previous = items
+        pages_read += 1
+        if parameter is None or has_more(page, pages_read, len(gathered)) is False:
+            return gathered
+        following = _following(parameter, arguments.get(parameter), page, items)
+        if following is None:
+            return gathered
+        arguments = arguments | {parameter: following}
+
+
+def _following(parameter: str, current: Any, page: Any, items: list[Any]) -> Any:
+    kind, facts = _plain(parameter), _facts(page)
+    told = next(iter(_first(facts, _NEXT)), None)
+    if kind in _CURSORS:
+        return told or (items[-1].get("id") if kind == "startingafter" and isinstance(items[-1], dict) else None)
+    if type(told) is int:
+        return told
+    if kind in _OFFSETS:
+        return int(current or 0) + len(items)
+    return int(facts.get(kind, 1) if current is None else current) + 1

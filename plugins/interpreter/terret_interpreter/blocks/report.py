@@ -1,0 +1,93 @@
+"""What the model is shown of a block: its output, and what it needs in order to write the next one."""
+
+import ast
+import difflib
+from collections.abc import Iterator
+from typing import Any
+
+from .. import errors
+from .calls import Made, ToolError
+from .samples import categories, sample
+
+# A list or a dict that is longer than this is shown as a sample, so that the model computes on it and does not read it.
+SAMPLE_CHARACTERS = 700
+_MOST_SAMPLES = 4
+
+
+def cut(text: str, room: int) -> str:
+    if len(text) <= room:
+        return text
+    start, end = text[: room * 3 // 4], text[-(room // 4) :]
+    advice = "Do not print so much: compute on the variable"
+    return f"{start}\n... {len(text) - len(start) - len(end)} characters are left out. {advice}.\n{end}"
+
+
+def shown(value: Any) -> str:
+    """A printed list or dict."""
+    text = sample(value, SAMPLE_CHARACTERS)
+    return "\n".join([text, *categories(value)]) if " more" in text else text
+
+
+def results(calls: list[Made], room: int) -> Iterator[str]:
+    """The first result of each function."""
+    first: dict[str, Made] = {}
+    for call in calls:
+        if not call.error:
+            first.setdefault(call.name, call)
+    for call in list(first.values())[-_MOST_SAMPLES:]:
+        data = repr(cut(call.data, room // 2)) if isinstance(call.data, str) else shown(call.data)
+        yield f"{call} returned {data}"
+
+
+def failure(error: BaseException, code: str, calls: list[Made], offered: list[str]) -> Iterator[str]:
+    line = errors.line_of(error)
+    lines = code.splitlines()
+    source = lines[line - 1].strip()[:200] if line and line <= len(lines) else ""
+    failed = next((call for call in calls if call.error is error), None)
+    if failed:
+        yield f"The call {failed} raised ToolError: {error}"
+        return
+    yield f"This line failed: {source}\n{errors.summary(error)}" if source else errors.summary(error)
+    if isinstance(error, NameError | ImportError):
+        yield _real_names(error, offered)
+    elif isinstance(error, KeyError | TypeError | AttributeError | IndexError | ValueError):
+        yield from _operands(error, source, calls)
+
+
+def _real_names(error: NameError | ImportError, offered: list[str]) -> str:
+    if len(offered) > 20:
+        offered = difflib.get_close_matches(error.name or "", offered, 10, 0)
+    return f"The only functions are: {', '.join(offered)}. They need no import." if offered else ""
+
+
+def _operands(error: BaseException, source: str, calls: list[Made]) -> Iterator[str]:
+    """What the names that the failed line looks into really hold."""
+    frames = errors.frames(error)
+    if not frames or isinstance(error, ToolError):
+        return
+    frame = frames[-1][0]
+    visible = frame.f_globals | dict(frame.f_locals)
+    for name in list(dict.fromkeys(_names_looked_into(source)))[:3]:
+        value = visible.get(name)
+        if name in visible and isinstance(value, dict | list | str | int | float | None):
+            kind = type(value).__name__
+            if any(value is call.data for call in calls) and isinstance(value, dict | list):
+                yield f"`{name}` is a {kind}, with the keys {list(value)[:20]}." if kind == "dict" else f"`{name}` is a list."
+            else:
+                yield f"`{name}` is a {kind}: {sample(value, 300)}"
+
+
+def _names_looked_into(source: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(f"{source} pass" if source.endswith(":") else source)
+    except SyntaxError:
+        return
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Subscript(ast.Name(name))
+                | ast.Attribute(ast.Name(name))
+                | ast.comprehension(iter=ast.Name(name))
+                | ast.For(iter=ast.Name(name))
+            ):
+                yield name
