@@ -51,7 +51,7 @@ fn store(app: &App) -> rusqlite::Connection {
     rusqlite::Connection::open(app.path(".terret/state/store.db")).unwrap()
 }
 
-fn assert_every_call_has_one_result(app: &App) {
+pub fn assert_every_call_has_one_result(app: &App) {
     let shown = app.terret(&["show", &app.latest_run(), "--json"]);
     let ids = |kind| {
         let mut ids: Vec<_> = shown.events(kind).iter().map(|event| event["id"].to_string()).collect();

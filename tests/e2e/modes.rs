@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
-use terret_test_support::{Mock, Received, Reply, call, say, script};
+use terret_test_support::{Mock, Received, Reply, call, calls, say, script};
 
 use crate::{FAST, WRITABLE, app, assert_mentions};
 
@@ -131,6 +131,28 @@ fn a_script_cannot_pass_the_limit_on_calls() {
     let model = Mock::script([script("while True: pay(to='x', amount=1)")]);
     let app = app(&["kit"], &format!("{WRITABLE}[limits]\ntool_calls = 5")).model(&model);
     assert_eq!(app.ask("go").exits(1).codes(), ["ok", "ok", "ok", "ok", "cancelled"]);
+}
+
+#[test]
+fn a_script_that_a_limit_stopped_goes_on_from_there_when_it_is_raised() {
+    let code = "import random, time\nto = f'{random.random()}-{time.time()}'\nfor n in range(9): pay(to, n)\nprint('all')";
+    let model = Mock::script([calls([("run_python", json!({"code": code})), ("pay", json!({"to": "last", "amount": 9}))])]);
+    let app = app(&["kit"], &format!("{WRITABLE}[limits]\ntool_calls = 4")).model(&model);
+    app.ask("go").exits(1);
+    app.terret(&["resume"]).exits(1).complains(&["4 tool calls"]);
+    app.configure(&format!("{WRITABLE}[limits]\ntool_calls = 8"));
+    app.terret(&["resume"]).exits(1).complains(&["8 tool calls"]);
+    app.configure(&format!("{WRITABLE}[limits]\ntool_calls = 11"));
+    app.terret(&["resume"]).exits(0);
+
+    let payments = app.read("out/payments");
+    let (payees, amounts): (Vec<_>, Vec<_>) = payments.lines().map(|line| line.split_once(' ').unwrap()).unzip();
+    assert_eq!(amounts.concat(), "0123456789");
+    assert!(payees[..9].iter().all(|payee| *payee == payees[0]), "{payments}");
+    assert_eq!(model.count(), 2);
+    let results = model.last().results();
+    assert_eq!((results.len(), &results[0]["data"], &results[1]["ok"]), (2, &json!("all\n"), &json!(true)));
+    crate::crashes::assert_every_call_has_one_result(&app);
 }
 
 /// Plans, fetches thirty results that are shown whole, and then uses the first.

@@ -91,8 +91,9 @@ fn a_runaway_or_prying_script_fails_and_the_variables_are_intact() {
         ("def f(): return f()\nf()", &["script_error"]),
         ("while True: print('x' * 10000)", &["script_error"]),
         ("open('agent.toml').read()", &["script_error"]),
-        ("import os\nprint(os.environ, os.getenv('HOME'))", &["script_error"]),
+        ("import os\nprint(os.environ['TERRET_CACHE'])", &["script_error"]),
         ("import socket", &["script_error"]),
+        ("import importlib\nimportlib.import_module('socket').socket()", &["script_error"]),
     ];
     for (code, codes) in attempts {
         let envelope = run(&app, &format!("kept.append(3)\n{code}"));
@@ -110,10 +111,10 @@ fn time_spent_in_tools_is_not_the_scripts_own() {
 #[test]
 fn an_error_is_short_with_its_line_and_a_missing_module_lists_real_ones() {
     let app = app(&["kit"], "");
-    assert_eq!(run(&app, "print('a')\n\n{}['k']")["error"], "line 3: KeyError: k\nIt had printed:\na");
+    assert_eq!(run(&app, "print('a')\n\n{}['k']")["error"], "line 3: KeyError: 'k'\nIt had printed:\na");
     assert_mentions(&run(&app, "x = 1\nif x")["error"], "line 2: SyntaxError");
     let error = run(&app, "import pandas")["error"].take();
-    let modules = error.as_str().unwrap().split_once("The modules are: ").unwrap().1.trim_end_matches('.');
+    let modules = error.as_str().unwrap().split_once("such as: ").unwrap().1.trim_end_matches('.');
     assert_eq!(run(&app, &format!("import {modules}"))["ok"], true);
 }
 
@@ -134,17 +135,30 @@ if __name__ == '__main__':
 }
 
 #[test]
-fn common_idioms_work_and_one_that_would_make_extra_calls_is_refused() {
+fn common_idioms_work_and_a_generator_makes_no_more_calls_than_it_needs() {
     let app = app(&["kit"], WRITABLE);
     let code = "```python\nd = {'a': 1, 'B': 2}\n\
         print(max(d, key=d.get), sorted(d, key=str.lower), next((k for k in d if d[k] > 1), None))\n```";
     assert_eq!(run(&app, code)["data"], "B ['a', 'B'] B\n");
     assert_eq!(run(&app, "any(n > 1 for n in echo(value=[2])['data'])")["data"], "True");
-    assert_mentions(
-        &run(&app, "any(pay(to=n, amount=1)['ok'] for n in 'xyz')")["error"],
-        "line 1: any() would not stop early",
-    );
-    assert_eq!(app.read("out/payments"), "");
+    assert_eq!(run(&app, "any(pay(to=n, amount=1)['ok'] for n in 'xyz')")["data"], "True");
+    assert_eq!(app.read("out/payments"), "x 1\n");
+}
+
+#[test]
+fn a_script_that_fails_in_any_way_says_which_calls_it_had_made() {
+    let app = app(&["kit"], &format!("{WRITABLE}[limits]\nscript_timeout = \"3s\""));
+    for (ending, cause) in [("1 / 0", "ZeroDivisionError"), ("while True: pass", "time limit")] {
+        let code = format!("add(1, 2)\nfor n in (11, 22, 33): pay('x', n)\npay('refused')\n{ending}");
+        let error = run(&app, &code)["error"].take();
+        for words in [cause, r#"pay {"to":"x","amount":11} succeeded"#, ":22}", ":33}", "1 read-only call, of add"] {
+            assert_mentions(&error, words);
+        }
+        assert!(!error.to_string().contains("refused"), "{error}");
+    }
+    let error = run(&app, "for n in range(100): pay('x', n)\n1 / 0")["error"].take();
+    assert!(error.to_string().len() < 2000);
+    [":0}", "84 more, of which 0 failed", ":99}"].iter().for_each(|words| assert_mentions(&error, words));
 }
 
 #[test]

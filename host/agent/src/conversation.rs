@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use terret_core::model::Message;
+use terret_core::model::{Message, split_date};
 use terret_core::remote::Place;
 
-use crate::prompts;
 use crate::tools::is_named_in;
 use crate::values::Kept;
 
@@ -70,7 +69,8 @@ impl Conversation {
     /// What the user and the agent have said, without the calls.
     pub(crate) fn spoken(&self) -> String {
         let texts = self.messages.iter().filter_map(|message| match &**message {
-            Message::User { text } => Some(prompts::without_date(text)),
+            // The date is nobody's words, and so must fire no policy.
+            Message::User { text } => Some(split_date(text).map_or(text.as_str(), |(request, _)| request)),
             Message::Assistant { text, .. } => Some(text.as_str()),
             Message::Tool { .. } => None,
         });

@@ -38,6 +38,14 @@ impl Message {
     }
 }
 
+/// Begins the last paragraph of a request, which tells the model the date.
+pub const DATE_OPENING: &str = "(Today is ";
+
+/// A user's message as it was before the date was added, and that paragraph.
+pub fn split_date(message: &str) -> Option<(&str, &str)> {
+    message.rsplit_once("\n\n").filter(|(_, last)| last.starts_with(DATE_OPENING) && last.len() < 40)
+}
+
 /// Reasoning in a provider's own form, which it wants back with the results of the calls.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reasoning {

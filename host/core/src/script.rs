@@ -29,6 +29,9 @@ pub struct Function {
     pub parameters: Vec<String>,
     /// Those of them that may be left out.
     pub optional: Vec<String>,
+    /// For those that are ids, the function that finds them.
+    pub id_finders: Vec<(String, String)>,
+    pub is_read_only: bool,
     /// The model has not seen it return anything in this run.
     pub is_new: bool,
     /// Its result is there to be read, as a skill is, and so is always shown whole.
@@ -37,6 +40,8 @@ pub struct Function {
 
 /// What a block has beyond any other script.
 pub struct Block {
+    /// What the user asked for.
+    pub request: String,
     /// The Python that binds again the names from earlier blocks that are not JSON.
     pub definitions: Vec<String>,
     /// How many characters of its output the model may be shown.
@@ -50,8 +55,18 @@ pub enum Step {
     /// It wants these tools called with these arguments.
     Calls(Box<dyn Paused>, Vec<(String, String)>),
     Finished(Finish),
-    /// An exception ended it. A block also has a report for the model.
-    Raised { error: String, report: Option<String> },
+    Raised(Raised),
+}
+
+/// The exception that ended a script.
+pub struct Raised {
+    pub error: String,
+    /// What the model is shown of a block.
+    pub report: Option<String>,
+    /// The results that a block got before it failed, and that are new to the model.
+    pub variables: Vec<(String, Option<String>)>,
+    /// A block that would have set and printed only those.
+    pub stand_in: Option<String>,
 }
 
 /// All that a script leaves when it succeeds.

@@ -71,6 +71,12 @@ impl ToolSpec {
         self.input_schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
     }
 
+    /// The names of the arguments that must be given.
+    #[doc(hidden)]
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        self.input_schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+
     fn hints(&self, annotation: &str) -> bool {
         self.annotations.get(annotation) == Some(&Value::Bool(true))
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use terret_core::envelope::{Failure, code};
-use terret_core::script::{Finish, Interpreter, Paused, Script, Step};
+use terret_core::script::{Finish, Interpreter, Paused, Raised, Script, Step};
 use tokio::sync::{mpsc, oneshot};
 use wasmtime::Store;
 
@@ -90,7 +90,9 @@ impl Session {
             progress::Step::Finished(progress::Finish { printed, variables, definitions, answer, report }) => {
                 Step::Finished(Finish { printed, variables, definitions, answer, report })
             }
-            progress::Step::Raised(progress::Raised { error, report }) => Step::Raised { error, report },
+            progress::Step::Raised(progress::Raised { error, report, variables, stand_in }) => {
+                Step::Raised(Raised { error, report, variables, stand_in })
+            }
         })
     }
 }
@@ -111,10 +113,13 @@ fn for_guest(script: Script) -> scripts::Script {
         name: function.name,
         parameters: function.parameters,
         optional: function.optional,
+        id_finders: function.id_finders,
+        is_read_only: function.is_read_only,
         is_new: function.is_new,
         is_for_reading: function.is_for_reading,
     });
     let block = script.block.map(|block| scripts::Block {
+        request: block.request,
         definitions: block.definitions,
         room: block.room.try_into().unwrap_or(u32::MAX),
         offered: block.offered,

@@ -11,9 +11,9 @@ mod server;
 mod wires;
 
 pub use app::{App, guest, skip, wait_until};
-pub use mock::{Mock, Received};
+pub use mock::{Mock, Received, without_date};
 pub use postgres::Postgres;
 pub use process::{Finished, Running};
 pub use registry::Registry;
-pub use reply::{Gate, Reply, call, calls, say, script};
+pub use reply::{Gate, Reply, block, call, calls, say, script};
 pub use server::{Answer, Client, Events, Server};

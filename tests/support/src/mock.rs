@@ -47,12 +47,10 @@ impl Received {
         self.messages()[0]["content"].as_str().unwrap().lines().next().unwrap_or_default()
     }
 
-    /// The newest thing that the user said.
+    /// The newest thing that the user said, without the date that follows a request.
     pub fn request(&self) -> &str {
-        self.messages()
-            .iter()
-            .rfind(|message| message["role"] == "user")
-            .map_or("", |message| message["content"].as_str().unwrap())
+        let newest = self.messages().iter().rfind(|message| message["role"] == "user");
+        without_date(newest.map_or("", |message| message["content"].as_str().unwrap()))
     }
 
     /// Whether it ends with a tool's result.
@@ -79,6 +77,11 @@ impl Received {
     pub fn mentions(&self, text: &str) -> bool {
         self.messages().iter().any(|message| message["content"].as_str().is_some_and(|content| content.contains(text)))
     }
+}
+
+/// A user's message as it was before the harness added the date.
+pub fn without_date(message: &str) -> &str {
+    message.rsplit_once("\n\n(Today is ").map_or(message, |(request, _)| request)
 }
 
 pub struct Mock {

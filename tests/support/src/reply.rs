@@ -51,6 +51,11 @@ pub fn script(code: &str) -> Reply {
     call("run_python", serde_json::json!({"code": code}))
 }
 
+/// A reply of the code protocol.
+pub fn block(code: &str) -> Reply {
+    say(&format!("```python\n{code}\n```"))
+}
+
 /// Arguments that are a string are sent as that text, so that they can be malformed.
 pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Reply {
     let as_text = |arguments: Value| arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);

@@ -6,14 +6,16 @@ use terret_core::envelope::{Envelope, Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::model::ToolCall;
 use terret_core::policy::Stage;
-use terret_core::script::{Block, Finish, Function, Script, Step};
+use terret_core::script::{Block, Finish, Function, Raised, Script, Step};
+use terret_core::store::Blob;
+use terret_core::text::clip;
 use terret_core::tool::RUN_PYTHON;
 
 use super::{Completion, diverged, made_calls};
 use crate::driver::{Halt, Run, close_open_calls};
 use crate::state::RunState;
 use crate::tools::builtin::Builtin;
-use crate::tools::{Tool, is_named_in};
+use crate::tools::{Tool, Toolbox, is_named_in};
 use crate::values::{Kept, Room};
 
 impl Run<'_> {
@@ -26,7 +28,9 @@ impl Run<'_> {
         };
         // Only a replay that stopped short can have left some of its calls open.
         close_open_calls(&self.journal, &format!("{id}/"), false).await?;
-        completion.effects.report.take_if(|_| !may_report);
+        if !may_report {
+            (completion.effects.report, completion.effects.stand_in) = (None, None);
+        }
         if let Err(failure) = &mut completion.outcome.result {
             let state = self.journal.state().await;
             // A report has shown the results of the other calls.
@@ -58,9 +62,12 @@ impl Run<'_> {
         loop {
             match step {
                 Err(failure) => return Ok(Err(failure).into()),
-                Ok(Step::Raised { error, report }) => {
+                Ok(Step::Raised(Raised { error, report, variables, stand_in })) => {
                     let mut completion = Completion::from(Err(Failure::new(code::SCRIPT_ERROR, error)));
-                    completion.effects.report = report;
+                    if self.keep_variables(variables, &mut completion).is_ok() {
+                        completion.effects.report = report;
+                        completion.effects.stand_in = stand_in;
+                    }
                     return Ok(completion);
                 }
                 Ok(Step::Calls(paused, wanted)) => {
@@ -91,6 +98,7 @@ impl Run<'_> {
         let (toolbox, limits) = (&self.harness.toolbox, self.harness.settings.limits);
         let state = self.journal.state().await;
         let block = state.step.is_code.then(|| Block {
+            request: clip(&state.request, 2000).into_owned(),
             definitions: state.conversation.definitions_used_by(code).into_iter().map(str::to_owned).collect(),
             room: limits.inline_result / 2,
             offered: self.offer.functions.iter().map(|function| function.name.clone()).collect(),
@@ -102,7 +110,7 @@ impl Run<'_> {
         let first = state.with_forerunners(id).last().unwrap_or(id);
         let mut script = Script {
             code: code.to_owned(),
-            functions: toolbox.named_in(&all_code).map(|tool| function(tool, first, &state)).collect(),
+            functions: toolbox.named_in(&all_code).map(|tool| function(tool, toolbox, first, &state)).collect(),
             variables: Vec::new(),
             block,
             now: state.calls.get(id).map_or(0, |call| call.at),
@@ -132,30 +140,41 @@ impl Run<'_> {
     fn harvest(&self, finish: Finish) -> Result<Completion, Failure> {
         let Finish { printed, variables, definitions, answer, report } = finish;
         let mut completion = Completion::from(Ok(Value::String(printed)));
-        let mut keep = |json: Option<String>| {
-            let value = json.map(|json| json::parse(&json)).transpose().map_err(JsonError::in_result)?;
-            Ok::<_, Failure>(value.map(|value| Kept::new(value, Room::RECORD, &mut completion.blobs)))
-        };
-        let is_free = |name: &str| name != "_" && !self.harness.toolbox.has_function(name);
-        for (name, json) in variables.into_iter().filter(|(name, _)| is_free(name)) {
-            completion.effects.variables.insert(name, keep(json)?);
-        }
-        completion.effects.answer = keep(answer)?;
-        completion.effects.definitions = definitions.into_iter().filter(|(name, _)| is_free(name)).collect();
+        self.keep_variables(variables, &mut completion)?;
+        completion.effects.answer = keep(answer, &mut completion.blobs)?;
+        completion.effects.definitions = definitions.into_iter().filter(|(name, _)| self.is_free_name(name)).collect();
         completion.effects.report = report;
         Ok(completion)
     }
+
+    fn keep_variables(&self, variables: Vec<(String, Option<String>)>, completion: &mut Completion) -> Result<(), Failure> {
+        let free = variables.into_iter().filter(|(name, _)| self.is_free_name(name));
+        let kept = free.map(|(name, json)| Ok((name, keep(json, &mut completion.blobs)?)));
+        completion.effects.variables = kept.collect::<Result<_, Failure>>()?;
+        Ok(())
+    }
+
+    fn is_free_name(&self, name: &str) -> bool {
+        name != "_" && !self.harness.toolbox.has_function(name)
+    }
+}
+
+fn keep(json: Option<String>, blobs: &mut Vec<Blob>) -> Result<Option<Kept>, Failure> {
+    let value = json.map(|json| json::parse(&json)).transpose().map_err(JsonError::in_result)?;
+    Ok(value.map(|value| Kept::new(value, Room::RECORD, blobs)))
 }
 
 /// A tool, as the script with this id knows it.
-fn function(tool: &Tool, script: &str, state: &RunState) -> Function {
+fn function(tool: &Tool, toolbox: &Toolbox, script: &str, state: &RunState) -> Function {
     let began = state.calls.get(script).map_or(0, |call| call.seq);
     let mut earlier = state.calls.values().filter(|call| call.seq < began && call.tool == tool.spec.name);
-    let is_required = |name: &&str| tool.spec.input_schema["required"].as_array().is_some_and(|names| names.contains(&(*name).into()));
+    let is_required = |name: &str| tool.spec.required().any(|required| required == name);
     Function {
         name: tool.script_name.clone(),
         parameters: tool.spec.parameters().map(str::to_owned).collect(),
         optional: tool.spec.parameters().filter(|name| !is_required(name)).map(str::to_owned).collect(),
+        id_finders: toolbox.id_finders(tool),
+        is_read_only: tool.spec.is_read_only(),
         is_new: !earlier.any(|call| matches!(call.result(), Some(Ok(_)))),
         is_for_reading: tool.builtin().is_some_and(Builtin::is_never_cut),
     }

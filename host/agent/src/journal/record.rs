@@ -255,7 +255,7 @@ impl Returned {
     }
 }
 
-/// What a built-in tool changes in its run, at the moment that it succeeds.
+/// What a built-in tool changes in its run, at the moment that it succeeds. Of failures, only a block's has any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Effects {
     /// `None` removes one.
@@ -265,7 +265,10 @@ pub(crate) struct Effects {
     /// For a block's names that are not JSON, the Python that binds each again.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) definitions: BTreeMap<String, String>,
-    /// What the planner is shown of a block. It is the one effect that a failure can have.
+    /// What the history shows in place of a block that failed: one that only finds out what it found out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stand_in: Option<String>,
+    /// What the planner is shown of a block.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) report: Option<String>,
 }

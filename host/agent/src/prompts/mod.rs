@@ -1,7 +1,8 @@
 //! What the harness itself says to a model. Small models pay for every word here.
 
 use terret_core::event::PlanStep;
-use terret_core::model::Purpose;
+use terret_core::model::{DATE_OPENING, Purpose};
+use terret_core::text::clip;
 
 use crate::settings::Settings;
 use crate::tools::Toolbox;
@@ -14,21 +15,14 @@ pub(crate) const ONLY_FINAL_ANSWER: &str = include_str!("only_final_answer.txt")
 pub(crate) const ONLY_INTENTION: &str = include_str!("only_intention.txt");
 pub(crate) const UNFOUNDED_ANSWER: &str = include_str!("unfounded_answer.txt");
 pub(crate) const ANSWER_AFTER_ERROR: &str = include_str!("answer_after_error.txt");
+pub(crate) const REPEATED_BLOCK: &str = include_str!("repeated_block.txt");
 pub(crate) const SAME_ERROR: &str =
     "This tool keeps failing in the same way, whatever its arguments. Try another way, or tell the user.";
-
-const TODAY: &str = "Today is ";
 
 /// It follows the request, so that the system prompt is the same on every day. Scripts' clocks are in UTC too.
 pub(crate) fn date(now_millis: i64) -> Option<String> {
     let now = jiff::Timestamp::from_millisecond(now_millis).ok()?;
-    Some(format!("({TODAY}{}.)", now.strftime("%A, %Y-%m-%d")))
-}
-
-/// A message as it was before the date was added, which is nobody's words and so must fire no policy.
-pub(crate) fn without_date(message: &str) -> &str {
-    let is_date = |last: &str| last.strip_prefix('(').is_some_and(|last| last.starts_with(TODAY)) && last.len() < 40;
-    message.rsplit_once("\n\n").filter(|(_, last)| is_date(last)).map_or(message, |(before, _)| before)
+    Some(format!("{DATE_OPENING}{}.)", now.strftime("%A, %Y-%m-%d")))
 }
 
 /// Fixed for the life of an agent, as prompt caches need.
@@ -60,10 +54,15 @@ pub(crate) fn plan(steps: &[PlanStep]) -> String {
     steps.iter().fold("Your plan:".into(), |text, step| format!("{text}\n{step}"))
 }
 
-/// Stands in the history for a block that failed. A small model that sees such a block writes it again.
+/// Stands in the history for a block that failed.
 pub(crate) fn failed_block(report: &str, failures: u32) -> String {
     let next = if failures < 3 { include_str!("failed_block.txt") } else { include_str!("failed_blocks.txt") };
-    format!("You ran a block that failed, so its variables were not kept.\n{report}\n{}", next.trim())
+    format!("You ran a block, which failed and was thrown away.\n{report}\n{}", next.trim())
+}
+
+/// Ends whatever follows a block. A small model loses sight of a request that is a few turns back.
+pub(crate) fn with_request(text: &str, request: &str) -> String {
+    format!("{text}\n\nThe request: {}", clip(request, 500))
 }
 
 pub(crate) fn advice(text: &str) -> String {

@@ -112,7 +112,7 @@ impl RunState {
 
     pub(super) fn advance(&mut self, id: &str, progress: Progress) {
         if let Some(call) = self.calls.get_mut(id) {
-            self.step.has_acted |= matches!(progress, Progress::Started);
+            self.step.has_started_calls |= matches!(progress, Progress::Started);
             call.progress = progress;
         }
     }
@@ -139,6 +139,7 @@ impl RunState {
         let Some(call) = self.step.calls.iter_mut().find(|call| call.written.id == id) else { return };
         call.is_stuck = is_stuck;
         call.report.clone_from(&effects.report);
+        call.stand_in.clone_from(&effects.stand_in);
         call.kept =
             effects.variables.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone()).collect();
         if let (Some(variable), Ok(data)) = (&call.variable, result) {

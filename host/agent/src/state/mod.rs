@@ -1,5 +1,6 @@
 //! A run's state: a fold over its records, and nothing else.
 
+mod block;
 mod calls;
 mod continuing;
 mod screening;
@@ -229,7 +230,7 @@ impl RunState {
         if let Some(told) = sent_back {
             self.sent_back.push(told.clone());
             self.conversation.push(Message::assistant(text));
-            self.conversation.push(Message::user(told));
+            self.conversation.push(Message::user(prompts::with_request(told, &self.request)));
             return;
         }
         if calls.is_empty() {

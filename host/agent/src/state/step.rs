@@ -1,8 +1,7 @@
 //! One step: the calls in a reply of the planner's, and the messages that their results become.
 
 use serde_json::{Value, json};
-use terret_core::envelope::{Envelope, Failure, code};
-use terret_core::json::to_text;
+use terret_core::envelope::{Envelope, Failure};
 use terret_core::model::{Message, ToolCall};
 use terret_core::tool::RUN_PYTHON;
 
@@ -27,8 +26,10 @@ pub(crate) struct Step {
     pub(super) advice: Option<Message>,
     /// What a script gave to `final_answer`.
     pub(crate) answer: Option<Kept>,
-    /// It changed something, so it was not in vain even if it returned nothing.
+    /// It set a variable or the plan, or delegated, so it was not in vain even if it returned nothing.
     pub(super) has_acted: bool,
+    /// A call that may change something has begun in it.
+    pub(super) has_started_calls: bool,
     pub(crate) wants_reflection: bool,
 }
 
@@ -40,6 +41,7 @@ pub(crate) struct StepCall {
     pub(super) is_stuck: bool,
     /// What the planner is to be shown of it, as a block.
     pub(super) report: Option<String>,
+    pub(super) stand_in: Option<String>,
 }
 
 impl Step {
@@ -54,16 +56,7 @@ impl Step {
 
 impl StepCall {
     pub(super) fn new(written: ToolCall, variable: Option<String>) -> Self {
-        Self { written, variable, kept: Vec::new(), is_stuck: false, report: None }
-    }
-
-    /// A block has no report of its own if it died, or if a policy has changed its result.
-    fn block_report(&self, result: &Result<Kept, Failure>) -> String {
-        match (&self.report, result) {
-            (Some(report), _) => report.clone(),
-            (None, Ok(printed)) => format!("Output:\n{}", to_text(&printed.shown).trim_end()),
-            (None, Err(failure)) => format!("Error: {failure}"),
-        }
+        Self { written, variable, kept: Vec::new(), is_stuck: false, report: None, stand_in: None }
     }
 
     fn message(&self, result: &Result<Kept, Failure>) -> Message {
@@ -109,6 +102,7 @@ impl RunState {
             self.step.calls.iter().filter_map(|call| Some((call, self.result_of(&call.written.id)?))).collect();
         let failed = results.iter().any(|(_, result)| result.is_err());
         let in_vain = !self.step.has_acted
+            && !self.step.has_started_calls
             && results.iter().all(|(_, result)| result.as_ref().is_ok_and(|data| is_empty(&data.shown)));
         let messages: Vec<_> = results.into_iter().map(|(call, result)| call.message(result)).collect();
         messages.into_iter().chain(self.step.advice.take()).for_each(|message| self.conversation.push(message));
@@ -116,27 +110,6 @@ impl RunState {
             Some(answer) => self.phase = Phase::Answering { answer, checked: false },
             // An objection is advice enough.
             None => self.step.wants_reflection = (failed || in_vain) && self.step.objection.is_none(),
-        }
-    }
-
-    fn close_block(&mut self) {
-        let block = &self.step.calls[0];
-        let Some(result) = self.result_of(&block.written.id) else { return };
-        let report = block.block_report(result);
-        if result.as_ref().is_err_and(|failure| failure.code != code::CANCELLED) {
-            self.failed_blocks += 1;
-            self.conversation.messages.truncate(self.step.place);
-            self.conversation.push(Message::user(prompts::failed_block(&report, self.failed_blocks)));
-        } else {
-            let ToolCall { id, name, .. } = block.written.clone();
-            self.failed_blocks = 0;
-            self.conversation.push(Message::Tool { id, name, content: report });
-        }
-        self.step.advice.take().into_iter().for_each(|advice| self.conversation.push(advice));
-        match self.step.answer.clone() {
-            Some(answer) => self.phase = Phase::Answering { answer, checked: false },
-            // The report explains a failure better than a reviewer does, so one is asked only if that has not helped.
-            None => self.step.wants_reflection = self.failed_blocks == 3 && self.step.objection.is_none(),
         }
     }
 }

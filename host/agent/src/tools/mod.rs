@@ -1,6 +1,7 @@
 //! An agent's tools, under every name that a caller may use for them.
 
 pub(crate) mod builtin;
+mod ids;
 mod names;
 mod schema;
 mod search;
@@ -136,8 +137,13 @@ impl Tool {
     }
 
     /// As the code protocol shows it. A block needs no function in order to run a script or call a tool by name.
-    fn as_function(&self) -> Option<ToolSpec> {
+    fn as_function(&self, toolbox: &Toolbox) -> Option<ToolSpec> {
         let mut function = self.spec.clone();
+        for (parameter, finder) in toolbox.id_finders(self) {
+            if let Some(field) = function.input_schema["properties"][parameter].as_object_mut() {
+                field.entry("description").or_insert(format!("an id from {finder}, not a name.").into());
+            }
+        }
         function.name.clone_from(&self.script_name);
         (!matches!(self.builtin(), Some(Builtin::RunPython | Builtin::CallTool))).then_some(function)
     }
@@ -217,9 +223,21 @@ impl Toolbox {
                 Some(_) => true,
             };
             let tools: Arc<[ToolSpec]> = self.tools.iter().filter(is_offered).map(Tool::offer).collect();
-            let functions = self.tools.iter().filter(is_offered).filter_map(Tool::as_function).collect();
+            // The app's own come first, since a model gives those the most weight.
+            let own_first = self.listed().chain(self.tools.iter().filter(|tool| tool.builtin().is_some()));
+            let functions = own_first.filter(is_offered).filter_map(|tool| tool.as_function(self)).collect();
             Offer { bytes: serde_json::to_vec(&tools).map_or(0, |json| json.len()), tools, functions }
         })
+    }
+
+    /// For each of a tool's arguments that is an id, the Python name of a tool that seems to find such ids.
+    pub(crate) fn id_finders(&self, tool: &Tool) -> Vec<(String, String)> {
+        let with_finder = |parameter: &str| {
+            let others = self.listed().map(Tool::spec).filter(|other| other.name != tool.spec.name);
+            let finder = self.resolve(&ids::finder(parameter, others)?.name).ok()?;
+            Some((parameter.to_owned(), finder.script_name.clone()))
+        };
+        tool.spec.parameters().filter_map(with_finder).collect()
     }
 
     /// The tools that a script may call and mentions.

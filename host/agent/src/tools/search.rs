@@ -108,7 +108,7 @@ pub(super) fn spaced(name: &str) -> String {
     text
 }
 
-fn words(text: &str) -> Vec<String> {
+pub(super) fn words(text: &str) -> Vec<String> {
     let text = spaced(text).to_lowercase();
     text.split_whitespace().filter(|word| !FILLER.split(' ').any(|filler| filler == *word)).map(stem).collect()
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::json;
-use terret_core::model::{ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall};
-use terret_core::tool::RUN_PYTHON;
+use terret_core::model::{ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall, split_date};
+use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
 use crate::plain_turns::{Curtain, flatten};
 use crate::text_protocol::parse;
@@ -23,7 +23,7 @@ pub(crate) struct CodeProtocol(pub(crate) Arc<dyn ChatModel>);
 impl ChatModel for CodeProtocol {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
         let mut flattened = ModelRequest {
-            messages: flatten(&request.messages, as_block, as_output),
+            messages: flatten(&Vec::from_iter(request.messages.iter().map(date_first)), as_block, as_output),
             tools: Arc::new([]),
             ..request.clone()
         };
@@ -33,7 +33,7 @@ impl ChatModel for CodeProtocol {
         let functions: Vec<_> = request.functions.iter().map(signatures::definition).collect();
         let protocol = PROMPT.trim_end().replace("{functions}", &functions.join("\n\n"));
         flattened.system = format!("{}\n\n{protocol}", request.system).into();
-        flattened.messages = after_example(flattened.messages);
+        flattened.messages = after_example(flattened.messages, &request.functions);
         flattened.ends_at = Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
 
         let curtain = Curtain::new(&['`', '<'], on_delta);
@@ -44,8 +44,20 @@ impl ChatModel for CodeProtocol {
     }
 }
 
-fn after_example(messages: Vec<Arc<Message>>) -> Vec<Arc<Message>> {
-    let turns = EXAMPLE.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
+/// A small model works on the last thing that it read, so that must be the request.
+fn date_first(message: &Arc<Message>) -> Arc<Message> {
+    match &**message {
+        Message::User { text } if let Some((request, date)) = split_date(text) => {
+            Arc::new(Message::user(format!("{date}\n\n{request}")))
+        }
+        _ => message.clone(),
+    }
+}
+
+fn after_example(messages: Vec<Arc<Message>>, functions: &[ToolSpec]) -> Vec<Arc<Message>> {
+    let calls: Vec<_> = functions.iter().map(signatures::outline).collect();
+    let example = EXAMPLE.replace("{calls}", &calls.join(", "));
+    let turns = example.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
         0 => Message::user(text.trim()),
         _ => Message::assistant(text.trim()),
     });

@@ -31,12 +31,19 @@ pub(super) fn definition(tool: &ToolSpec) -> String {
         describe(name, field, DEPTH, &mut notes);
     }
     if fields.iter().any(|(name, _)| is_page_parameter(name)) {
-        notes.push(format!("It returns one page. Use all_pages({}) for a list of all the items.", tool.name));
+        notes.push(format!("It returns one page. Use {} for a list of all the items.", outline(tool)));
     }
     let returns = tool.output_schema.as_ref().map(|schema| hint(&without_references(schema), DEPTH));
     let returns = returns.filter(|hint| hint != "Any").map(|hint| format!(" -> {hint}")).unwrap_or_default();
     let docstring = notes.join("\n").trim().replace('\n', "\n    ").replace("\"\"\"", "'''");
     format!("def {}({}){returns}:\n    \"\"\"{docstring}\"\"\"", tool.name, parameters.join(", "))
+}
+
+/// A short reminder of how it is called.
+pub(super) fn outline(tool: &ToolSpec) -> String {
+    let required: Vec<_> = tool.required().collect();
+    let call = format!("{}({})", tool.name, required.join(", "));
+    if tool.parameters().any(is_page_parameter) { format!("all_pages({call})") } else { call }
 }
 
 /// The Python that makes a call, and prints its result.

@@ -9,7 +9,7 @@ from wit_world.imports import progress
 
 from .. import errors
 from ..script import Call, Script
-from ..values import sendable
+from ..values import exact_json, sendable
 from . import definitions, doubts, paging, report
 from .calls import Made, ToolError
 from .samples import is_empty
@@ -59,7 +59,8 @@ class Block(Script):
         made = []
         for (name, arguments), envelope in zip(calls, super().call(calls), strict=True):
             error = None if envelope["ok"] else ToolError(envelope["code"], envelope["error"])
-            made.append(Made(name, arguments, envelope.get("data"), error))
+            is_read_only = name in self.functions and self.functions[name].is_read_only
+            made.append(Made(name, arguments, envelope.get("data"), error, is_read_only))
         self.calls += made
         self.stop_if_going_round()
         for call in made:
@@ -70,18 +71,36 @@ class Block(Script):
     def arguments(self, name: str, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         """A signature shows an optional argument as `= None`, so that value means that it is left out."""
         arguments = super().arguments(name, positional, named)
-        optional = self.functions[name].optional
-        return {key: value for key, value in arguments.items() if value is not None or key not in optional}
+        function = self.functions[name]
+        arguments = {key: value for key, value in arguments.items() if value is not None or key not in function.optional}
+        unknown = [key for key in arguments if key not in function.parameters]
+        missing = [key for key in function.parameters if key not in arguments and key not in function.optional]
+        # A read can do no harm, so one misnamed argument is taken for the one that is missing.
+        if function.is_read_only and len(unknown) == len(missing) == 1:
+            arguments[missing[0]] = arguments.pop(unknown[0])
+        return arguments
 
-    def all_pages(self, function: Any, /, *positional: Any, **named: Any) -> Any:
-        name = getattr(function, "__name__", function)
-        if not (isinstance(name, str) and name in self.functions):
-            raise TypeError("all_pages() takes a function and then its arguments, as in all_pages(function, a=1)")
-        arguments = self.arguments(name, positional, named)
-        parameter = paging.page_parameter(self.functions[name].parameters)
-        first = len(self.calls)
-        items = paging.gather(lambda arguments: self.call([(name, arguments)])[0], arguments, parameter)
-        self.calls[first:] = [Made(name, arguments, items, is_gathered=True)]
+    def all_pages(self, page: Any, /, *positional: Any, **named: Any) -> Any:
+        """Takes what a call returned, or else a function and its arguments."""
+        if callable(page):
+            page = page(*positional, **named)
+        first = next((call for call in reversed(self.calls) if call.data is page), None)
+        if first is None:
+            if paging.has_more(page, 1, len(paging.items_of(page) or [])):
+                raise TypeError("all_pages() needs the call itself inside it, as in all_pages(function(a=1))")
+            return paging.gather(page, None, {}, None)
+        if first.is_gathered or first.name not in self.functions:
+            return page
+
+        def fetch(arguments: dict[str, Any]) -> Any:
+            return self.call([(first.name, arguments)])[0]
+
+        parameter = paging.page_parameter(self.functions[first.name].parameters)
+        count = len(self.calls)
+        items = paging.gather(page, fetch, first.arguments, parameter)
+        # The model is told of one call, which gave all of the items.
+        del self.calls[count:]
+        first.data, first.is_gathered = items, True
         return items
 
     def stop_if_going_round(self) -> None:
@@ -100,9 +119,12 @@ class Block(Script):
             for name, function in self.functions.items()
             if (parameter := paging.page_parameter(function.parameters))
         }
+        data = [*self.given_values, *(call.data for call in self.calls)]
         found = [
-            *doubts.about_ids(self.calls),
-            *doubts.about_data(self.tree, [*self.given_values, *(call.data for call in self.calls)]),
+            *doubts.about_ids(self.calls, dict(pair for each in self.functions.values() for pair in each.id_finders)),
+            *doubts.about_searches(self.calls, self.settings.request, self.given_values),
+            *doubts.about_data(self.tree, data),
+            *doubts.about_filters(self.tree, data, self.settings.request),
             *doubts.about_pages(self.calls, paged),
         ]
         return list(dict.fromkeys(found))[:4]
@@ -140,14 +162,30 @@ class Block(Script):
         text = sendable("\n".join([*parts, *doubted]) + remarks)
         self.end(progress.Step_Finished(progress.Finish(self.printed() + remarks, variables, defined, answer, text)))
 
+    def discoveries(self) -> dict[str, Made]:
+        """The first result of each function that the model has not seen one of, under the name of its variable."""
+        first: dict[str, Made] = {}
+        for call in self.calls:
+            function = self.functions.get(call.name)
+            is_new = function and function.is_new and function.is_read_only and not function.is_for_reading
+            if is_new and not call.error and not is_empty(call.data) and exact_json(call.data):
+                first.setdefault(call.name, call)
+        holders = {id(self.names[name]): name for name in self.own_names()}
+        return {holders.get(id(call.data), f"{call.name}_result"): call for call in list(first.values())[:3]}
+
     def fail(self, error: BaseException) -> NoReturn:
-        output = self.output_shown()
-        parts = [
-            *([f"Output:\n{output}"] if output else []),
-            *self.reading(),
-            *self.unprinted_results(),
-            *report.failure(error, self.code, self.calls, self.settings.offered),
-            *self.doubts(),
-        ]
+        found = self.discoveries()
+        if found:
+            # The model wrote the rest without seeing these, so it is best shown them and left to go on afresh.
+            stand_in = "\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items())
+            parts = ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
+            parts.append(f"(The code that came next was thrown away. {report.cause(error, self.calls)})")
+        else:
+            stand_in = None
+            output = self.output_shown()
+            parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
+            parts += report.failure(error, self.code, self.calls, self.settings.offered)
+        text = sendable("\n".join(filter(None, [*parts, *self.doubts()])))
+        variables = [(name, exact_json(call.data)) for name, call in found.items()]
         described = sendable(errors.describe(error, self.printed()))
-        self.end(progress.Step_Raised(progress.Raised(described, sendable("\n".join(filter(None, parts))))))
+        self.end(progress.Step_Raised(progress.Raised(described, text, variables, stand_in and sendable(stand_in))))

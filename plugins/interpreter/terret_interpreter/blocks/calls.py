@@ -1,9 +1,12 @@
 """The calls that a block makes."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from .samples import sample
+
+_PASSING = re.compile(r"time.?out|timed out|unavailable|try again|retry|rate.?limit|temporar|busy", re.IGNORECASE)
 
 
 class ToolError(Exception):
@@ -17,6 +20,10 @@ class ToolError(Exception):
     def __str__(self) -> str:
         return f"{self.message} ({self.code})"
 
+    def may_pass(self) -> bool:
+        """Whether its words suggest that the same call could work later."""
+        return bool(_PASSING.search(str(self)))
+
 
 @dataclass
 class Made:
@@ -26,11 +33,11 @@ class Made:
     arguments: dict[str, Any]
     data: Any = None
     error: ToolError | None = None
+    is_read_only: bool = False
     # `all_pages` made it, so the block got the items of every page as one list.
     is_gathered: bool = False
 
     def __str__(self) -> str:
-        arguments = [f"{name}={sample(value, 60)}" for name, value in self.arguments.items()]
-        if self.is_gathered:
-            return f"all_pages({', '.join([self.name, *arguments])})"
-        return f"{self.name}({', '.join(arguments)})"
+        arguments = [f"{name}={sample(value, 200)}" for name, value in self.arguments.items()]
+        written = f"{self.name}({', '.join(arguments)})"
+        return f"all_pages({written})" if self.is_gathered else written

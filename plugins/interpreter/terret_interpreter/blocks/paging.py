@@ -6,6 +6,8 @@ The host marks a function as paged by the same parameters, in `code_protocol/sig
 from collections.abc import Callable
 from typing import Any
 
+Fetch = Callable[[dict[str, Any]], Any]
+
 _NUMBERS = {"page", "pagenumber", "pagenum"}
 _OFFSETS = {"offset", "skip", "startat"}
 _CURSORS = {"cursor", "pagetoken", "nexttoken", "nextpagetoken", "continuationtoken", "startcursor", "startingafter"}
@@ -59,13 +61,12 @@ def has_more(page: Any, pages_read: int, items_read: int) -> bool | None:
     return None
 
 
-def gather(fetch: Callable[[dict[str, Any]], Any], arguments: dict[str, Any], parameter: str | None) -> Any:
-    """The items of every page. A result that holds no list is given as it is."""
+def gather(page: Any, fetch: Fetch | None, arguments: dict[str, Any], parameter: str | None) -> Any:
+    """The items of this page, which `arguments` fetched, and of all later ones. What holds no list is given as it is."""
     gathered: list[Any] = []
     previous = None
     pages_read = 0
     while True:
-        page = fetch(arguments)
         items = items_of(page)
         if items is None and not pages_read:
             return page
@@ -75,12 +76,13 @@ def gather(fetch: Callable[[dict[str, Any]], Any], arguments: dict[str, Any], pa
         gathered += items
         previous = items
         pages_read += 1
-        if parameter is None or has_more(page, pages_read, len(gathered)) is False:
+        if fetch is None or parameter is None or has_more(page, pages_read, len(gathered)) is False:
             return gathered
         following = _following(parameter, arguments.get(parameter), page, items)
         if following is None:
             return gathered
         arguments = arguments | {parameter: following}
+        page = fetch(arguments)
 
 
 def _following(parameter: str, current: Any, page: Any, items: list[Any]) -> Any:

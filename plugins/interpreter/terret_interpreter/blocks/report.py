@@ -10,7 +10,7 @@ from .calls import Made, ToolError
 from .samples import categories, sample
 
 # A list or a dict that is longer than this is shown as a sample, so that the model computes on it and does not read it.
-SAMPLE_CHARACTERS = 700
+SAMPLE_CHARACTERS = 450
 _MOST_SAMPLES = 4
 
 
@@ -35,23 +35,32 @@ def results(calls: list[Made], room: int) -> Iterator[str]:
         if not call.error:
             first.setdefault(call.name, call)
     for call in list(first.values())[-_MOST_SAMPLES:]:
-        data = repr(cut(call.data, room // 2)) if isinstance(call.data, str) else shown(call.data)
-        yield f"{call} returned {data}"
+        yield f"{call} returned {result(call, room)}"
+
+
+def result(call: Made, room: int) -> str:
+    return cut(call.data, room // 2) if isinstance(call.data, str) else shown(call.data)
+
+
+def cause(error: BaseException, calls: list[Made]) -> str:
+    failed = next((call for call in calls if call.error is error), None)
+    if not (failed and failed.error):
+        return errors.summary(error)
+    advice = " The call was right, so make it again." if failed.error.may_pass() and failed.is_read_only else ""
+    return f"{failed} raised ToolError: {error}.{advice}"
 
 
 def failure(error: BaseException, code: str, calls: list[Made], offered: list[str]) -> Iterator[str]:
     line = errors.line_of(error)
     lines = code.splitlines()
     source = lines[line - 1].strip()[:200] if line and line <= len(lines) else ""
-    failed = next((call for call in calls if call.error is error), None)
-    if failed:
-        yield f"The call {failed} raised ToolError: {error}"
-        return
-    yield f"This line failed: {source}\n{errors.summary(error)}" if source else errors.summary(error)
+    if source and not isinstance(error, ToolError):
+        yield f"This line failed: {source}"
+    yield cause(error, calls)
     if isinstance(error, NameError | ImportError):
         yield _real_names(error, offered)
     elif isinstance(error, KeyError | TypeError | AttributeError | IndexError | ValueError):
-        yield from _operands(error, source, calls)
+        yield from _operands(error, source)
 
 
 def _real_names(error: NameError | ImportError, offered: list[str]) -> str:
@@ -60,21 +69,17 @@ def _real_names(error: NameError | ImportError, offered: list[str]) -> str:
     return f"The only functions are: {', '.join(offered)}. They need no import." if offered else ""
 
 
-def _operands(error: BaseException, source: str, calls: list[Made]) -> Iterator[str]:
+def _operands(error: BaseException, source: str) -> Iterator[str]:
     """What the names that the failed line looks into really hold."""
     frames = errors.frames(error)
-    if not frames or isinstance(error, ToolError):
+    if not frames:
         return
     frame = frames[-1][0]
     visible = frame.f_globals | dict(frame.f_locals)
     for name in list(dict.fromkeys(_names_looked_into(source)))[:3]:
         value = visible.get(name)
         if name in visible and isinstance(value, dict | list | str | int | float | None):
-            kind = type(value).__name__
-            if any(value is call.data for call in calls) and isinstance(value, dict | list):
-                yield f"`{name}` is a {kind}, with the keys {list(value)[:20]}." if kind == "dict" else f"`{name}` is a list."
-            else:
-                yield f"`{name}` is a {kind}: {sample(value, 300)}"
+            yield f"`{name}` is a {type(value).__name__}: {sample(value, 300)}"
 
 
 def _names_looked_into(source: str) -> Iterator[str]:

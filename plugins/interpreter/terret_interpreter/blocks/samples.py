@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 # How many items of a list, keys of a dict and characters of a text are kept. The first that fits is used.
-_DETAILS = [(3, 40, 400), (2, 40, 100), (1, 30, 60), (1, 8, 30)]
+_DETAILS = [(2, 40, 400), (1, 40, 100), (1, 30, 60), (1, 8, 30)]
 _DEPTH = 6
 # A field with more values than this is no category.
 MOST_CHOICES = 6
@@ -17,9 +17,9 @@ def sample(value: Any, room: int) -> str:
         return text
     for items, keys, characters in _DETAILS:
         text = _cut(value, items, keys, characters, _DEPTH)
-        if len(text) <= room // 2:
+        if len(text) <= (room // 3 if items > 1 else 2 * room):
             break
-    return str(text)[: 2 * room]
+    return str(text)[: 4 * room]
 
 
 def _count_within(value: Any, most: int) -> bool:
@@ -69,15 +69,20 @@ def texts_by_key(value: Any) -> dict[Any, list[str]]:
     return found
 
 
-def categories(value: Any) -> list[str]:
-    """For each field that has only a few values, a sentence that lists them, since a sample shows only some."""
-    sentences = []
+def choices_by_key(value: Any) -> dict[Any, list[str]]:
+    """The fields that have only a few values, with those values."""
+    found = {}
     for key, texts in texts_by_key(value).items():
         choices = list(dict.fromkeys(texts))
         is_few = 1 < len(choices) <= min(MOST_CHOICES, len(texts) // 2)
         if is_few and not is_id(str(key)) and all(len(choice) <= 30 for choice in choices):
-            sentences.append(f"{key!r} is one of {', '.join(map(repr, choices))}.")
-    return sentences[:5]
+            found[key] = choices
+    return found
+
+
+def categories(value: Any) -> list[str]:
+    """A sentence for each such field, since a sample shows only some of its values."""
+    return [f"{key!r} is one of {', '.join(map(repr, choices))}." for key, choices in choices_by_key(value).items()][:5]
 
 
 def is_id(name: str) -> bool:

@@ -1,0 +1,68 @@
+//! What the history keeps of a block of the code protocol.
+//!
+//! A small model copies what it sees. So a block that failed, or that repeats an earlier one, is not kept, and only
+//! what it found out is. No reviewer is asked about it either: its report says more than a small reviewer does.
+
+use serde_json::json;
+use terret_core::envelope::code;
+use terret_core::json::to_text;
+use terret_core::model::{Message, ToolCall};
+
+use super::{Phase, RunState};
+use crate::prompts;
+
+impl RunState {
+    pub(super) fn close_block(&mut self) {
+        let block = &self.step.calls[0];
+        let Some(result) = self.result_of(&block.written.id) else { return };
+        // A block has no report of its own if it died, or if a policy has changed its result.
+        let report = block.report.clone().unwrap_or_else(|| match result {
+            Ok(printed) => format!("Output:\n{}", to_text(&printed.shown).trim_end()),
+            Err(failure) => format!("Error: {failure}"),
+        });
+        let has_failed = result.as_ref().is_err_and(|failure| failure.code != code::CANCELLED);
+        let call = block.written.clone();
+        let stand_in = block.stand_in.clone();
+        self.failed_blocks = if has_failed { self.failed_blocks + 1 } else { 0 };
+        match stand_in {
+            Some(code) => {
+                let calls = vec![ToolCall { arguments: json!({"code": code}).to_string(), ..call.clone() }];
+                self.replace_reply(Message::Assistant { text: String::new(), calls, reasoning: None });
+                self.show_report(call, &report);
+            }
+            None if has_failed => self.tell_instead(&prompts::failed_block(&report, self.failed_blocks)),
+            None if self.shows_nothing_new(&call, &report) => self.tell_instead(prompts::REPEATED_BLOCK.trim()),
+            None => self.show_report(call, &report),
+        }
+        self.step.advice.take().into_iter().for_each(|advice| self.conversation.push(advice));
+        if let Some(answer) = self.step.answer.clone() {
+            self.phase = Phase::Answering { answer, checked: false };
+        }
+    }
+
+    /// Whether this run has had the same block with the same report, and this one changed nothing outside.
+    fn shows_nothing_new(&self, call: &ToolCall, report: &str) -> bool {
+        let content = prompts::with_request(report, &self.request);
+        let is_same = |pair: &[std::sync::Arc<Message>]| match (&*pair[0], &*pair[1]) {
+            (Message::Assistant { calls, .. }, Message::Tool { content: earlier, .. }) => {
+                *earlier == content && calls.iter().any(|earlier| earlier.arguments == call.arguments)
+            }
+            _ => false,
+        };
+        let this_run = self.conversation.messages.get(self.opening_at..).unwrap_or_default();
+        !self.step.has_started_calls && self.step.answer.is_none() && this_run.windows(2).any(is_same)
+    }
+
+    fn show_report(&mut self, ToolCall { id, name, .. }: ToolCall, report: &str) {
+        self.conversation.push(Message::Tool { id, name, content: prompts::with_request(report, &self.request) });
+    }
+
+    fn tell_instead(&mut self, text: &str) {
+        self.replace_reply(Message::user(prompts::with_request(text, &self.request)));
+    }
+
+    fn replace_reply(&mut self, message: Message) {
+        self.conversation.messages.truncate(self.step.place);
+        self.conversation.push(message);
+    }
+}

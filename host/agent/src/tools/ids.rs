@@ -1,0 +1,36 @@
+//! Guesses, from names alone, which tool finds the ids that another takes. Small models pass a name for an id.
+
+use terret_core::tool::ToolSpec;
+
+use super::search::words;
+
+/// For an argument such as `customer_id`, the read-only tool that is named for customers and needs no id itself.
+pub(super) fn finder<'a>(parameter: &str, tools: impl Iterator<Item = &'a ToolSpec>) -> Option<&'a ToolSpec> {
+    let mut noun = words(parameter);
+    noun.pop_if(|last| last == "id")?;
+    let needs_id = |tool: &ToolSpec| tool.required().any(|name| words(name).last().is_some_and(|last| last == "id"));
+    let is_named_for_it = |tool: &ToolSpec| !noun.is_empty() && words(&tool.name).ends_with(&noun);
+    let takes_text = |tool: &ToolSpec| {
+        tool.parameters().any(|name| ["name", "q", "query", "search", "term", "text", "title"].contains(&name))
+    };
+    let finders = tools.filter(|tool| tool.is_read_only() && is_named_for_it(tool) && !needs_id(tool));
+    finders.min_by_key(|tool| !takes_text(tool))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_search_is_preferred_and_a_tool_that_needs_an_id_is_passed_over() {
+        let tool = |name: &str, parameter: &str| {
+            ToolSpec::new(name, "", json!({"properties": {parameter: {}}, "required": [parameter]})).read_only()
+        };
+        let tools = [tool("get_city", "city_id"), tool("list_cities", "page"), tool("searchCities", "query")];
+        let found = |parameter| finder(parameter, tools.iter()).map(|tool| tool.name.as_str());
+        assert_eq!([found("cityId"), found("city_id")], [Some("searchCities"); 2]);
+        assert_eq!([found("id"), found("city"), found("street_id")], [None; 3]);
+    }
+}
