@@ -1,6 +1,6 @@
 # Build it from the root of the project: docker build -f deploy/Dockerfile -t terret .
 FROM rust:1.95-bookworm AS build
-RUN rustup target add wasm32-wasip2
+RUN apt-get update && apt-get install -y --no-install-recommends python3-venv && rustup target add wasm32-wasip2
 COPY . /source
 RUN cargo install --locked --path /source/host/terret --root /built
 

@@ -20,6 +20,9 @@ jobs:
       # The binary embeds text files, which must keep their line endings.
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
       - run: rustup default 1.95
       - run: cargo xtask dist
       - uses: actions/upload-artifact@v4

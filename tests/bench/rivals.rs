@@ -238,7 +238,8 @@ pub fn alone() {
 
 pub fn compare() {
     let contest = Contest::new();
-    let installed = Command::new("sh").arg(source("install.sh")).arg(&contest.peers).args(["cuga", "pydantic-ai"]).status();
+    let installed =
+        Command::new("sh").arg(source("install.sh")).arg(&contest.peers).args(["cuga", "pydantic-ai"]).status();
     assert!(installed.unwrap().success());
     let [ours, cuga, pydantic] = contest.measure(["Terret", "cuga", "pydantic-ai"]);
     for (place, what) in ["start", "step", "runs", "memory", "bytes"].into_iter().enumerate() {

@@ -116,7 +116,10 @@ fn an_approval_does_not_outlast_a_change_to_an_import() {
 #[test]
 fn a_policy_runs_from_its_source_too() {
     let app = app(&["kit"], "");
-    app.write("plugins/never.py", "from terret import *\n@policy('tool-call')\ndef never(call): return Deny('Not now.')");
+    app.write(
+        "plugins/never.py",
+        "from terret import *\n@policy('tool-call')\ndef never(call): return Deny('Not now.')",
+    );
     app.policy("custom/never", "name: Never\nplugin: never", "");
     assert_mentions(&app.call("add", json!({"a": 1, "b": 1})), "Not now.");
 }

@@ -24,7 +24,8 @@ fn a_plan_a_promise_or_code_is_sent_back() {
 #[test]
 fn it_is_the_answer_if_the_user_asked_for_it_or_there_are_no_tools() {
     let [plan, _, code, _] = NOT_ANSWERS;
-    let cases = [(&["kit"][..], "Make a plan.", plan), (&["kit"], "Write Python that adds.", code), (&[], "Add.", code)];
+    let cases =
+        [(&["kit"][..], "Make a plan.", plan), (&["kit"], "Write Python that adds.", code), (&[], "Add.", code)];
     for (plugins, request, text) in cases {
         assert_eq!(app(plugins, FAST).model(&Mock::script([say(text)])).ask(request).last()["answer"], text);
     }
@@ -48,7 +49,10 @@ fn a_recording_replays_as_it_was_made_whether_or_not_that_sent_a_reply_back() {
 
 #[test]
 fn the_model_is_told_the_date_that_its_scripts_see_and_no_policy_takes_it_for_the_users_words() {
-    let model = Mock::script([say("Hello."), terret_test_support::script("import time\nfinal_answer(time.strftime('%A, %F'))")]);
+    let model = Mock::script([
+        say("Hello."),
+        terret_test_support::script("import time\nfinal_answer(time.strftime('%A, %F'))"),
+    ]);
     let app = app(&["kit"], FAST).model(&model);
     app.policy("intent_guards/today", "name: Today\ntriggers:\n  keywords: [today]\n  target: conversation", "No.");
     app.ask("Hi.").exits(0);

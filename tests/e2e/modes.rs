@@ -135,8 +135,10 @@ fn a_script_cannot_pass_the_limit_on_calls() {
 
 #[test]
 fn a_script_that_a_limit_stopped_goes_on_from_there_when_it_is_raised() {
-    let code = "import random, time\nto = f'{random.random()}-{time.time()}'\nfor n in range(9): pay(to, n)\nprint('all')";
-    let model = Mock::script([calls([("run_python", json!({"code": code})), ("pay", json!({"to": "last", "amount": 9}))])]);
+    let code =
+        "import random, time\nto = f'{random.random()}-{time.time()}'\nfor n in range(9): pay(to, n)\nprint('all')";
+    let model =
+        Mock::script([calls([("run_python", json!({"code": code})), ("pay", json!({"to": "last", "amount": 9}))])]);
     let app = app(&["kit"], &format!("{WRITABLE}[limits]\ntool_calls = 4")).model(&model);
     app.ask("go").exits(1);
     app.terret(&["resume"]).exits(1).complains(&["4 tool calls"]);

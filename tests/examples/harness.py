@@ -147,8 +147,8 @@ class Case(unittest.TestCase):
 
 
 def _built_scripts(name):
-    """Its Python and TypeScript, built in a folder that lasts, so that only a change builds them again."""
-    sources = [path for path in (ROOT / "examples" / name).glob("plugins/*") if path.suffix in (".py", ".ts")]
+    """Its TypeScript, built in a folder that lasts, so that only a change builds them again."""
+    sources = list((ROOT / "examples" / name).glob("plugins/*.ts"))
     if not sources:
         return []
     folder = CACHE.parent / "test-builds" / name

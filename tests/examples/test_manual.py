@@ -1,11 +1,9 @@
 """Holds the README and the pages of docs/ to the program."""
 
-import fcntl
 import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import urllib.request
@@ -14,9 +12,11 @@ import tomlkit
 from harness import CACHE, GUESTS, NOWHERE, PROGRAM, ROOT, Case
 from manual import FIRST_APP, PAGES, README, anchors, blocks, commands, prose
 
-OSLO, COAT = ("temperature", {"city": "Oslo"}), ("pack", {"item": "coat"})
-# For each request, the calls that the first app's model makes before it answers.
-SCRIPT = {"Do I need a coat in Oslo?": [OSLO], "Pack a coat if Oslo is cold.": [OSLO, COAT]}
+# For each request, the block that the first app's model writes before it answers.
+SCRIPT = {
+    "Do I need a coat in Oslo?": "temperature('Oslo')",
+    "Pack a coat if Oslo is cold.": "if temperature('Oslo') < 10:\n    print(pack('coat'))",
+}
 
 
 def append(file, text):
@@ -32,16 +32,11 @@ def custom_section(name, content):
 
 
 def scripted_model(request):
-    """Chat completions. Its answer quotes the last result, so that an answer proves a call."""
-    messages = json.loads(request.body)["messages"]
-    calls = next(calls for asked, calls in SCRIPT.items() if asked in str(messages))
-    results = [message["content"] for message in messages if message["role"] == "tool"]
-    if len(results) < len(calls):
-        name, arguments = calls[len(results)]
-        call = {"index": 0, "id": name, "function": {"name": name, "arguments": json.dumps(arguments)}}
-        choice = {"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
-    else:
-        choice = {"delta": {"content": f"The tool said {results[-1]}"}, "finish_reason": "stop"}
+    """Chat completions, in the code protocol. Its answer quotes the last output, so that an answer proves a call."""
+    last = json.loads(request.body)["messages"][-1]["content"]
+    code = next(code for asked, code in SCRIPT.items() if asked in last)
+    text = f"The tool said {last.splitlines()[1]}" if last.startswith("Output:") else f"```python\n{code}\n```"
+    choice = {"delta": {"content": text}, "finish_reason": "stop"}
     stream = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
     return 200, stream, {"content-type": "text/event-stream"}
 
@@ -81,8 +76,6 @@ class FirstApp(Case):
                     self.app.variables = {"OPENAI_API_KEY": "sk-scripted", "OPENAI_BASE_URL": f"{self.model.url}/v1"}
                 case ["unset", "OPENAI_API_KEY"]:
                     self.app.variables = {}
-                case ["terret", "build"]:
-                    self.build()
                 case ["terret", "serve"]:
                     self.serve()
                 case ["curl", url, "-d", body]:
@@ -94,16 +87,6 @@ class FirstApp(Case):
                 case _:
                     self.fail(f"this test cannot follow `{command}`")
         return printed
-
-    def build(self):
-        """In a folder that lasts, so that only a change builds it again."""
-        lasting = CACHE.parent / "test-builds/first-app"
-        (lasting / "plugins").mkdir(parents=True, exist_ok=True)
-        with open(lasting / "agent.toml", "w") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
-            shutil.copy(self.app.folder / "plugins/weather.py", lasting / "plugins")
-            subprocess.run([PROGRAM, "build"], cwd=lasting, check=True, stdout=subprocess.DEVNULL)
-            shutil.copy(lasting / "plugins/weather.wasm", self.app.folder / "plugins")
 
     def serve(self):
         """On a free port, in place of the default."""

@@ -1,4 +1,4 @@
-//! The project's own commands. Each does its own set-up, given rustup.
+//! The project's own commands. Each does its own set-up, given rustup and Python.
 
 mod demo;
 mod dist;
@@ -20,7 +20,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   dist             pack a release for this platform
   bench [NAME]     measure a release build
   eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds
-  eval tasks       measure whole tasks with a real model; --help has its options";
+  eval tasks       measure whole tasks with a real model; --help has its options
+  eval python      run HumanEval's solutions as scripts";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -10,7 +10,8 @@ use crate::state::RunState;
 
 const MOST_SENT_BACK: usize = 3;
 
-const ASKS_FOR_CODE: &str = "code|script|python|program|function|snippet|example|implement|algorithm|debug|refactor|```";
+const ASKS_FOR_CODE: &str =
+    "code|script|python|program|function|snippet|example|implement|algorithm|debug|refactor|```";
 const ASKS_FOR_STEPS: &str =
     "plan|steps|step by step|how do|how to|how would|how can|how should|how will|would you|will you|outline|approach";
 const INTENTIONS: &str = "i will |i'll |let me |let's |i need to |i am going to |i'm going to |we will |we'll |\
@@ -80,7 +81,9 @@ fn is_promise(text: &str) -> bool {
     };
     let intended = INTENTIONS.split('|').filter_map(|intention| last.split_once(intention));
     intended.map(|(before, after)| (before, after.trim_start_matches("now ").trim_start_matches("just "))).any(
-        |(before, after)| !before.ends_with(char::is_alphabetic) && (starts_with_action(after) || after.contains(" now")),
+        |(before, after)| {
+            !before.ends_with(char::is_alphabetic) && (starts_with_action(after) || after.contains(" now"))
+        },
     )
 }
 
@@ -97,10 +100,13 @@ fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
     let known: Vec<_> = shown.flat_map(numbers).map(|(value, _)| value).collect();
     // Small numbers come from counting what is in plain sight.
     let is_new = |(value, decimals): (f64, i32)| {
-        let is_rounded = |known: &f64| [1.0, 100.0].iter().any(|scale| (known * scale - value).abs() <= 0.51 / 10_f64.powi(decimals));
+        let is_rounded = |known: &f64| {
+            [1.0, 100.0].iter().any(|scale| (known * scale - value).abs() <= 0.51 / 10_f64.powi(decimals))
+        };
         (value > 10.0 || decimals > 0) && !known.iter().any(is_rounded)
     };
-    let claims_action = !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !text.contains("cannot");
+    let claims_action =
+        !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !text.contains("cannot");
     (numbers(text).any(is_new) || claims_action).then_some(prompts::UNFOUNDED_ANSWER)
 }
 
@@ -109,7 +115,8 @@ fn numbers(text: &str) -> impl Iterator<Item = (f64, i32)> {
     let words = text.split(|letter: char| !letter.is_ascii_digit() && letter != '.' && letter != ',');
     words.map(|word| word.trim_matches(['.', ','])).flat_map(|word| {
         let is_grouped = word.split('.').next().unwrap_or_default().split(',').skip(1).all(|group| group.len() == 3);
-        let parts: Vec<_> = if is_grouped { vec![word.replace(',', "")] } else { word.split(',').map(str::to_owned).collect() };
+        let parts: Vec<_> =
+            if is_grouped { vec![word.replace(',', "")] } else { word.split(',').map(str::to_owned).collect() };
         parts.into_iter().filter_map(|part| {
             let decimals = part.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(12));
             Some((part.parse().ok()?, decimals as i32))
@@ -121,4 +128,46 @@ fn numbers(text: &str) -> impl Iterator<Item = (f64, i32)> {
 fn has_word(text: &str, phrases: &str) -> bool {
     let begins_word = |phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphabetic));
     phrases.split('|').any(begins_word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_sent_back(text: &str) -> bool {
+        in_form(text, "What do I owe?", Protocol::Calls).is_some()
+    }
+
+    #[test]
+    fn plans_and_promises_are_no_answers() {
+        for text in [
+            "**Plan:**\nLook it up.",
+            "1. Get the invoices\n2. Calculate the total",
+            "To find out, I will do this:\n- the invoices\n- their total",
+            "I’ll look that up. One moment, please.",
+            "You have two invoices. Let me now fetch the second.",
+        ] {
+            assert!(is_sent_back(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn lists_offers_and_questions_are_answers() {
+        for text in [
+            "You owe these:\n1. Rent\n2. Power",
+            "Planned payments come to 40.",
+            "You owe 40. Let me know if I should pay it.",
+            "I can use last year's invoices too, if that helps.",
+            "I need to check: which account?",
+            "I'll need your account number.",
+        ] {
+            assert!(!is_sent_back(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_comma_groups_digits_only_in_threes() {
+        let found: Vec<_> = numbers("$1,250.50, then 3,14 and 7.").collect();
+        assert_eq!(found, [(1250.5, 2), (3.0, 0), (14.0, 0), (7.0, 0)]);
+    }
 }

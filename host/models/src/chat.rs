@@ -30,7 +30,12 @@ impl Chat {
     }
 
     /// Gives the reply, and the reasoning that must go back with it.
-    async fn attempt(&self, request: &ModelRequest, prompt: &Prompt<'_>, on_delta: OnDelta<'_>) -> Result<(Reply, Vec<Value>), Fault> {
+    async fn attempt(
+        &self,
+        request: &ModelRequest,
+        prompt: &Prompt<'_>,
+        on_delta: OnDelta<'_>,
+    ) -> Result<(Reply, Vec<Value>), Fault> {
         let mut response = loop {
             let mut body = self.wire.body(prompt);
             body.add(&self.endpoint.settings.extra);

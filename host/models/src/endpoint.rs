@@ -138,7 +138,9 @@ impl Endpoint {
             Kind::NoModel if self.provider == Provider::Ollama => {
                 format!("{server} has no model `{model}` ({cause})\n  run: ollama pull {model}")
             }
-            Kind::NoTools => format!("`{model}` has no function calls ({cause})\n  set LLM_TOOL_CALLING=text, or LLM_TOOL_CALLING=code"),
+            Kind::NoTools => format!(
+                "`{model}` has no function calls ({cause})\n  set LLM_TOOL_CALLING=text, or LLM_TOOL_CALLING=code"
+            ),
             Kind::Declined => format!("{server} would not answer ({cause})\n  put the request another way"),
             Kind::NoModel => {
                 format!("{server} has no model `{model}` ({cause})\n  check the model's name and the base URL")

@@ -8,7 +8,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::json;
-use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, Tokens, ToolCall};
+use terret_core::model::{
+    ChatModel, Delta, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, Tokens, ToolCall,
+};
 
 const VERSION: u32 = 1;
 

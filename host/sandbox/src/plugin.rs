@@ -65,7 +65,12 @@ impl Plugin {
         Self::described(name, interpreter.code(), Some(drop_in), grants).await
     }
 
-    async fn described(name: &str, code: Arc<Code>, drop_in: Option<DropIn>, grants: Grants) -> Result<Self, LoadError> {
+    async fn described(
+        name: &str,
+        code: Arc<Code>,
+        drop_in: Option<DropIn>,
+        grants: Grants,
+    ) -> Result<Self, LoadError> {
         let cache = &code.sandbox.cache;
         let note = format!("{}{}.about", code.digest, drop_in.as_ref().map_or("", |source| &source.digest));
         let description = match cache.note(&note) {

@@ -9,7 +9,7 @@
             raise Failure("not_found", f"No city is called {city}.")
         return 4.5
 
-Put the file in an app's `plugins/`, and run `terret build`.
+Put the file in an app's `plugins/`. It needs `terret build` only for dependencies, or to be published.
 '''
 
 from . import http, state

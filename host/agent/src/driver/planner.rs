@@ -7,12 +7,12 @@ use terret_core::model::{Delta, ModelError, ModelRequest, Protocol, Purpose, Rep
 use terret_core::tool::RUN_PYTHON;
 
 use super::{Halt, Run};
-use crate::{compaction, lapses};
 use crate::gate::Checked;
 use crate::journal::record::{self, AskedCall, Record};
 use crate::settings::Mode;
 use crate::state::RunState;
 use crate::tools::{self, Toolbox};
+use crate::{compaction, lapses};
 
 impl Run<'_> {
     pub(super) async fn ask_planner(&self) -> Result<(), Halt> {

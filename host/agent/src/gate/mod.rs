@@ -104,7 +104,9 @@ impl Run<'_> {
                     return Err(Halt::Diverged);
                 }
                 Some(_) => return Ok(()),
-                None if made >= limit && !state.continues.contains_key(&call.id) => return Err(Halt::fail(limit_reached("tool_calls", limit))),
+                None if made >= limit && !state.continues.contains_key(&call.id) => {
+                    return Err(Halt::fail(limit_reached("tool_calls", limit)));
+                }
                 None => {}
             }
         }

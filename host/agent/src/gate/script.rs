@@ -36,7 +36,9 @@ impl Run<'_> {
             // A report has shown the results of the other calls.
             let texts = [(Some(&mut failure.error), false), (completion.effects.report.as_mut(), true)];
             for (text, changes_only) in texts {
-                if let Some((text, made)) = text.zip(made_calls::describe(id, &state, &self.harness.toolbox, changes_only)) {
+                if let Some((text, made)) =
+                    text.zip(made_calls::describe(id, &state, &self.harness.toolbox, changes_only))
+                {
                     *text = format!("{text}\n{made}");
                 }
             }
@@ -73,7 +75,8 @@ impl Run<'_> {
                 Ok(Step::Calls(paused, wanted)) => {
                     let calls: Vec<_> = {
                         let state = self.journal.state().await;
-                        let call = |((name, arguments), number)| ToolCall { id: state.id_within(id, number), name, arguments };
+                        let call =
+                            |((name, arguments), number)| ToolCall { id: state.id_within(id, number), name, arguments };
                         wanted.into_iter().zip(made + 1..).map(call).collect()
                     };
                     made += calls.len();
@@ -103,7 +106,8 @@ impl Run<'_> {
             room: limits.inline_result / 2,
             offered: self.offer.functions.iter().map(|function| function.name.clone()).collect(),
         });
-        let all_code = block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);
+        let all_code =
+            block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);
         let named = state.conversation.variables.iter();
         let named = named.filter(|(name, _)| is_named_in(&all_code, name) && !toolbox.has_function(name));
         let named: Vec<_> = named.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -147,7 +151,11 @@ impl Run<'_> {
         Ok(completion)
     }
 
-    fn keep_variables(&self, variables: Vec<(String, Option<String>)>, completion: &mut Completion) -> Result<(), Failure> {
+    fn keep_variables(
+        &self,
+        variables: Vec<(String, Option<String>)>,
+        completion: &mut Completion,
+    ) -> Result<(), Failure> {
         let free = variables.into_iter().filter(|(name, _)| self.is_free_name(name));
         let kept = free.map(|(name, json)| Ok((name, keep(json, &mut completion.blobs)?)));
         completion.effects.variables = kept.collect::<Result<_, Failure>>()?;

@@ -27,7 +27,11 @@ impl Run<'_> {
                 self.harness.policies.all.iter().filter(|policy| matches!(policy.rule, Rule::Formatter(_)));
             let mut on_answer = formatters.chain(self.custom_policies(Stage::Answer));
             Admission {
-                guidance: effective.iter().filter_map(|policy| guidance(policy)).chain(prompts::date(now_millis())).collect(),
+                guidance: effective
+                    .iter()
+                    .filter_map(|policy| guidance(policy))
+                    .chain(prompts::date(now_millis()))
+                    .collect(),
                 plan: steps.map(|step| PlanStep::parse(step)).collect(),
                 hides_text: on_answer.any(|policy| policy.timing == Timing::Answer || state.is_bound_by(policy)),
                 hides_calls: self.custom_policies(Stage::ToolCall).any(|policy| state.is_bound_by(policy)),

@@ -72,7 +72,11 @@ impl RunState {
     pub(crate) fn free_call_id(&self, wanted: &str, taken: &mut HashSet<String>) -> String {
         let mut id = wanted.to_owned();
         let mut number = self.calls.len() + taken.len();
-        while !is_fit_id(&id) || self.calls.contains_key(&id) || self.conversation.has_call(&id) || !taken.insert(id.clone()) {
+        while !is_fit_id(&id)
+            || self.calls.contains_key(&id)
+            || self.conversation.has_call(&id)
+            || !taken.insert(id.clone())
+        {
             number += 1;
             id = format!("call_{number}");
         }

@@ -15,7 +15,8 @@ use super::{CallState, Phase, RunState};
 impl RunState {
     /// Pairs of an old id and a new one: the last step's script that was cut short, and the calls that came after it.
     pub(crate) fn calls_to_continue(&self) -> Vec<(String, String)> {
-        let is_cancelled = |call: &CallState| matches!(call.result(), Some(Err(failure)) if failure.code == code::CANCELLED);
+        let is_cancelled =
+            |call: &CallState| matches!(call.result(), Some(Err(failure)) if failure.code == code::CANCELLED);
         let is_script = |id: &str| self.calls.get(id).is_some_and(|call| call.tool == RUN_PYTHON && is_cancelled(call));
         if self.step.answer.is_some() || self.phase != Phase::Thinking || self.is_direct() {
             return Vec::new();

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::json;
-use terret_core::model::{ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall, split_date};
+use terret_core::model::{
+    ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall, split_date,
+};
 use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
 use crate::plain_turns::{Curtain, flatten};
@@ -34,7 +36,8 @@ impl ChatModel for CodeProtocol {
         let protocol = PROMPT.trim_end().replace("{functions}", &functions.join("\n\n"));
         flattened.system = format!("{}\n\n{protocol}", request.system).into();
         flattened.messages = after_example(flattened.messages, &request.functions);
-        flattened.ends_at = Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
+        flattened.ends_at =
+            Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
 
         let curtain = Curtain::new(&['`', '<'], on_delta);
         let mut reply = self.0.reply(&flattened, &|delta| curtain.pass(delta)).await?;

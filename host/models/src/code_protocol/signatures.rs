@@ -21,7 +21,9 @@ pub(super) fn definition(tool: &ToolSpec) -> String {
         let hint = hint(field, DEPTH);
         let written = match field.get("default") {
             _ if is_required(name) => format!("{name}: {hint}"),
-            default => format!("{name}: {} = {}", hint.trim_end_matches(" | None"), literal(default.unwrap_or(&Value::Null))),
+            default => {
+                format!("{name}: {} = {}", hint.trim_end_matches(" | None"), literal(default.unwrap_or(&Value::Null)))
+            }
         };
         if is_identifier(name) {
             parameters.push(written);
@@ -69,7 +71,8 @@ fn is_identifier(name: &str) -> bool {
 /// Adds a line for the field if it has a description or a format, and for each such field inside it.
 fn describe(path: &str, schema: &Value, depth: usize, notes: &mut Vec<String>) {
     let format = schema["format"].as_str().filter(|_| schema["type"] == "string").map(|format| format!("({format})"));
-    let words: Vec<_> = [schema["description"].as_str().map(str::trim), format.as_deref()].into_iter().flatten().collect();
+    let words: Vec<_> =
+        [schema["description"].as_str().map(str::trim), format.as_deref()].into_iter().flatten().collect();
     if !words.is_empty() {
         notes.push(format!("{path}: {}", words.join(" ")));
     }
@@ -107,10 +110,13 @@ fn hint_of_kind(kind: &str, schema: &Value, depth: usize) -> String {
         ("number", _) => "float".into(),
         ("boolean", _) => "bool".into(),
         ("null", _) => "None".into(),
-        ("array", _) if depth > 0 && schema["items"].is_object() => format!("list[{}]", hint(&schema["items"], depth - 1)),
+        ("array", _) if depth > 0 && schema["items"].is_object() => {
+            format!("list[{}]", hint(&schema["items"], depth - 1))
+        }
         ("array", _) => "list".into(),
         ("object", Some(fields)) => {
-            let field = |(name, field): (&String, _)| format!("{}: {}", Value::from(name.as_str()), hint(field, depth - 1));
+            let field =
+                |(name, field): (&String, _)| format!("{}: {}", Value::from(name.as_str()), hint(field, depth - 1));
             format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
         }
         ("object", None) if depth > 0 && schema["additionalProperties"].is_object() => {

@@ -152,6 +152,9 @@ impl Decoder for Events {
         });
         let (cut_off, tokens) =
             (response["status"] == "incomplete", tokens(&response["usage"], "input_tokens", "output_tokens"));
-        Ok((Reply { text: self.text, calls: calls.collect(), cut_off, tokens, ..Reply::default() }, reasoning.collect()))
+        Ok((
+            Reply { text: self.text, calls: calls.collect(), cut_off, tokens, ..Reply::default() },
+            reasoning.collect(),
+        ))
     }
 }

@@ -51,7 +51,7 @@ pub(crate) async fn load(
             let guess = slip_of(name, found.keys().chain(&awaited).map(String::as_str));
             let remedy = guess.map_or("add it, or remove the table".into(), |guess| format!("did you mean `{guess}`?"));
             findings.others.push(Problem::error(format!(
-                "agent.toml has [plugins.{name}], but there is no {name}.wasm; {remedy}"
+                "agent.toml has [plugins.{name}], but there is no {name}.wasm or {name}.py; {remedy}"
             )));
         }
     }
@@ -94,7 +94,12 @@ fn is_drop_in(source: &Source, layout: &Layout, found: &BTreeMap<String, PathBuf
 }
 
 /// Warns of what a command would build or install, and gives the names of those plugins.
-fn awaited(layout: &Layout, sources: Vec<Source>, found: &BTreeMap<String, PathBuf>, findings: &mut Findings) -> Vec<String> {
+fn awaited(
+    layout: &Layout,
+    sources: Vec<Source>,
+    found: &BTreeMap<String, PathBuf>,
+    findings: &mut Findings,
+) -> Vec<String> {
     let mut names = Vec::new();
     for source in sources.into_iter().filter(Source::is_newer_than_component) {
         let state = if found.contains_key(&source.name) { "is newer than its component" } else { "has not been built" };
@@ -150,7 +155,8 @@ pub(crate) fn skip_clashing_drop_ins(
     mut taken: Vec<String>,
     findings: &mut Findings,
 ) {
-    let drop_ins: Vec<_> = plugins.iter().filter(|(_, plugin)| plugin.is_drop_in()).map(|(name, _)| name.clone()).collect();
+    let drop_ins: Vec<_> =
+        plugins.iter().filter(|(_, plugin)| plugin.is_drop_in()).map(|(name, _)| name.clone()).collect();
     let others = tools.iter().filter(|tool| !drop_ins.iter().any(|name| name == tool.source()));
     taken.extend(others.map(|tool| tool.spec().name.clone()));
     for plugin in drop_ins {

@@ -40,7 +40,7 @@ pub(crate) fn report_idle<'a>(
     });
     report.errors.extend(idle.map(|(name, _)| {
         format!(
-            "{name}.wasm is a policy that no file names, so it would never be asked\n  \
+            "the plugin `{name}` is a policy that no file names, so it would never be asked\n  \
              add .terret/custom/{name}.md:\n    ---\n    name: {name}\n    plugin: {name}\n    ---"
         )
     }));
@@ -58,11 +58,13 @@ pub(crate) fn bind(
     report: &mut Report,
 ) -> (Vec<Policy>, Matcher) {
     let make_check = |name: &str, policy: &str, config| {
-        let plugin = plugins.get(name).ok_or(format!("needs plugins/{name}.wasm, which is missing or did not load"))?;
+        let plugin = plugins
+            .get(name)
+            .ok_or(format!("needs plugins/{name}.wasm or {name}.py, which is missing or did not load"))?;
         let stages = plugin
             .stages()
             .filter(|stages| !stages.is_empty())
-            .ok_or(format!("names {name}.wasm, which exports no policy"))?;
+            .ok_or(format!("names the plugin `{name}`, which exports no policy"))?;
         let stages = stages.iter().map(|stage| {
             let known = Stage::ALL.into_iter().find(|known| known.as_str() == stage);
             known.ok_or(format!("needs the stage `{stage}`, which this Terret does not have; upgrade Terret"))

@@ -92,7 +92,8 @@ impl Assembler {
             config.agents.values().map(|specialist| policies::read(&folder_of(specialist), &mut report)).collect();
         self.guarded.extend(report.files.iter().map(|file| Guarded::unwritable(file)));
 
-        let mut plugins = plugins::load(&self.sandbox, &self.interpreter, app, prefix, &self.guarded, &mut self.findings).await;
+        let mut plugins =
+            plugins::load(&self.sandbox, &self.interpreter, app, prefix, &self.guarded, &mut self.findings).await;
         policies::report_idle(own_files.iter().chain(their_files.iter().flatten()), &plugins, &mut report);
         self.stateful.extend(
             plugins.iter().filter(|(_, plugin)| !plugin.tools().is_empty()).map(|(name, _)| format!("{prefix}{name}")),

@@ -15,7 +15,7 @@ use crate::exit::Exit;
 pub fn new_app(folder: &Path) -> Result<Exit, Error> {
     scaffold::app(folder).map_err(from_package)?;
     console::line(&format!("made {}", folder.join("agent.toml").display()));
-    let next = "terret plugin new hello --lang python\n  terret build\n  terret run \"Greet the world\"";
+    let next = "terret plugin new hello --lang python\n  terret run \"Greet the world\"";
     console::progress(&format!("next, in that folder:\n  {next}"));
     Ok(Exit::Done)
 }
@@ -23,7 +23,8 @@ pub fn new_app(folder: &Path) -> Result<Exit, Error> {
 pub fn copy_example(name: &str, folder: &Path) -> Result<Exit, Error> {
     examples::copy(name, folder).map_err(from_package)?;
     console::line(&format!("made {}", folder.join("agent.toml").display()));
-    let needs_build = build::sources(&folder.join("plugins")).iter().any(|source| !source.component().exists());
+    let is_ready = |source: &build::Source| source.language == build::Language::Python || source.component().exists();
+    let needs_build = !build::sources(&folder.join("plugins")).iter().all(is_ready);
     console::progress(&format!(
         "next, read its README.md, and in that folder:{}\n  terret serve",
         if needs_build { "\n  terret build" } else { "" }
@@ -40,7 +41,10 @@ pub fn new_plugin(app: &Path, name: &str, language: Language, is_policy: bool) -
     };
     let source = scaffold::plugin(app, name, language, is_policy).map_err(from_package)?;
     console::line(&format!("made {}", shown_path(&source)));
-    console::progress("edit it, then run: terret build");
+    console::progress(match language {
+        build::Language::Python => "edit it; it runs as it is, and needs `terret build` only for dependencies",
+        _ => "edit it, then run: terret build",
+    });
     Ok(Exit::Done)
 }
 

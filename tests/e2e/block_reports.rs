@@ -1,0 +1,107 @@
+//! What the model is shown of a block, so that its next one is better.
+
+use serde_json::json;
+use terret_test_support::{App, Mock, block, say};
+
+use crate::{FAST, WRITABLE, app};
+
+const LIBRARY: &str = r#"
+from terret import Failure, tool
+
+BOOKS = [{"id": n, "author_id": f"a{n % 3}", "state": ["lent", "shelved"][n % 2], "pages": 10 * n} for n in range(50)]
+
+@tool(read_only=True)
+def list_books(page: int = 1):
+    "Lists books."
+    return {"books": BOOKS[20 * (page - 1) : 20 * page], "has_more": page < 3}
+
+@tool(read_only=True)
+def list_loans(cursor: str | None = None):
+    "Lists loans."
+    return {"loans": [cursor or "first"], "meta": {"next_cursor": None if cursor else "second"}}
+
+@tool(read_only=True)
+def search_authors(name: str):
+    "Finds authors."
+    return {"authors": [{"id": "a1", "name": "Austen"}] if name in "Austen" else []}
+
+@tool(read_only=True)
+def get_author(author_id: str):
+    "Gives an author."
+    if author_id != "a1":
+        raise Failure("not_found", "No such author.")
+    return {"name": "Austen"}
+"#;
+
+fn library(model: &Mock) -> App {
+    let app = app(&["kit"], &format!("{FAST}{WRITABLE}")).model(model).env("LLM_TOOL_CALLING", "code");
+    app.write("plugins/library.py", LIBRARY);
+    app
+}
+
+/// The message that follows the block.
+fn report(request: &str, code: &str) -> String {
+    let model = Mock::script([block(code)]);
+    library(&model).ask(request).exits(0);
+    model.requests()[1].messages().last().unwrap()["content"].as_str().unwrap().to_owned()
+}
+
+#[track_caller]
+fn assert_reports(code: &str, expected: &[&str]) {
+    let report = report("go", code);
+    for words in expected {
+        assert!(report.contains(words), "{words:?} is not in {report}");
+    }
+}
+
+#[test]
+fn all_pages_follows_numbers_and_cursors() {
+    let code = "final_answer([len(all_pages(list_books())), all_pages(list_loans), all_pages(list_books(3))[0]['id']])";
+    let answer = library(&Mock::script([block(code)])).ask("go").exits(0).last()["answer"].take();
+    assert_eq!(answer, json!([50, ["first", "second"], 40]));
+}
+
+#[test]
+fn a_long_value_is_shown_as_a_sample_and_a_long_text_is_cut() {
+    assert_reports(
+        "print(all_pages(list_books()))",
+        &["'pages': 0}", " more]", "'state' is one of 'lent', 'shelved'."],
+    );
+    assert_reports("print('x' * 100_000)", &["compute on the variable"]);
+}
+
+#[test]
+fn an_error_says_what_to_correct() {
+    assert_reports("get_author('Austen')", &["get_author(author_id='Austen') raised", "search_authors"]);
+    assert_reports("list_writers()", &["NameError", "search_authors, get_author"]);
+    assert_reports("row = {'a': 1}\nrow['b']", &["This line failed: row['b']", "`row` is a dict: {'a': 1}"]);
+    assert_reports("pay('a', 11)\npay('a', 22)\n1 / 0", &["ZeroDivisionError", "11", "22"]);
+    assert_reports("while True:\n    search_authors('nobody')", &["the loop never ends"]);
+}
+
+#[test]
+fn a_guess_that_ran_without_an_error_is_pointed_out() {
+    assert_reports("print(len(list_books()['books']))", &["only one part of the list"]);
+    assert_reports("print(list_books(3).get('items', []))", &["Nothing has the key 'items'."]);
+    let lent = "print(sum(b['state'] == 'Lent' for b in all_pages(list_books())))";
+    assert_reports(lent, &["No 'state' is 'Lent'. The data has 'lent'."]);
+    let unfiltered =
+        report("Count the pages of lent books.", "print(sum(b['pages'] for b in all_pages(list_books())))");
+    assert!(unfiltered.contains("whatever its 'state'"), "{unfiltered}");
+}
+
+#[test]
+fn a_failed_block_leaves_the_history_and_what_it_found_stays() {
+    let guess = "found = search_authors('Austen')\nprint(found[0]['guessed'])";
+    let model = Mock::script([block(guess), block("final_answer(found['authors'][0]['id'])")]);
+    assert_eq!(library(&model).ask("go").exits(0).last()["answer"], "a1");
+    assert!(model.last().mentions("{'authors': [{'id': 'a1'") && !model.last().mentions("guessed"));
+}
+
+#[test]
+fn an_answer_that_no_output_bears_out_is_sent_back_once() {
+    let model = Mock::script([say("There are 49."), block("len(all_pages(list_books()))"), say("There are 50.")]);
+    assert_eq!(library(&model).ask("How many?").exits(0).last()["answer"], "There are 50.");
+    let model = Mock::script([block("1 / 0"), say("None."), say("I cannot.")]);
+    assert_eq!(library(&model).ask("How many?").exits(0).last()["answer"], "I cannot.");
+}
