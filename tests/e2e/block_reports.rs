@@ -62,6 +62,20 @@ fn all_pages_follows_numbers_and_cursors() {
 }
 
 #[test]
+fn a_forgotten_wrapper_is_looked_through_unless_the_block_expects_an_error() {
+    let code = r"
+found = search_authors('Austen')
+try:
+    caught = found[0]
+except KeyError:
+    caught = 'caught'
+longest = max(list_books(), key=lambda book: book['pages'])
+final_answer([found[0]['id'], found['name'], [a['id'] for a in found], longest['authorId'], list(found), caught])";
+    let answer = library(&Mock::script([block(code)])).ask("go").exits(0).last()["answer"].take();
+    assert_eq!(answer, json!(["a1", "Austen", ["a1"], "a1", ["authors"], "caught"]));
+}
+
+#[test]
 fn a_long_value_is_shown_as_a_sample_and_a_long_text_is_cut() {
     assert_reports(
         "print(all_pages(list_books()))",
@@ -96,6 +110,15 @@ fn a_failed_block_leaves_the_history_and_what_it_found_stays() {
     let model = Mock::script([block(guess), block("final_answer(found['authors'][0]['id'])")]);
     assert_eq!(library(&model).ask("go").exits(0).last()["answer"], "a1");
     assert!(model.last().mentions("{'authors': [{'id': 'a1'") && !model.last().mentions("guessed"));
+}
+
+#[test]
+fn what_a_failed_block_found_can_be_the_answer_but_is_no_reason_to_give_up() {
+    let guess = || block("print(get_author('a1')['guessed'])");
+    let model = Mock::script([guess(), say("Austen.")]);
+    assert_eq!(library(&model).ask("Who is a1?").exits(0).last()["answer"], "Austen.");
+    let model = Mock::script([guess(), say("I cannot tell."), say("Austen.")]);
+    assert_eq!(library(&model).ask("Who is a1?").exits(0).last()["answer"], "Austen.");
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn tools_are_functions_that_return_their_data_and_the_last_value_is_shown() {
     let run = coding("", &model).ask("Add them.").exits(0);
     assert_eq!(run.last()["answer"], "It is 42.");
     assert!(model.last().body.get("tools").is_none());
-    assert_mentions(&model.last().messages()[0]["content"], "def add(a: ");
+    assert!(model.last().mentions("def add(a: "));
     assert_eq!(shown(&model), "Output:\n42\n\nThe request: Add them.");
 
     let [outer, inner] = &run.events("tool_call")[..] else { panic!("{}", run.stdout) };

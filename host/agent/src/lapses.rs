@@ -20,6 +20,7 @@ const ACTIONS: &str = "call|check|look|search|fetch|get |find|retriev|calculat|c
     first|need|proceed|try|do th|gather|add |sum ";
 const PLAN_HEADINGS: &str = "plan|here is my plan|here's my plan|my plan|here is the plan|here's the plan|step 1";
 const CLAIMS: &str = "has been|have been|i have |i've |successfully";
+const REFUSALS: &str = "cannot|can't|could not|couldn't|unable|not able";
 
 /// What to tell the planner, if its text is not to be taken as the answer.
 pub(crate) fn find(text: &str, protocol: Protocol, state: &RunState) -> Option<&'static str> {
@@ -89,8 +90,17 @@ fn is_promise(text: &str) -> bool {
 
 /// The reply says more than the blocks have shown.
 fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
-    if state.failed_blocks > 0 {
-        return (!state.was_refused_a_call()).then_some(prompts::ANSWER_AFTER_ERROR);
+    let follows_output = matches!(state.conversation.messages.last().map(AsRef::as_ref), Some(Message::Tool { .. }));
+    let gives_up = has_word(&text.to_lowercase().replace('’', "'"), REFUSALS);
+    if state.failed_blocks > 0 && state.was_refused_a_call() {
+        return None;
+    }
+    if state.failed_blocks > 0 && !follows_output {
+        return Some(prompts::ANSWER_AFTER_ERROR);
+    }
+    // What a failed block found is shown as output. That may hold the answer, but it does not show that there is none.
+    if state.failed_blocks > 0 && gives_up {
+        return Some(prompts::ANSWER_TOO_SOON);
     }
     let has_called = !state.calls.is_empty();
     let shown = state.conversation.messages.iter().filter_map(|message| match &**message {
@@ -105,8 +115,7 @@ fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
         };
         (value > 10.0 || decimals > 0) && !known.iter().any(is_rounded)
     };
-    let claims_action =
-        !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !text.contains("cannot");
+    let claims_action = !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !gives_up;
     (numbers(text).any(is_new) || claims_action).then_some(prompts::UNFOUNDED_ANSWER)
 }
 

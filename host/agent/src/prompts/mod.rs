@@ -15,6 +15,7 @@ pub(crate) const ONLY_FINAL_ANSWER: &str = include_str!("only_final_answer.txt")
 pub(crate) const ONLY_INTENTION: &str = include_str!("only_intention.txt");
 pub(crate) const UNFOUNDED_ANSWER: &str = include_str!("unfounded_answer.txt");
 pub(crate) const ANSWER_AFTER_ERROR: &str = include_str!("answer_after_error.txt");
+pub(crate) const ANSWER_TOO_SOON: &str = include_str!("answer_too_soon.txt");
 pub(crate) const REPEATED_BLOCK: &str = include_str!("repeated_block.txt");
 pub(crate) const SAME_ERROR: &str =
     "This tool keeps failing in the same way, whatever its arguments. Try another way, or tell the user.";
@@ -56,7 +57,7 @@ pub(crate) fn plan(steps: &[PlanStep]) -> String {
 
 /// Stands in the history for a block that failed.
 pub(crate) fn failed_block(report: &str, failures: u32) -> String {
-    let next = if failures < 3 { include_str!("failed_block.txt") } else { include_str!("failed_blocks.txt") };
+    let next = if failures < 2 { include_str!("failed_block.txt") } else { include_str!("failed_blocks.txt") };
     format!("You ran a block, which failed and was thrown away.\n{report}\n{}", next.trim())
 }
 

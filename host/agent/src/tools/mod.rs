@@ -141,7 +141,7 @@ impl Tool {
         let mut function = self.spec.clone();
         for (parameter, finder) in toolbox.id_finders(self) {
             if let Some(field) = function.input_schema["properties"][parameter].as_object_mut() {
-                field.entry("description").or_insert(format!("an id from {finder}, not a name.").into());
+                field.entry("description").or_insert(format!("an id. For a name, get it from {finder}.").into());
             }
         }
         function.name.clone_from(&self.script_name);

@@ -32,9 +32,7 @@ impl ChatModel for CodeProtocol {
         if !request.tools.iter().any(|tool| tool.name == RUN_PYTHON) {
             return self.0.reply(&flattened, on_delta).await;
         }
-        let functions: Vec<_> = request.functions.iter().map(signatures::definition).collect();
-        let protocol = PROMPT.trim_end().replace("{functions}", &functions.join("\n\n"));
-        flattened.system = format!("{}\n\n{protocol}", request.system).into();
+        flattened.system = format!("{}\n\n{}", request.system, PROMPT.trim_end()).into();
         flattened.messages = after_example(flattened.messages, &request.functions);
         flattened.ends_at =
             Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
@@ -57,11 +55,11 @@ fn date_first(message: &Arc<Message>) -> Arc<Message> {
     }
 }
 
+/// The real functions come after the example, since a small model chooses badly among those that are far back.
 fn after_example(messages: Vec<Arc<Message>>, functions: &[ToolSpec]) -> Vec<Arc<Message>> {
-    let calls: Vec<_> = functions.iter().map(signatures::outline).collect();
-    let example = EXAMPLE.replace("{calls}", &calls.join(", "));
-    let turns = example.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
-        0 => Message::user(text.trim()),
+    let definitions: Vec<_> = functions.iter().map(signatures::definition).collect();
+    let turns = EXAMPLE.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
+        0 => Message::user(text.trim().replace("{functions}", &definitions.join("\n\n"))),
         _ => Message::assistant(text.trim()),
     });
     // The example ends with the user's word that it is over, which then leads in to the real request.

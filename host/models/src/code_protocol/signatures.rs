@@ -33,19 +33,13 @@ pub(super) fn definition(tool: &ToolSpec) -> String {
         describe(name, field, DEPTH, &mut notes);
     }
     if fields.iter().any(|(name, _)| is_page_parameter(name)) {
-        notes.push(format!("It returns one page. Use {} for a list of all the items.", outline(tool)));
+        let whole = format!("all_pages({}({}))", tool.name, Vec::from_iter(tool.required()).join(", "));
+        notes.push(format!("It returns one page. Use {whole} for a list of all the items."));
     }
     let returns = tool.output_schema.as_ref().map(|schema| hint(&without_references(schema), DEPTH));
     let returns = returns.filter(|hint| hint != "Any").map(|hint| format!(" -> {hint}")).unwrap_or_default();
     let docstring = notes.join("\n").trim().replace('\n', "\n    ").replace("\"\"\"", "'''");
     format!("def {}({}){returns}:\n    \"\"\"{docstring}\"\"\"", tool.name, parameters.join(", "))
-}
-
-/// A short reminder of how it is called.
-pub(super) fn outline(tool: &ToolSpec) -> String {
-    let required: Vec<_> = tool.required().collect();
-    let call = format!("{}({})", tool.name, required.join(", "));
-    if tool.parameters().any(is_page_parameter) { format!("all_pages({call})") } else { call }
 }
 
 /// The Python that makes a call, and prints its result.

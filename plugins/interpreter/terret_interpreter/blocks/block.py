@@ -10,7 +10,7 @@ from wit_world.imports import progress
 from .. import errors
 from ..script import Call, Script
 from ..values import exact_json, sendable
-from . import definitions, doubts, paging, report
+from . import definitions, doubts, mending, paging, report
 from .calls import Made, ToolError
 from .samples import is_empty
 
@@ -18,13 +18,14 @@ from .samples import is_empty
 _MOST_REPEATS = 25
 # Output such as this is more often a wrong guess at the data than an answer.
 _NOTHING = {"", "0", "0.0", "0.00", "None", "[]", "{}", "False"}
+_NO_CODE = ast.Module([], [])
 
 
 class Block(Script):
     def __init__(self, given: Any) -> None:
         super().__init__(given)
         self.settings = given.block
-        self.tree = ast.Module([], [])
+        self.tree = _NO_CODE
         self.calls: list[Made] = []
         # What was printed, with large values as samples, and the values themselves.
         self.shown = io.StringIO()
@@ -40,6 +41,7 @@ class Block(Script):
                 raise NameError(f"{node.name}() exists already. Call it, and do not define it.")
         definitions.import_the_usual(self.tree, self.code, self.builtins)
         definitions.restore(self.settings.definitions, self.names)
+        mending.mend(tree, self.builtins)
         super().execute(tree)
 
     def print(self, *values: Any, **options: Any) -> None:
@@ -113,7 +115,8 @@ class Block(Script):
         if is_in_vain and is_same and any(isinstance(node, ast.While) for node in ast.walk(self.tree)):
             self.fail(RuntimeError(f"the loop never ends: {last} keeps giving the same result"))
 
-    def doubts(self) -> list[str]:
+    def doubts(self, tree: ast.Module) -> list[str]:
+        """About its calls, and about the code in `tree`."""
         paged = {
             name: parameter
             for name, function in self.functions.items()
@@ -123,8 +126,8 @@ class Block(Script):
         found = [
             *doubts.about_ids(self.calls, dict(pair for each in self.functions.values() for pair in each.id_finders)),
             *doubts.about_searches(self.calls, self.settings.request, self.given_values),
-            *doubts.about_data(self.tree, data),
-            *doubts.about_filters(self.tree, data, self.settings.request),
+            *doubts.about_data(tree, data),
+            *doubts.about_filters(tree, data, self.settings.request),
             *doubts.about_pages(self.calls, paged),
         ]
         return list(dict.fromkeys(found))[:4]
@@ -145,7 +148,7 @@ class Block(Script):
         return report.cut(self.shown.getvalue() or self.printed(), self.settings.room).rstrip()
 
     def finish(self, answer: str | None) -> NoReturn:
-        doubted = self.doubts()
+        doubted = self.doubts(self.tree)
         output = self.output_shown()
         parts = [f"Output:\n{output}" if output else "The block printed nothing.", *self.reading()]
         # An answer that rests on a guess at data which the model has never seen gets a second look.
@@ -179,13 +182,15 @@ class Block(Script):
             # The model wrote the rest without seeing these, so it is best shown them and left to go on afresh.
             stand_in = "\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items())
             parts = ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
-            parts.append(f"(The code that came next was thrown away. {report.cause(error, self.calls)})")
+            parts.append(f"(The code that came next was a guess: {report.cause(error, self.calls)})")
+            parts += self.doubts(_NO_CODE)
         else:
             stand_in = None
             output = self.output_shown()
             parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
             parts += report.failure(error, self.code, self.calls, self.settings.offered)
-        text = sendable("\n".join(filter(None, [*parts, *self.doubts()])))
+            parts += self.doubts(self.tree)
+        text = sendable("\n".join(filter(None, parts)))
         variables = [(name, exact_json(call.data)) for name, call in found.items()]
         described = sendable(errors.describe(error, self.printed()))
         self.end(progress.Step_Raised(progress.Raised(described, text, variables, stand_in and sendable(stand_in))))

@@ -17,12 +17,12 @@ _PAGE_COUNTS = {"totalpages", "pages", "pagecount", "lastpage", "numpages"}
 _ITEM_COUNTS = {"total", "totalcount", "totalitems", "totalresults"}
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 
 
 def page_parameter(parameters: list[str]) -> str | None:
-    return next((name for name in parameters if _plain(name) in _NUMBERS | _OFFSETS | _CURSORS), None)
+    return next((name for name in parameters if plain_name(name) in _NUMBERS | _OFFSETS | _CURSORS), None)
 
 
 def items_of(page: Any) -> list[Any] | None:
@@ -40,7 +40,7 @@ def _facts(page: Any) -> dict[str, Any]:
         if isinstance(value, dict):
             facts |= _facts(value)
         elif not isinstance(value, list):
-            facts[_plain(str(key))] = value
+            facts[plain_name(str(key))] = value
     return facts
 
 
@@ -86,7 +86,7 @@ def gather(page: Any, fetch: Fetch | None, arguments: dict[str, Any], parameter:
 
 
 def _following(parameter: str, current: Any, page: Any, items: list[Any]) -> Any:
-    kind, facts = _plain(parameter), _facts(page)
+    kind, facts = plain_name(parameter), _facts(page)
     told = next(iter(_first(facts, _NEXT)), None)
     if kind in _CURSORS:
         return told or (items[-1].get("id") if kind == "startingafter" and isinstance(items[-1], dict) else None)

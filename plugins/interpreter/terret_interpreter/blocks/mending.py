@@ -1,0 +1,89 @@
+"""Lets a block look through the wrapper that an API puts around its data, as small models often forget it.
+
+Only code that was about to fail is affected, and only where it can have meant one thing.
+"""
+
+import ast
+from typing import Any
+
+from .paging import items_of, plain_name
+
+_ITEM = "__item__"
+_ROWS = "__rows__"
+
+
+def mend(tree: ast.Module, builtins: dict[str, Any]) -> None:
+    builtins |= {_ITEM: _item, _ROWS: _rows}
+    ast.fix_missing_locations(_Mender().visit(tree))
+
+
+class _Mender(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        # In these an error may be expected, and caught.
+        if isinstance(node, ast.Try | ast.With | ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            return node
+        match node:
+            case ast.For(ast.Name(name)) if _is_read_as_row(name, node):
+                node.iter = _call(_ROWS, node.iter)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                for loop in node.generators:
+                    if isinstance(loop.target, ast.Name) and _is_read_as_row(loop.target.id, node):
+                        loop.iter = _call(_ROWS, loop.iter)
+            case ast.Call(ast.Name("max" | "min" | "sorted"), [rows], [ast.keyword("key", ast.Lambda() as key), *_]):
+                if any(_is_read_as_row(parameter.arg, key) for parameter in key.args.args):
+                    node.args = [_call(_ROWS, rows)]
+        self.generic_visit(node)
+        match node:
+            case ast.Subscript(value, ast.Constant() as constant, ast.Load()):
+                return ast.copy_location(_call(_ITEM, value, constant), node)
+        return node
+
+
+def _call(function: str, *arguments: ast.expr) -> ast.expr:
+    return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), list(arguments), []), arguments[0])
+
+
+def _is_read_as_row(name: str, code: ast.AST) -> bool:
+    """Looping over a dict gives its keys, which cannot be read so."""
+    for node in ast.walk(code):
+        match node:
+            case ast.Subscript(ast.Name(read), ast.Constant(str())) | ast.Attribute(ast.Name(read), "get"):
+                if read == name:
+                    return True
+    return False
+
+
+def _rows(value: Any) -> Any:
+    rows = items_of(value) if _is_wrapper(value) else None
+    return value if rows is None else rows
+
+
+def _is_wrapper(value: Any) -> bool:
+    """A dict as JSON has them, with one list in it."""
+    if type(value) is not dict or not all(isinstance(key, str) for key in value):
+        return False
+    return sum(items_of(item) is not None for item in value.values()) == 1
+
+
+def _item(value: Any, key: Any) -> Any:
+    try:
+        return value[key]
+    except (KeyError, TypeError):
+        if meant := _meant(value, key):
+            return meant[0]
+        raise
+
+
+def _meant(value: Any, key: Any) -> list[Any]:
+    """A list of one value, or of none."""
+    if not isinstance(key, str):
+        rows = _rows(value)
+        return rows[:1] if key == 0 and isinstance(rows, list) else []
+    if type(value) is list:
+        return _meant(value[0], key) if len(value) == 1 else []
+    if type(value) is not dict:
+        return []
+    spelled_otherwise = [item for name, item in value.items() if plain_name(str(name)) == plain_name(key)]
+    if len(spelled_otherwise) == 1:
+        return spelled_otherwise
+    return _meant(next(iter(value.values())), key) if len(value) == 1 else []
