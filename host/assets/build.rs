@@ -110,7 +110,7 @@ fn build(out: &Path, components: &[String]) -> io::Result<PathBuf> {
 
 fn build_interpreter(folder: &Path) -> io::Result<()> {
     let python = if cfg!(windows) { "python" } else { "python3" };
-    match Command::new(python).arg("../../plugins/interpreter/build.py").arg(folder).status() {
+    match Command::new(python).arg("../../plugins/interpreter/componentize.py").arg(folder).status() {
         Ok(status) if status.success() => Ok(()),
         failure => Err(io::Error::other(format!(
             "cannot build the Python interpreter: {failure:?}\n\

@@ -28,7 +28,9 @@ def main():
         for problem in problems():
             code = "{prompt}{canonical_solution}\n{test}\ncheck({entry_point})".format(**problem)
             command = [os.environ["TERRET_PROGRAM"], "call", "run_python", "-"]
-            finished = subprocess.run(command, cwd=app, input=json.dumps({"code": code}), capture_output=True, text=True)
+            finished = subprocess.run(
+                command, cwd=app, input=json.dumps({"code": code}), capture_output=True, text=True
+            )
             passed.append(finished.returncode == 0)
             if not passed[-1]:
                 print(f"{problem['task_id']}: {finished.stdout.strip()}")

@@ -21,7 +21,7 @@ pub fn build() -> Result<PathBuf> {
     }
     run(&mut cargo_for_guests(["build", "--workspace", "--release", "--target", TARGET]))?;
     let built = target_folder().join("guests").join(TARGET).join("release");
-    run(Command::new(PYTHON).arg("plugins/interpreter/build.py").arg(&built))
+    run(Command::new(PYTHON).arg("plugins/interpreter/componentize.py").arg(&built))
         .context("cannot build the Python interpreter, which needs Python 3.10 or later with venv")?;
     Ok(built)
 }

@@ -12,7 +12,7 @@ from terret_guest import event_loop
 AWAITABLE = "__awaitable__"
 
 
-class _InstantTimers(event_loop.Timers):
+class _InstantTimers(event_loop.Timers):  # type: ignore[misc]
     """A script's clock stands still, so the loop has its own, which jumps to the next timer."""
 
     _now = 0.0

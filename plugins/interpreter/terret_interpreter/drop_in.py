@@ -9,11 +9,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from terret import _host
 from terret_builder import syntax, unusable
 from terret_builder.problem import Problem, place
 from terret_guest import archive, host
 from terret_guest.loading import Loading
+
+from terret import _host
 
 _ROOT = "/drop-in"
 _FILE_FUNCTIONS = [

@@ -151,7 +151,9 @@ class Script:
         self.end(progress.Step_Finished(progress.Finish(self.printed() + remarks, variables, [], answer, None)))
 
     def fail(self, error: BaseException) -> NoReturn:
-        self.end(progress.Step_Raised(progress.Raised(sendable(errors.describe(error, self.printed())), None, [], None)))
+        self.end(
+            progress.Step_Raised(progress.Raised(sendable(errors.describe(error, self.printed())), None, [], None))
+        )
 
     def end(self, step: Any) -> NoReturn:
         progress.reach(step)

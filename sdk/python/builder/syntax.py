@@ -132,7 +132,7 @@ class _Reader(ast.NodeVisitor):
     def reads_environment(self, node: ast.expr) -> None:
         if self.at_build_time:
             raise Problem(
-                f"{place(self.file, node.lineno)}: this reads a variable at the top of the module, before any is granted",
+                f"{place(self.file, node.lineno)}: this reads a variable at the module's top, before any is granted",
                 "read it inside the tool",
             )
 

@@ -50,7 +50,8 @@ class Block(Script):
         if self.output.tell() > start:
             self.printed_values += values
             samples = [report.shown(value) if type(value) in (list, dict) else value for value in values]
-            print(*samples, **options | {"file": self.shown})
+            options["file"] = self.shown
+            print(*samples, **options)
 
     def show_last(self, value: Any) -> None:
         if not any(value is printed for printed in self.printed_values):
@@ -74,7 +75,9 @@ class Block(Script):
         """A signature shows an optional argument as `= None`, so that value means that it is left out."""
         arguments = super().arguments(name, positional, named)
         function = self.functions[name]
-        arguments = {key: value for key, value in arguments.items() if value is not None or key not in function.optional}
+        arguments = {
+            key: value for key, value in arguments.items() if value is not None or key not in function.optional
+        }
         unknown = [key for key in arguments if key not in function.parameters]
         missing = [key for key in function.parameters if key not in arguments and key not in function.optional]
         # A read can do no harm, so one misnamed argument is taken for the one that is missing.

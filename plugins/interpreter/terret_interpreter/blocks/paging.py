@@ -62,7 +62,7 @@ def has_more(page: Any, pages_read: int, items_read: int) -> bool | None:
 
 
 def gather(page: Any, fetch: Fetch | None, arguments: dict[str, Any], parameter: str | None) -> Any:
-    """The items of this page, which `arguments` fetched, and of all later ones. What holds no list is given as it is."""
+    """The items of this page, which `arguments` fetched, and of later ones. What holds no list is given as it is."""
     gathered: list[Any] = []
     previous = None
     pages_read = 0

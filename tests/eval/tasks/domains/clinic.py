@@ -104,7 +104,9 @@ class Clinic(World):
                 Number(sum(visit["fee"] for visit in self.visits if visit["pet_id"] == pet["id"])),
             ),
             "top-vet": Task(
-                "join", "Which vet has billed the most in fees? I need the name.", Name(earned.most_common(1)[0][0], earned)
+                "join",
+                "Which vet has billed the most in fees? I need the name.",
+                Name(earned.most_common(1)[0][0], earned),
             ),
             "dogs": Task(
                 "sum",
@@ -124,8 +126,12 @@ class Clinic(World):
             "dose": Task(
                 "nested", f"How many mg of carprofen does {pet['id']} get in a whole day?", Number(sum(self.doses[1]))
             ),
-            "fasting": Task("prose", "For how many hours must a beagle fast before surgery?", Number(self.fasting_hours)),
-            "glucose": Task("fails once", f"What was {other['name']}'s glucose at the last test?", Number(self.glucose)),
+            "fasting": Task(
+                "prose", "For how many hours must a beagle fast before surgery?", Number(self.fasting_hours)
+            ),
+            "glucose": Task(
+                "fails once", f"What was {other['name']}'s glucose at the last test?", Number(self.glucose)
+            ),
             "remind": Task(
                 "state",
                 f"Send a reminder for every pet that was last vaccinated before {self.days_ago(365)}.",

@@ -37,7 +37,8 @@ class Museum(World):
             for id in self.ids("L", 12)
         ]
         self.attendance = {
-            gallery: {day: self.random.randint(80, 900) for day in ["thu", "fri", "sat", "sun"]} for gallery in GALLERIES
+            gallery: {day: self.random.randint(80, 900) for day in ["thu", "fri", "sat", "sun"]}
+            for gallery in GALLERIES
         }
         self.dealer, self.heir, self.donor = self.people(3)
 
@@ -116,9 +117,15 @@ class Museum(World):
                 value(each for each in self.works if each["medium"] == "Bronze"),
             ),
             "rotunda": Task(
-                "nested", "How many people visited the Rotunda last week?", Number(sum(self.attendance["Rotunda"].values()))
+                "nested",
+                "How many people visited the Rotunda last week?",
+                Number(sum(self.attendance["Rotunda"].values())),
             ),
-            "donor": Task("prose", f"Who gave {work['accession']} to the museum? Just the name.", Name(self.donor, [self.dealer, self.heir, self.donor])),
+            "donor": Task(
+                "prose",
+                f"Who gave {work['accession']} to the museum? Just the name.",
+                Name(self.donor, [self.dealer, self.heir, self.donor]),
+            ),
             "move": Task(
                 "state",
                 f"Move '{other['title']}' to the Print Room.",

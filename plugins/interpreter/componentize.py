@@ -1,4 +1,4 @@
-"""Builds the interpreter: `python build.py FOLDER` leaves `interpreter.wasm` there, unless it is up to date.
+"""Builds the interpreter: `python componentize.py FOLDER` leaves `interpreter.wasm` there, unless it is up to date.
 
 The first time, it installs componentize-py into a virtual environment in that folder.
 """
