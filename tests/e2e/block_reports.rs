@@ -69,7 +69,7 @@ try:
     caught = found[0]
 except KeyError:
     caught = 'caught'
-longest = max(list_books(), key=lambda book: book['pages'])
+longest = max(list_books(3), key=lambda book: book['pages'])
 final_answer([found[0]['id'], found['name'], [a['id'] for a in found], longest['authorId'], list(found), caught])";
     let answer = library(&Mock::script([block(code)])).ask("go").exits(0).last()["answer"].take();
     assert_eq!(answer, json!(["a1", "Austen", ["a1"], "a1", ["authors"], "caught"]));
@@ -109,7 +109,7 @@ fn a_failed_block_leaves_the_history_and_what_it_found_stays() {
     let guess = "found = search_authors('Austen')\nprint(found[0]['guessed'])";
     let model = Mock::script([block(guess), block("final_answer(found['authors'][0]['id'])")]);
     assert_eq!(library(&model).ask("go").exits(0).last()["answer"], "a1");
-    assert!(model.last().mentions("{'authors': [{'id': 'a1'") && !model.last().mentions("guessed"));
+    assert!(model.last().mentions("{'authors': [{'id': 'a1'") && !model.last().mentions("print(found[0]"));
 }
 
 #[test]

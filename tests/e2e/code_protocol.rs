@@ -104,7 +104,8 @@ fn a_recording_replays_in_its_own_protocol() {
         ("code", block("final_answer(add(1, 2))"), "native"),
         ("native", script("final_answer(add(a=1, b=2)['data'])"), "code"),
     ] {
-        let app = coding("", &Mock::script([reply])).env("LLM_TOOL_CALLING", made_with);
+        let model = Mock::script([reply]);
+        let app = coding("", &model).env("LLM_TOOL_CALLING", made_with);
         app.terret(&["run", "go", "--record", "replies.json"]).exits(0);
         let app = app.env("LLM_TOOL_CALLING", replayed_with);
         assert_eq!(app.terret(&["run", "go", "--replay", "replies.json"]).exits(0).stdout, "3\n");

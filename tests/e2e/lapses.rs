@@ -40,7 +40,8 @@ fn a_model_that_insists_is_believed() {
 
 #[test]
 fn a_recording_replays_as_it_was_made_whether_or_not_that_sent_a_reply_back() {
-    let app = app(&["kit"], FAST).model(&Mock::script([say(NOT_ANSWERS[1]), say("Three.")]));
+    let model = Mock::script([say(NOT_ANSWERS[1]), say("Three.")]);
+    let app = app(&["kit"], FAST).model(&model);
     app.terret(&["run", "go", "--record", "new.json"]).exits(0);
     assert_eq!(app.terret(&["run", "go", "--replay", "new.json"]).exits(0).stdout, "Three.\n");
     app.write("old.json", r#"{"version": 1, "replies": [{"text": "Let me check that."}]}"#);
@@ -54,7 +55,7 @@ fn the_model_is_told_the_date_that_its_scripts_see_and_no_policy_takes_it_for_th
         terret_test_support::script("import time\nfinal_answer(time.strftime('%A, %F'))"),
     ]);
     let app = app(&["kit"], FAST).model(&model);
-    app.policy("intent_guards/today", "name: Today\ntriggers:\n  keywords: [today]\n  target: conversation", "No.");
+    app.policy("intent_guards/today", "name: Today\ntriggers:\n  keywords: [today]\n  target: chat_messages", "No.");
     app.ask("Hi.").exits(0);
     let date = app.ask("And?").exits(0).last()["answer"].take();
     assert!(model.last().mentions(&format!("And?\n\n(Today is {}.)", date.as_str().unwrap())));

@@ -90,12 +90,11 @@ fn is_promise(text: &str) -> bool {
 
 /// The reply says more than the blocks have shown.
 fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
-    let follows_output = matches!(state.conversation.messages.last().map(AsRef::as_ref), Some(Message::Tool { .. }));
     let gives_up = has_word(&text.to_lowercase().replace('’', "'"), REFUSALS);
     if state.failed_blocks > 0 && state.was_refused_a_call() {
         return None;
     }
-    if state.failed_blocks > 0 && !follows_output {
+    if state.failed_blocks > 0 && !state.shows_findings {
         return Some(prompts::ANSWER_AFTER_ERROR);
     }
     // What a failed block found is shown as output. That may hold the answer, but it does not show that there is none.

@@ -24,6 +24,7 @@ impl RunState {
         let call = block.written.clone();
         let stand_in = block.stand_in.clone();
         self.failed_blocks = if has_failed { self.failed_blocks + 1 } else { 0 };
+        self.shows_findings = stand_in.is_some();
         match stand_in {
             Some(code) => {
                 let calls = vec![ToolCall { arguments: json!({"code": code}).to_string(), ..call.clone() }];

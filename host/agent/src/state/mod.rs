@@ -64,6 +64,8 @@ pub(crate) struct RunState {
     pub(crate) sent_back: Vec<String>,
     /// Blocks that have failed in a row.
     pub(crate) failed_blocks: u32,
+    /// The last block failed, and the history has what it found in its place.
+    pub(crate) shows_findings: bool,
     /// By the id of a call that takes over from one that a limit cut short, that one's id.
     pub(crate) continues: HashMap<String, String>,
     /// Compactions since the planner last replied.
