@@ -31,6 +31,8 @@ pub struct Function {
     pub optional: Vec<String>,
     /// For those that are ids, the function that finds them.
     pub id_finders: Vec<(String, String)>,
+    /// The one that takes a name or other words, if it is a search.
+    pub search_parameter: Option<String>,
     pub is_read_only: bool,
     /// The model has not seen it return anything in this run.
     pub is_new: bool,
@@ -48,6 +50,8 @@ pub struct Block {
     pub room: usize,
     /// The functions to name when it calls one that does not exist.
     pub offered: Vec<String>,
+    /// The app's read-only functions among them, to suggest when it finds nothing.
+    pub readers: Vec<Function>,
 }
 
 /// Where a script has got to.

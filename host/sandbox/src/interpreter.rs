@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use terret_core::envelope::{Failure, code};
-use terret_core::script::{Finish, Interpreter, Paused, Raised, Script, Step};
+use terret_core::script::{Finish, Function, Interpreter, Paused, Raised, Script, Step};
 use tokio::sync::{mpsc, oneshot};
 use wasmtime::Store;
 
@@ -109,20 +109,26 @@ impl Paused for Session {
 }
 
 fn for_guest(script: Script) -> scripts::Script {
-    let functions = script.functions.into_iter().map(|function| scripts::Function {
-        name: function.name,
-        parameters: function.parameters,
-        optional: function.optional,
-        id_finders: function.id_finders,
-        is_read_only: function.is_read_only,
-        is_new: function.is_new,
-        is_for_reading: function.is_for_reading,
-    });
+    let functions = script.functions.into_iter().map(function_for_guest);
     let block = script.block.map(|block| scripts::Block {
         request: block.request,
         definitions: block.definitions,
         room: block.room.try_into().unwrap_or(u32::MAX),
         offered: block.offered,
+        readers: block.readers.into_iter().map(function_for_guest).collect(),
     });
     scripts::Script { code: script.code, functions: functions.collect(), variables: script.variables, block }
+}
+
+fn function_for_guest(function: Function) -> scripts::Function {
+    scripts::Function {
+        name: function.name,
+        parameters: function.parameters,
+        optional: function.optional,
+        id_finders: function.id_finders,
+        search_parameter: function.search_parameter,
+        is_read_only: function.is_read_only,
+        is_new: function.is_new,
+        is_for_reading: function.is_for_reading,
+    }
 }

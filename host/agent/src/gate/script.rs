@@ -15,7 +15,7 @@ use super::{Completion, diverged, made_calls};
 use crate::driver::{Halt, Run, close_open_calls};
 use crate::state::RunState;
 use crate::tools::builtin::Builtin;
-use crate::tools::{Tool, Toolbox, is_named_in};
+use crate::tools::{Tool, Toolbox, ids, is_named_in};
 use crate::values::{Kept, Room};
 
 impl Run<'_> {
@@ -100,18 +100,21 @@ impl Run<'_> {
     async fn script(&self, id: &str, code: &str) -> Result<Script, Halt> {
         let (toolbox, limits) = (&self.harness.toolbox, self.harness.settings.limits);
         let state = self.journal.state().await;
+        let first = state.with_forerunners(id).last().unwrap_or(id);
+        let offered = self.offer.functions.iter().filter_map(|function| toolbox.resolve(&function.name).ok());
+        let readers = offered.filter(|tool| tool.builtin().is_none() && tool.spec.is_read_only());
         let block = state.step.is_code.then(|| Block {
             request: clip(&state.request, 2000).into_owned(),
             definitions: state.conversation.definitions_used_by(code).into_iter().map(str::to_owned).collect(),
             room: limits.inline_result / 2,
             offered: self.offer.functions.iter().map(|function| function.name.clone()).collect(),
+            readers: readers.map(|tool| function(tool, toolbox, first, &state)).collect(),
         });
         let all_code =
             block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);
         let named = state.conversation.variables.iter();
         let named = named.filter(|(name, _)| is_named_in(&all_code, name) && !toolbox.has_function(name));
         let named: Vec<_> = named.map(|(name, value)| (name.clone(), value.clone())).collect();
-        let first = state.with_forerunners(id).last().unwrap_or(id);
         let mut script = Script {
             code: code.to_owned(),
             functions: toolbox.named_in(&all_code).map(|tool| function(tool, toolbox, first, &state)).collect(),
@@ -182,6 +185,7 @@ fn function(tool: &Tool, toolbox: &Toolbox, script: &str, state: &RunState) -> F
         parameters: tool.spec.parameters().map(str::to_owned).collect(),
         optional: tool.spec.parameters().filter(|name| !is_required(name)).map(str::to_owned).collect(),
         id_finders: toolbox.id_finders(tool),
+        search_parameter: ids::search_parameter(&tool.spec).map(str::to_owned),
         is_read_only: tool.spec.is_read_only(),
         is_new: !earlier.any(|call| matches!(call.result(), Some(Ok(_)))),
         is_for_reading: tool.builtin().is_some_and(Builtin::is_never_cut),

@@ -4,17 +4,22 @@ use terret_core::tool::ToolSpec;
 
 use super::search::words;
 
+const SEARCH_WORDS: &str = "keyword name q query search term text title";
+
 /// For an argument such as `customer_id`, the read-only tool that is named for customers and needs no id itself.
 pub(super) fn finder<'a>(parameter: &str, tools: impl Iterator<Item = &'a ToolSpec>) -> Option<&'a ToolSpec> {
     let mut noun = words(parameter);
     noun.pop_if(|last| last == "id")?;
     let needs_id = |tool: &ToolSpec| tool.required().any(|name| words(name).last().is_some_and(|last| last == "id"));
     let is_named_for_it = |tool: &ToolSpec| !noun.is_empty() && words(&tool.name).ends_with(&noun);
-    let takes_text = |tool: &ToolSpec| {
-        tool.parameters().any(|name| ["name", "q", "query", "search", "term", "text", "title"].contains(&name))
-    };
     let finders = tools.filter(|tool| tool.is_read_only() && is_named_for_it(tool) && !needs_id(tool));
-    finders.min_by_key(|tool| !takes_text(tool))
+    finders.min_by_key(|tool| search_parameter(tool).is_none())
+}
+
+/// The argument that takes a name or other words, if the tool needs no other.
+pub(crate) fn search_parameter(tool: &ToolSpec) -> Option<&str> {
+    let takes_words = |name: &&str| words(name).last().is_some_and(|last| words(SEARCH_WORDS).contains(last));
+    tool.parameters().find(takes_words).filter(|found| tool.required().all(|name| name == *found))
 }
 
 #[cfg(test)]

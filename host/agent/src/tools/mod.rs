@@ -1,7 +1,7 @@
 //! An agent's tools, under every name that a caller may use for them.
 
 pub(crate) mod builtin;
-mod ids;
+pub(crate) mod ids;
 mod names;
 mod schema;
 mod search;
@@ -139,7 +139,10 @@ impl Tool {
     /// As the code protocol shows it. A block needs no function in order to run a script or call a tool by name.
     fn as_function(&self, toolbox: &Toolbox) -> Option<ToolSpec> {
         let mut function = self.spec.clone();
-        for (parameter, finder) in toolbox.id_finders(self) {
+        // Told of a mere list in this way, a model passes the name to it.
+        let is_search =
+            |name: &str| toolbox.resolve(name).is_ok_and(|tool| ids::search_parameter(&tool.spec).is_some());
+        for (parameter, finder) in toolbox.id_finders(self).into_iter().filter(|(_, finder)| is_search(finder)) {
             if let Some(field) = function.input_schema["properties"][parameter].as_object_mut() {
                 field.entry("description").or_insert(format!("an id. For a name, get it from {finder}.").into());
             }

@@ -10,9 +10,9 @@ from wit_world.imports import progress
 from .. import errors
 from ..script import Call, Script
 from ..values import exact_json, sendable
-from . import definitions, doubts, mending, paging, report
+from . import definitions, doubts, leads, mending, paging, report
 from .calls import Made, ToolError
-from .samples import is_empty
+from .samples import fields, is_empty, is_id
 
 # A `while` loop that gets one result this many times in a row is taken to have no end.
 _MOST_REPEATS = 25
@@ -83,6 +83,9 @@ class Block(Script):
         # A read can do no harm, so one misnamed argument is taken for the one that is missing.
         if function.is_read_only and len(unknown) == len(missing) == 1:
             arguments[missing[0]] = arguments.pop(unknown[0])
+        for key, value in arguments.items():
+            if function.is_read_only and is_id(key) and isinstance(value, dict):
+                arguments[key] = mending.id_in(value, key)
         return arguments
 
     def all_pages(self, page: Any, /, *positional: Any, **named: Any) -> Any:
@@ -118,6 +121,9 @@ class Block(Script):
         if is_in_vain and is_same and any(isinstance(node, ast.While) for node in ast.walk(self.tree)):
             self.fail(RuntimeError(f"the loop never ends: {last} keeps giving the same result"))
 
+    def data(self) -> list[Any]:
+        return [*self.given_values, *(call.data for call in self.calls)]
+
     def doubts(self, tree: ast.Module) -> list[str]:
         """About its calls, and about the code in `tree`."""
         paged = {
@@ -125,10 +131,11 @@ class Block(Script):
             for name, function in self.functions.items()
             if (parameter := paging.page_parameter(function.parameters))
         }
-        data = [*self.given_values, *(call.data for call in self.calls)]
+        data = self.data()
         found = [
-            *doubts.about_ids(self.calls, dict(pair for each in self.functions.values() for pair in each.id_finders)),
-            *doubts.about_searches(self.calls, self.settings.request, self.given_values),
+            *leads.for_names(self.calls, self.functions, self.settings.readers),
+            *leads.for_searches(self.calls, self.settings.readers, self.settings.request),
+            *doubts.about_counts(tree, self.calls, self.names),
             *doubts.about_data(tree, data),
             *doubts.about_filters(tree, data, self.settings.request),
             *doubts.about_pages(self.calls, paged),
@@ -161,6 +168,8 @@ class Block(Script):
             answer = None
         if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
             parts += self.unprinted_results()
+        if any(doubts.about_data(self.tree, self.data())):
+            doubted += leads.untried(self.calls, self.settings.readers)
         variables, remarks = self.changed_variables()
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
@@ -193,6 +202,8 @@ class Block(Script):
             parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
             parts += report.failure(error, self.code, self.calls, self.settings.offered)
             parts += self.doubts(self.tree)
+        if isinstance(error, KeyError) and error.args and error.args[0] not in dict(fields(self.data())):
+            parts += leads.untried(self.calls, self.settings.readers)
         text = sendable("\n".join(filter(None, parts)))
         variables = [(name, exact_json(call.data)) for name, call in found.items()]
         described = sendable(errors.describe(error, self.printed()))

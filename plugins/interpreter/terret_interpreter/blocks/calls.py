@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from .samples import sample
+from .samples import is_empty, sample
 
 _PASSING = re.compile(r"time.?out|timed out|unavailable|try again|retry|rate.?limit|temporar|busy", re.IGNORECASE)
 
@@ -36,6 +36,9 @@ class Made:
     is_read_only: bool = False
     # `all_pages` made it, so the block got the items of every page as one list.
     is_gathered: bool = False
+
+    def found_nothing(self) -> bool:
+        return not self.error.may_pass() if self.error else is_empty(self.data)
 
     def __str__(self) -> str:
         arguments = [f"{name}={sample(value, 200)}" for name, value in self.arguments.items()]

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import paging
 from .calls import Made
-from .samples import MOST_CHOICES, choices_by_key, fields, is_empty, is_id, texts_by_key
+from .samples import MOST_CHOICES, choices_by_key, fields, texts_by_key
 
 
 def about_data(tree: ast.Module, data: list[Any]) -> Iterator[str]:
@@ -88,25 +88,16 @@ def about_pages(calls: list[Made], paged: dict[str, str]) -> Iterator[str]:
         yield f"That was only one part of the list. {whole} gives all of its items, as one list."
 
 
-def about_searches(calls: list[Made], request: str, variables: list[Any]) -> Iterator[str]:
-    """A search that found nothing may have been for a text that the model made up."""
-    in_vain = [call for call in calls if call.is_read_only and not call.error and is_empty(call.data)]
-    if not in_vain:
-        return
-    known = f"{request} {variables} {[call.data for call in calls]}".lower()
-    for call in in_vain[:1]:
-        for parameter, value in call.arguments.items():
-            if isinstance(value, str) and value.lower() not in known and not is_id(parameter):
-                yield f"{call} found nothing, and the request has no {value!r}. {parameter}='' may find everything."
-
-
-def about_ids(calls: list[Made], finders: dict[str, str]) -> Iterator[str]:
-    """A call that found nothing may have been given a name where it takes an id."""
-    for call in calls:
-        if not call.error.may_pass() if call.error else is_empty(call.data):
-            for parameter, value in call.arguments.items():
-                is_name = isinstance(value, str) and not any(letter.isdigit() for letter in value)
-                if is_name and is_id(parameter):
-                    finder = finders.get(parameter, "another function")
-                    yield f"{value!r} is a name, and {parameter} takes an id. First print what {finder} finds for it."
-                    return
+def about_counts(tree: ast.Module, calls: list[Made], names: dict[str, Any]) -> Iterator[str]:
+    """`len()` of a wrapper counts its keys, where its rows were meant."""
+    wrapped = [call for call in calls if paging.is_wrapper(call.data)]
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Name("len"), [ast.Call(ast.Name(function)) as counted]):
+                is_wrapper = any(call.name == function for call in wrapped)
+            case ast.Call(ast.Name("len"), [ast.Name(name) as counted]):
+                is_wrapper = any(call.data is names.get(name) for call in wrapped)
+            case _:
+                continue
+        if is_wrapper:
+            yield f"{ast.unparse(counted)} is a dict, so len() counted its keys and not its rows."

@@ -6,7 +6,7 @@ Only code that was about to fail is affected, and only where it can have meant o
 import ast
 from typing import Any
 
-from .paging import items_of, plain_name
+from .paging import is_wrapper, items_of, plain_name
 
 _ITEM = "__item__"
 _ROWS = "__rows__"
@@ -53,16 +53,14 @@ def _is_read_as_row(name: str, code: ast.AST) -> bool:
     return False
 
 
+def id_in(row: dict[Any, Any], parameter: str) -> Any:
+    """For a whole row that was passed where its id is wanted."""
+    return next(iter(_meant(row, parameter) or _meant(row, "id")), row)
+
+
 def _rows(value: Any) -> Any:
-    rows = items_of(value) if _is_wrapper(value) else None
+    rows = items_of(value) if is_wrapper(value) else None
     return value if rows is None else rows
-
-
-def _is_wrapper(value: Any) -> bool:
-    """A dict as JSON has them, with one list in it."""
-    if type(value) is not dict or not all(isinstance(key, str) for key in value):
-        return False
-    return sum(items_of(item) is not None for item in value.values()) == 1
 
 
 def _item(value: Any, key: Any) -> Any:

@@ -33,6 +33,13 @@ def items_of(page: Any) -> list[Any] | None:
     return max(lists, key=len, default=None)
 
 
+def is_wrapper(value: Any) -> bool:
+    """A dict as JSON has them, with one list in it."""
+    if type(value) is not dict or not all(isinstance(key, str) for key in value):
+        return False
+    return sum(items_of(item) is not None for item in value.values()) == 1
+
+
 def _facts(page: Any) -> dict[str, Any]:
     """What a page says beside its items, such as where the next one is."""
     facts: dict[str, Any] = {}

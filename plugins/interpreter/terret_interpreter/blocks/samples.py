@@ -86,7 +86,7 @@ def categories(value: Any) -> list[str]:
 
 
 def is_id(name: str) -> bool:
-    return name == "id" or name.endswith(("_id", "Id", "ID"))
+    return name.endswith(("Id", "ID")) or name.rpartition("_")[2] in ("id", "code", "key", "ref", "number", "no")
 
 
 def is_empty(value: Any) -> bool:
