@@ -31,6 +31,11 @@ def get_author(author_id: str):
     if author_id != "a1":
         raise Failure("not_found", "No such author.")
     return {"name": "Austen"}
+
+@tool
+def ban_author(author_id: str):
+    "Bans an author."
+    return "banned"
 "#;
 
 fn library(model: &Mock) -> App {
@@ -102,6 +107,25 @@ fn a_guess_that_ran_without_an_error_is_pointed_out() {
     let unfiltered =
         report("Count the pages of lent books.", "print(sum(b['pages'] for b in all_pages(list_books())))");
     assert!(unfiltered.contains("whatever its 'state'"), "{unfiltered}");
+}
+
+#[test]
+fn a_count_of_a_wrapper_is_pointed_out() {
+    assert_reports("found = search_authors('Austen')\nprint(len(found))", &["len() counted its keys"]);
+}
+
+#[test]
+fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
+    assert_reports("get_author('Austen')", &["'Austen' is a name", "First print search_authors('Austen')."]);
+    assert_reports("print(search_authors('a1'))", &["Print search_authors('') to see them all."]);
+    assert_reports("print(get_author('a1')['born'])", &["one of these may have it", "list_loans()"]);
+}
+
+#[test]
+fn a_row_stands_for_its_id_in_a_read_and_never_in_a_change() {
+    let model = Mock::script([block("final_answer(get_author(search_authors('Austen')['authors'][0]))")]);
+    assert_eq!(library(&model).ask("go").exits(0).last()["answer"], json!({"name": "Austen"}));
+    assert_reports("print(ban_author({'id': 'a1'}))", &["bad_input"]);
 }
 
 #[test]
