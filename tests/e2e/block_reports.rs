@@ -117,8 +117,12 @@ fn a_count_of_a_wrapper_is_pointed_out() {
 #[test]
 fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
     assert_reports("get_author('Austen')", &["'Austen' is a name", "First print search_authors('Austen')."]);
-    assert_reports("print(search_authors('a1'))", &["Print search_authors('') to see them all."]);
-    assert_reports("print(get_author('a1')['born'])", &["one of these may have it", "list_loans()"]);
+    assert_reports("print(search_authors('a1'))", &["'a1' is an id", "First print get_author('a1')."]);
+    assert_reports("print(search_authors('all'))", &["Print search_authors('') to see them all."]);
+    assert_reports("print(get_author('a1')['loan_id'])", &["Nothing has the key 'loan_id'", "print list_loans()."]);
+    assert_reports("print(search_authors('Austen')[0]['born'])", &["first print get_author('a1')."]);
+    assert_reports("print(list_books()[0]['author'])", &["The data has 'author_id'."]);
+    assert_reports("search_authors('Austen')\nget_author('Austen')", &["In the data, its 'id' is 'a1'."]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::tools::Toolbox;
 use crate::values::Kept;
 
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
+pub(crate) const CHANGES_THINGS: &str = include_str!("changes_things.txt");
 pub(crate) const CUT_OFF_REPLY: &str = include_str!("cut_off_reply.txt");
 pub(crate) const ONLY_CODE: &str = include_str!("only_code.txt");
 pub(crate) const ONLY_FINAL_ANSWER: &str = include_str!("only_final_answer.txt");

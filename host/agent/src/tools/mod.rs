@@ -24,6 +24,7 @@ pub(crate) use schema::faults;
 use search::Search;
 use skills::Skills;
 
+use crate::prompts;
 use crate::settings::Mode;
 
 /// Past this many, tools are searched for instead of offered.
@@ -146,6 +147,11 @@ impl Tool {
             if let Some(field) = function.input_schema["properties"][parameter].as_object_mut() {
                 field.entry("description").or_insert(format!("an id. For a name, get it from {finder}.").into());
             }
+        }
+        // An app that marks no tool as read-only has not said which ones change things.
+        let marks_reads = toolbox.listed().any(|tool| tool.spec.is_read_only());
+        if marks_reads && self.builtin().is_none() && !self.spec.is_read_only() {
+            function.description = format!("{}\n{}", function.description.trim(), prompts::CHANGES_THINGS.trim());
         }
         function.name.clone_from(&self.script_name);
         (!matches!(self.builtin(), Some(Builtin::RunPython | Builtin::CallTool))).then_some(function)

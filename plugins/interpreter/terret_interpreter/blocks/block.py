@@ -12,7 +12,7 @@ from ..script import Call, Script
 from ..values import exact_json, sendable
 from . import definitions, doubts, leads, mending, paging, report
 from .calls import Made, ToolError
-from .samples import fields, is_empty, is_id
+from .samples import is_empty, is_id
 
 # A `while` loop that gets one result this many times in a row is taken to have no end.
 _MOST_REPEATS = 25
@@ -124,19 +124,23 @@ class Block(Script):
     def data(self) -> list[Any]:
         return [*self.given_values, *(call.data for call in self.calls)]
 
-    def doubts(self, tree: ast.Module) -> list[str]:
-        """About its calls, and about the code in `tree`."""
+    def doubts(self, tree: ast.Module, error: BaseException | None = None) -> list[str]:
+        """About its calls, the code in `tree`, and the error that ended it."""
         paged = {
             name: parameter
             for name, function in self.functions.items()
             if (parameter := paging.page_parameter(function.parameters))
         }
         data = self.data()
+        readers = self.settings.readers
+        keys = [key for key in error.args if isinstance(key, str)] if isinstance(error, KeyError) else []
+        keys += doubts.keys_asked(tree)
         found = [
-            *leads.for_names(self.calls, self.functions, self.settings.readers),
-            *leads.for_searches(self.calls, self.settings.readers, self.settings.request),
+            *leads.for_names(self.calls, self.functions, readers, data),
+            *leads.for_searches(self.calls, readers, self.settings.request, data),
             *doubts.about_counts(tree, self.calls, self.names),
-            *doubts.about_data(tree, data),
+            *(lead for key in keys for lead in leads.for_key(key, self.calls, readers, data)),
+            *doubts.about_values(tree, data),
             *doubts.about_filters(tree, data, self.settings.request),
             *doubts.about_pages(self.calls, paged),
         ]
@@ -168,8 +172,6 @@ class Block(Script):
             answer = None
         if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
             parts += self.unprinted_results()
-        if any(doubts.about_data(self.tree, self.data())):
-            doubted += leads.untried(self.calls, self.settings.readers)
         variables, remarks = self.changed_variables()
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
@@ -195,15 +197,13 @@ class Block(Script):
             stand_in = "\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items())
             parts = ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
             parts.append(f"(The code that came next was a guess: {report.cause(error, self.calls)})")
-            parts += self.doubts(_NO_CODE)
+            parts += self.doubts(_NO_CODE, error)
         else:
             stand_in = None
             output = self.output_shown()
             parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
             parts += report.failure(error, self.code, self.calls, self.settings.offered)
-            parts += self.doubts(self.tree)
-        if isinstance(error, KeyError) and error.args and error.args[0] not in dict(fields(self.data())):
-            parts += leads.untried(self.calls, self.settings.readers)
+            parts += self.doubts(self.tree, error)
         text = sendable("\n".join(filter(None, parts)))
         variables = [(name, exact_json(call.data)) for name, call in found.items()]
         described = sendable(errors.describe(error, self.printed()))

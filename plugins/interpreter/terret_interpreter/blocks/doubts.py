@@ -7,19 +7,20 @@ from typing import Any
 
 from . import paging
 from .calls import Made
-from .samples import MOST_CHOICES, choices_by_key, fields, texts_by_key
+from .samples import MOST_CHOICES, choices_by_key, texts_by_key
 
 
-def about_data(tree: ast.Module, data: list[Any]) -> Iterator[str]:
-    """The keys and values that the block looks for, and that its data does not have."""
+def keys_asked(tree: ast.Module) -> list[str]:
+    """Those that the block reads with `get`, which gives no error if the data lacks them."""
     asked = {key for node in ast.walk(tree) if isinstance(node, ast.Call) and (key := _key_read(node))}
+    return sorted(asked - _keys_written(tree))
+
+
+def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
+    """The values that the block looks for, and that its data does not have."""
     compared = list(_comparisons(tree))
-    if not (asked or compared):
+    if not compared:
         return
-    keys = {key for key, _ in fields(data)}
-    if keys:
-        for key in sorted(asked - keys - _keys_written(tree)):
-            yield f"Nothing has the key {key!r}."
     texts = texts_by_key(data)
     for key, wanted in compared:
         choices = list(dict.fromkeys(texts.get(key, [])))

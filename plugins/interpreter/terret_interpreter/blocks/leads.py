@@ -1,16 +1,21 @@
-"""Says where to look next, when a block has looked in the wrong place."""
+"""Says where to look next, when a block has looked in the wrong place.
 
+A small model follows a call that is written out for it, and ignores general advice. So each lead is such a call.
+"""
+
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from .calls import Made
-from .samples import is_empty, is_id
+from .paging import plain_name
+from .samples import fields, is_empty, is_id, rows
 
 # A longer list of functions is no help.
 _MOST_LEADS = 6
 
 
-def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any]) -> Iterator[str]:
+def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], data: list[Any]) -> Iterator[str]:
     """A call that found nothing may have been given a name where it takes an id."""
     for call in filter(Made.found_nothing, calls):
         function = functions.get(call.name)
@@ -19,8 +24,22 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any]) 
             if function and is_name and is_id(parameter):
                 finder = dict(function.id_finders).get(parameter)
                 ways = " and ".join(_ways_to_find(value, finder, readers)) or "what another function finds for it"
-                yield f"{value!r} is a name, and {parameter} takes an id. First print {ways}."
+                advice = _id_beside(value, data) or f"First print {ways}."
+                yield f"{value!r} is a name, and {parameter} takes an id. {advice}"
                 return
+
+
+def _id_beside(name: str, data: list[Any]) -> str | None:
+    """If the block already has one row with that name."""
+    ids = {
+        (key, repr(value)): None
+        for row in rows(data)
+        if name.lower() in (value.lower() for value in row.values() if isinstance(value, str))
+        for key, value in row.items()
+        if is_id(str(key))
+    }
+    told = " and ".join(f"its {key!r} is {value}" for key, value in ids)
+    return f"In the data, {told}." if 0 < len(ids) <= 2 else None
 
 
 def _ways_to_find(name: str, finder: str | None, readers: list[Any]) -> list[str]:
@@ -35,24 +54,74 @@ def _ways_to_find(name: str, finder: str | None, readers: list[Any]) -> list[str
     return ways if len(ways) <= _MOST_LEADS else []
 
 
-def for_searches(calls: list[Made], readers: list[Any], request: str) -> Iterator[str]:
+def for_searches(calls: list[Made], readers: list[Any], request: str, data: list[Any]) -> Iterator[str]:
     """A search that found nothing may have been for an id, or for words that the model made up."""
     search_parameters = {each.name: each.search_parameter for each in readers}
     for call in calls:
         parameter = search_parameters.get(call.name)
         value = call.arguments.get(parameter) if parameter else None
-        if isinstance(value, str) and value.lower() not in request.lower() and not call.error and is_empty(call.data):
+        if not isinstance(value, str) or call.error or not is_empty(call.data):
+            continue
+        if getters := _getters(value, call.name, readers, data):
+            yield f"{value!r} is an id, and {call.name} takes a name. First print {' and '.join(getters[:2])}."
+            return
+        if value.lower() not in request.lower():
             yield f"{call} found nothing. Print {call.name}('') to see them all."
             return
 
 
-def untried(calls: list[Made], readers: list[Any]) -> Iterator[str]:
-    """What the block looked for may be in the result of a function that the model has not called."""
+def _getters(value: str, search: str, readers: list[Any], data: list[Any]) -> list[str]:
+    """The calls that take the ids which `search` finds, unless the data shows that the value is no such id."""
+    if not any(letter.isdigit() for letter in value):
+        return []
+    keys = {plain_name(str(key)) for key, held in fields(data) if held == value}
+    return [
+        f"{each.name}({value!r})"
+        for each in readers
+        for parameter, finder in each.id_finders
+        if finder == search and _required(each) == [parameter] and (not keys or keys & {"id", plain_name(parameter)})
+    ]
+
+
+def for_key(key: str, calls: list[Made], readers: list[Any], data: list[Any]) -> Iterator[str]:
+    """No data has the key. It may have another name, or be in the result of a function that was not called yet."""
+    keys = dict.fromkeys(str(known) for known, _ in fields(data))
+    if key in keys or not keys:
+        return
+    if alike := [known for known in keys if _words(key) <= _words(known) and _words(key)]:
+        yield f"Nothing has the key {key!r}. The data has {', '.join(map(repr, alike[:_MOST_LEADS]))}."
+        return
     called = {call.name for call in calls if not call.error}
-    others = [each for each in readers if each.is_new and each.name not in called]
-    if 0 < len(others) <= _MOST_LEADS:
-        written = ", ".join(f"{each.name}({', '.join(_required(each))})" for each in others)
-        yield f"If the output lacks what you need, one of these may have it: {written}."
+    untried = [each for each in readers if each.is_new and each.name not in called]
+    written = {each.name: call for each in untried if (call := _written(each, calls, data))}
+    named_for_it = [call for name, call in written.items() if (_words(key) - {"id"}) & _words(name)]
+    about_this_row = [written[each.name] for each in untried if each.name in written and _required(each)]
+    if likely := named_for_it or about_this_row:
+        yield f"Nothing has the key {key!r}. If no other key will do, first print {' and '.join(likely[:2])}."
+    else:
+        yield f"Nothing has the key {key!r}."
+
+
+def _written(function: Any, calls: list[Made], data: list[Any]) -> str | None:
+    """A call of the function, if the data has the one id that it needs, or if it needs none."""
+    match _required(function):
+        case []:
+            return f"{function.name}()"
+        case [parameter] if parameter == function.search_parameter:
+            return f"{function.name}('')"
+        case [parameter]:
+            finder = dict(function.id_finders).get(parameter)
+            found = [call.data for call in calls if call.name == finder]
+            ids = [value for key, value in fields(data[::-1]) if plain_name(str(key)) == plain_name(parameter)]
+            ids += [value for key, value in fields(found) if key == "id"]
+            if ids and isinstance(ids[0], str | int):
+                return f"{function.name}({ids[0]!r})"
+    return None
+
+
+def _words(name: str) -> set[str]:
+    """Those of a name in any case, each without the `s` of a plural."""
+    return {word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
 def _required(function: Any) -> list[str]:

@@ -69,6 +69,9 @@ def _item(value: Any, key: Any) -> Any:
     except (KeyError, TypeError):
         if meant := _meant(value, key):
             return meant[0]
+        # The fault is then the key, and not the list around its row.
+        if isinstance(key, str) and type(value) is list and len(value) == 1 and type(value[0]) is dict:
+            raise KeyError(key) from None
         raise
 
 

@@ -49,16 +49,20 @@ def _more(count: int) -> list[str]:
     return [f"... {count} more"] if count > 0 else []
 
 
-def fields(value: Any, depth: int = _DEPTH) -> Iterator[tuple[Any, Any]]:
-    """Every key in the value, at any depth, with what it holds."""
-    if depth and isinstance(value, dict):
-        for key, item in value.items():
-            yield key, item
+def rows(value: Any, depth: int = _DEPTH) -> Iterator[dict[Any, Any]]:
+    """Every dict in the value, at any depth."""
+    if isinstance(value, dict):
+        yield value
+    if depth > 1 and isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
             if isinstance(item, dict | list):
-                yield from fields(item, depth - 1)
-    elif depth and isinstance(value, list):
-        for item in value:
-            yield from fields(item, depth - 1)
+                yield from rows(item, depth - 1)
+
+
+def fields(value: Any) -> Iterator[tuple[Any, Any]]:
+    """Every key in the value, with what it holds."""
+    for row in rows(value):
+        yield from row.items()
 
 
 def texts_by_key(value: Any) -> dict[Any, list[str]]:
