@@ -86,7 +86,7 @@ def about_pages(calls: list[Made], paged: dict[str, str]) -> Iterator[str]:
         if paging.has_more(pages[-1].data, len(pages), sum(len(paging.items_of(page.data) or []) for page in pages))
     )
     if whole := next(unfinished, None):
-        yield f"That was only one part of the list. {whole} gives all of its items, as one list."
+        yield f"That was only one part of the list, which is not enough. First print {whole}."
 
 
 def about_counts(tree: ast.Module, calls: list[Made], names: dict[str, Any]) -> Iterator[str]:

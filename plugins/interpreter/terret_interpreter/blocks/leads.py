@@ -13,6 +13,8 @@ from .samples import fields, is_empty, is_id, rows
 
 # A longer list of functions is no help.
 _MOST_LEADS = 6
+# Two functions that share only one of these words are not about the same thing.
+_VERBS = {"get", "list", "find", "search", "lookup", "fetch", "read"}
 
 
 def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], data: list[Any]) -> Iterator[str]:
@@ -23,8 +25,8 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], 
             is_name = isinstance(value, str) and value and not any(letter.isdigit() for letter in value)
             if function and is_name and is_id(parameter):
                 finder = dict(function.id_finders).get(parameter)
-                ways = " and ".join(_ways_to_find(value, finder, readers)) or "what another function finds for it"
-                advice = _id_beside(value, data) or f"First print {ways}."
+                ways = " and ".join(_ways_to_find(value, call.name, finder, readers))
+                advice = _id_beside(value, data) or f"First print {ways or 'what another function finds for it'}."
                 yield f"{value!r} is a name, and {parameter} takes an id. {advice}"
                 return
 
@@ -42,7 +44,7 @@ def _id_beside(name: str, data: list[Any]) -> str | None:
     return f"In the data, {told}." if 0 < len(ids) <= 2 else None
 
 
-def _ways_to_find(name: str, finder: str | None, readers: list[Any]) -> list[str]:
+def _ways_to_find(name: str, failed: str, finder: str | None, readers: list[Any]) -> list[str]:
     searches = {each.name: f"{each.name}({name!r})" for each in readers if each.search_parameter}
     lists = {each.name: f"{each.name}()" for each in readers if not _required(each)}
     if finder in searches:
@@ -50,7 +52,9 @@ def _ways_to_find(name: str, finder: str | None, readers: list[Any]) -> list[str
     if finder in lists:
         # The name may be of another kind of thing than the id is.
         return [*list(searches.values())[:2], lists[finder]]
-    ways = list((lists | searches).values())
+    every = lists | searches
+    related = [way for function, way in every.items() if _words(function) & (_words(failed) - _VERBS)]
+    ways = related or list(every.values())
     return ways if len(ways) <= _MOST_LEADS else []
 
 
@@ -95,7 +99,8 @@ def for_key(key: str, calls: list[Made], readers: list[Any], data: list[Any]) ->
     untried = [each for each in readers if each.is_new and each.name not in called]
     written = {each.name: call for each in untried if (call := _written(each, calls, data))}
     named_for_it = [call for name, call in written.items() if (_words(key) - {"id"}) & _words(name)]
-    about_this_row = [written[each.name] for each in untried if each.name in written and _required(each)]
+    taking_an_id = [each for each in untried if _required(each) and not each.search_parameter]
+    about_this_row = [written[each.name] for each in taking_an_id if each.name in written]
     if likely := named_for_it or about_this_row:
         yield f"Nothing has the key {key!r}. If no other key will do, first print {' and '.join(likely[:2])}."
     else:
