@@ -1,6 +1,7 @@
 """Gives tasks to a harness and a real model, and counts the right answers. docs/evaluation.md has the method."""
 
 import argparse
+import csv
 import json
 import os
 import shutil
@@ -26,6 +27,7 @@ def arguments():
     parser.add_argument("--at-once", type=int, default=1, help="how many domains run side by side")
     parser.add_argument("--list", action="store_true", help="print the tasks and their answers, and run none")
     parser.add_argument("--scores", action="store_true", help="print every harness's results so far, and run none")
+    parser.add_argument("--csv", action="store_true", help="print each result so far as a row, and run none")
     return parser.parse_args()
 
 
@@ -104,6 +106,17 @@ def print_score(harness, tasks):
         print(f"{harness}: {right} of {len(results)} right; {requests} requests, {read} tokens read, {written} written")
 
 
+def print_rows(tasks):
+    columns = ["right", "requests", "input", "output"]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["harness", "task", *columns])
+    for harness in harnesses.NAMES:
+        for domain, names in tasks.items():
+            for name in names:
+                if result := result_of(harness, domain, name):
+                    writer.writerow([harness, f"{domain.name()}.{name}", *(int(result[key]) for key in columns)])
+
+
 def main():
     options = arguments()
     tasks = chosen(options.names)
@@ -119,6 +132,8 @@ def main():
                 task = domain().tasks()[name]
                 expected = task.changes or getattr(task.expected, "value", "a refusal")
                 print(f"{domain.name()}.{name} ({task.kind}): {task.request} → {expected}")
+    elif options.csv:
+        print_rows(tasks)
     elif options.scores:
         for harness in harnesses.NAMES:
             print_score(harness, tasks)
