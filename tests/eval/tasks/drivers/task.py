@@ -9,6 +9,8 @@ from types import SimpleNamespace
 TASK = SimpleNamespace(**json.loads(Path("task.json").read_text()))
 # Terret tells its model the date, so the others are told it too.
 REQUEST = f"{TASK.request}\n\nToday is {TASK.today}."
+# On a small machine the model may take minutes to read a long prompt. No peer may lose a task to that.
+PATIENCE_SECONDS = 3600
 
 
 def post(path, body):

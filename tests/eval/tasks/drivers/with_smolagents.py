@@ -1,7 +1,7 @@
 """smolagents' CodeAgent, with its defaults."""
 
 from smolagents import CodeAgent, OpenAIServerModel, Tool
-from task import REQUEST, TASK, functions, give
+from task import PATIENCE_SECONDS, REQUEST, TASK, functions, give
 
 
 def as_tool(spec, function):
@@ -26,7 +26,9 @@ def as_tool(spec, function):
 
 agent = CodeAgent(
     tools=[as_tool(spec, function) for spec, function in zip(TASK.tools, functions(), strict=True)],
-    model=OpenAIServerModel("smollm", api_base=f"{TASK.url}/v1", api_key="none"),
+    model=OpenAIServerModel(
+        "smollm", api_base=f"{TASK.url}/v1", api_key="none", client_kwargs={"timeout": PATIENCE_SECONDS}
+    ),
     instructions=TASK.instructions,
     additional_authorized_imports=["json"],
     max_steps=TASK.steps,
