@@ -100,7 +100,10 @@ fn an_error_says_what_to_correct() {
 
 #[test]
 fn a_guess_that_ran_without_an_error_is_pointed_out() {
-    assert_reports("print(len(list_books()['books']))", &["only one part of the list", "print all_pages(list_books())"]);
+    assert_reports(
+        "print(len(list_books()['books']))",
+        &["only one part of the list", "print all_pages(list_books())"],
+    );
     assert_reports("print(list_books(3).get('items', []))", &["Nothing has the key 'items'."]);
     let lent = "print(sum(b['state'] == 'Lent' for b in all_pages(list_books())))";
     assert_reports(lent, &["No 'state' is 'Lent'. The data has 'lent'."]);
