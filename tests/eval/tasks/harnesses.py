@@ -44,6 +44,7 @@ base_url = "{url}/v1"
 name = "smollm"
 tool_calling = "{tool_calling}"
 context_window = 8192
+stall_seconds = 3600
 
 [plugins.api]
 http = ["{host}"]
