@@ -81,6 +81,21 @@ final_answer([found[0]['id'], found['name'], [a['id'] for a in found], longest['
 }
 
 #[test]
+fn a_page_that_is_taken_for_the_list_is_read_to_its_end_unless_it_was_chosen() {
+    let code = "
+books = list_books()
+count = lambda rows: len([row['id'] for row in rows])
+print(count(books), count(books), count(list_books(page=1)))";
+    assert_reports(code, &["50 50 20"]);
+}
+
+#[test]
+fn the_first_result_of_a_function_is_shown_and_a_column_of_numbers_is_added() {
+    assert_reports("print(search_authors('Austen')['authors'][0]['id'])", &["'name': 'Austen'"]);
+    assert_reports("for price in (0.1, 0.2, 4):\n    print(price)", &["add up to 4.3."]);
+}
+
+#[test]
 fn a_long_value_is_shown_as_a_sample_and_a_long_text_is_cut() {
     assert_reports(
         "print(all_pages(list_books()))",
@@ -121,10 +136,11 @@ fn a_count_of_a_wrapper_is_pointed_out() {
 fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
     assert_reports("get_author('Austen')", &["'Austen' is a name", "First print search_authors('Austen')."]);
     assert_reports("print(search_authors('a1'))", &["'a1' is an id", "First print get_author('a1')."]);
-    assert_reports("print(search_authors('all'))", &["Print search_authors('') to see them all."]);
-    assert_reports("print(get_author('a1')['loan_id'])", &["Nothing has the key 'loan_id'", "print list_loans()."]);
+    assert_reports("print(search_authors('all'))", &["First print search_authors('')."]);
+    assert_reports("print(get_author('a1')['loan_id'])", &["Nothing has the key 'loan_id'", "print all_pages(list_loans())."]);
     assert_reports("print(search_authors('Austen')[0]['born'])", &["first print get_author('a1')."]);
     assert_reports("print(list_books()[0]['author'])", &["The data has 'author_id'."]);
+    assert_reports("print(list_books()[0]['page_count'])", &["The data has 'pages'."]);
     assert_reports("search_authors('Austen')\nget_author('Austen')", &["In the data, its 'id' is 'a1'."]);
 }
 

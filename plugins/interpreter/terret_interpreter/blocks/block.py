@@ -30,6 +30,8 @@ class Block(Script):
         # What was printed, with large values as samples, and the values themselves.
         self.shown = io.StringIO()
         self.printed_values: list[Any] = []
+        # Each first page that was taken for its whole list, with that list.
+        self.gathered: list[tuple[Any, Any]] = []
         self.given_values = [self.names[name] for name in self.given]
         self.builtins |= {"ToolError": ToolError, "all_pages": self.all_pages, "print": self.print}
 
@@ -41,7 +43,7 @@ class Block(Script):
                 raise NameError(f"{node.name}() exists already. Call it, and do not define it.")
         definitions.import_the_usual(self.tree, self.code, self.builtins)
         definitions.restore(self.settings.definitions, self.names)
-        mending.mend(tree, self.builtins)
+        mending.mend(tree, self.builtins, self.all_rows)
         super().execute(tree)
 
     def print(self, *values: Any, **options: Any) -> None:
@@ -111,6 +113,19 @@ class Block(Script):
         first.data, first.is_gathered = items, True
         return items
 
+    def all_rows(self, wrapper: Any) -> Any:
+        """For code that takes a wrapper for the whole list. If it asked for no page, it meant them all."""
+        for page, rows in self.gathered:
+            if page is wrapper:
+                return rows
+        call = next((call for call in reversed(self.calls) if call.data is wrapper), None)
+        rows = paging.items_of(wrapper) or []
+        may_read_on = call and call.is_read_only and not any(map(paging.chooses_rows, call.arguments))
+        if may_read_on and paging.has_more(wrapper, 1, len(rows)):
+            rows = self.all_pages(wrapper)
+            self.gathered.append((wrapper, rows))
+        return rows
+
     def stop_if_going_round(self) -> None:
         latest = self.calls[-_MOST_REPEATS:]
         if len(latest) < _MOST_REPEATS:
@@ -137,7 +152,7 @@ class Block(Script):
         keys += doubts.keys_asked(tree)
         found = [
             *leads.for_names(self.calls, self.functions, readers, data),
-            *leads.for_searches(self.calls, readers, self.settings.request, data),
+            *leads.for_filters(self.calls, readers, data),
             *doubts.about_counts(tree, self.calls, self.names),
             *(lead for key in keys for lead in leads.for_key(key, self.calls, readers, data)),
             *doubts.about_values(tree, data),
@@ -146,9 +161,13 @@ class Block(Script):
         ]
         return list(dict.fromkeys(found))[:4]
 
-    def unprinted_results(self) -> list[str]:
+    def is_new(self, call: Made) -> bool:
+        """The model has not seen a result of this function."""
+        return call.name in self.functions and self.functions[call.name].is_new
+
+    def unprinted_results(self, calls: list[Made]) -> list[str]:
         printed = {id(value) for value in self.printed_values}
-        unprinted = [call for call in self.calls if id(call.data) not in printed and not self.is_for_reading(call)]
+        unprinted = [call for call in calls if id(call.data) not in printed and not self.is_for_reading(call)]
         return list(report.results(unprinted, self.settings.room))
 
     def is_for_reading(self, call: Made) -> bool:
@@ -166,12 +185,16 @@ class Block(Script):
         output = self.output_shown()
         parts = [f"Output:\n{output}" if output else "The block printed nothing.", *self.reading()]
         # An answer that rests on a guess at data which the model has never seen gets a second look.
-        is_blind = any(call.name in self.functions and self.functions[call.name].is_new for call in self.calls)
+        is_blind = any(map(self.is_new, self.calls))
         if answer is not None and is_blind and doubted:
             parts = [f"The answer {report.cut(answer, 200)} was not given, since it may be wrong."]
             answer = None
         if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
-            parts += self.unprinted_results()
+            parts += self.unprinted_results(self.calls)
+        else:
+            # The block chose its keys before the model had seen these, so it may have passed over the right one.
+            parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
+        parts += report.total(self.printed_values)
         variables, remarks = self.changed_variables()
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())

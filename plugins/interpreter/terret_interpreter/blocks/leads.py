@@ -1,6 +1,7 @@
 """Says where to look next, when a block has looked in the wrong place.
 
 A small model follows a call that is written out for it, and ignores general advice. So each lead is such a call.
+It follows a wrong lead as readily as a right one, so none is given on a mere chance.
 """
 
 import re
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .calls import Made
-from .paging import plain_name
+from .paging import page_parameter, plain_name
 from .samples import fields, is_empty, is_id, rows
 
 # A longer list of functions is no help.
@@ -58,20 +59,31 @@ def _ways_to_find(name: str, failed: str, finder: str | None, readers: list[Any]
     return ways if len(ways) <= _MOST_LEADS else []
 
 
-def for_searches(calls: list[Made], readers: list[Any], request: str, data: list[Any]) -> Iterator[str]:
-    """A search that found nothing may have been for an id, or for words that the model made up."""
-    search_parameters = {each.name: each.search_parameter for each in readers}
+def for_filters(calls: list[Made], readers: list[Any], data: list[Any]) -> Iterator[str]:
+    """A search or a filter that found nothing may have been given the wrong kind of value."""
+    by_name = {each.name: each for each in readers}
+    fruitful = {call.name for call in calls if not call.error and not is_empty(call.data)}
     for call in calls:
-        parameter = search_parameters.get(call.name)
-        value = call.arguments.get(parameter) if parameter else None
-        if not isinstance(value, str) or call.error or not is_empty(call.data):
+        function = by_name.get(call.name)
+        if not function or call.error or not is_empty(call.data):
             continue
-        if getters := _getters(value, call.name, readers, data):
+        value = call.arguments.get(function.search_parameter)
+        if isinstance(value, str) and (getters := _getters(value, call.name, readers, data)):
             yield f"{value!r} is an id, and {call.name} takes a name. First print {' and '.join(getters[:2])}."
             return
-        if value.lower() not in request.lower():
-            yield f"{call} found nothing. Print {call.name}('') to see them all."
+        filters = [held for name, held in call.arguments.items() if held and not page_parameter([name])]
+        if filters and call.name not in fruitful and (everything := _unfiltered(function)):
+            yield f"{call} found nothing, so the argument may be wrong. First print {everything}."
             return
+
+
+def _unfiltered(function: Any) -> str | None:
+    """The call that gives all of a function's rows, if it can do without an id."""
+    required = _required(function)
+    if required and required != [function.search_parameter]:
+        return None
+    call = f"{function.name}('')" if required else f"{function.name}()"
+    return f"all_pages({call})" if page_parameter(function.parameters) else call
 
 
 def _getters(value: str, search: str, readers: list[Any], data: list[Any]) -> list[str]:
@@ -92,28 +104,30 @@ def for_key(key: str, calls: list[Made], readers: list[Any], data: list[Any]) ->
     keys = dict.fromkeys(str(known) for known, _ in fields(data))
     if key in keys or not keys:
         return
-    if alike := [known for known in keys if _words(key) <= _words(known) and _words(key)]:
+    if alike := [known for known in keys if _stems(key) & _stems(known)]:
         yield f"Nothing has the key {key!r}. The data has {', '.join(map(repr, alike[:_MOST_LEADS]))}."
         return
     called = {call.name for call in calls if not call.error}
     untried = [each for each in readers if each.is_new and each.name not in called]
     written = {each.name: call for each in untried if (call := _written(each, calls, data))}
     named_for_it = [call for name, call in written.items() if (_words(key) - {"id"}) & _words(name)]
-    taking_an_id = [each for each in untried if _required(each) and not each.search_parameter]
-    about_this_row = [written[each.name] for each in taking_an_id if each.name in written]
-    if likely := named_for_it or about_this_row:
+    whole_rows = [written[each.name] for each in untried if each.name in written and _gives_whole_row(each)]
+    if likely := named_for_it or whole_rows:
         yield f"Nothing has the key {key!r}. If no other key will do, first print {' and '.join(likely[:2])}."
     else:
         yield f"Nothing has the key {key!r}."
 
 
+def _gives_whole_row(function: Any) -> bool:
+    """Such as `get_author(author_id)`, which is named for nothing but the thing whose id it takes."""
+    return [_words(parameter) - {"id"} for parameter in _required(function)] == [_words(function.name) - _VERBS]
+
+
 def _written(function: Any, calls: list[Made], data: list[Any]) -> str | None:
     """A call of the function, if the data has the one id that it needs, or if it needs none."""
+    if everything := _unfiltered(function):
+        return everything
     match _required(function):
-        case []:
-            return f"{function.name}()"
-        case [parameter] if parameter == function.search_parameter:
-            return f"{function.name}('')"
         case [parameter]:
             finder = dict(function.id_finders).get(parameter)
             found = [call.data for call in calls if call.name == finder]
@@ -127,6 +141,11 @@ def _written(function: Any, calls: list[Made], data: list[Any]) -> str | None:
 def _words(name: str) -> set[str]:
     """Those of a name in any case, each without the `s` of a plural."""
     return {word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def _stems(name: str) -> set[str]:
+    """The starts of its telling words, so that `created_at` is like `creation_date`."""
+    return {word[:5] for word in _words(name) if len(word) > 2}
 
 
 def _required(function: Any) -> list[str]:

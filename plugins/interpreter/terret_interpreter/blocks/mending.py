@@ -4,6 +4,7 @@ Only code that was about to fail is affected, and only where it can have meant o
 """
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 from .paging import is_wrapper, items_of, plain_name
@@ -12,15 +13,16 @@ _ITEM = "__item__"
 _ROWS = "__rows__"
 
 
-def mend(tree: ast.Module, builtins: dict[str, Any]) -> None:
-    builtins |= {_ITEM: _item, _ROWS: _rows}
+def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any]) -> None:
+    """`all_rows` gives the rows of a wrapper that the code takes for the whole list."""
+    builtins |= {_ITEM: _item, _ROWS: lambda value: all_rows(value) if is_wrapper(value) else value}
     ast.fix_missing_locations(_Mender().visit(tree))
 
 
 class _Mender(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         # In these an error may be expected, and caught.
-        if isinstance(node, ast.Try | ast.With | ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        if isinstance(node, ast.Try | ast.With | ast.FunctionDef | ast.AsyncFunctionDef):
             return node
         match node:
             case ast.For(ast.Name(name)) if _is_read_as_row(name, node):

@@ -11,6 +11,7 @@ Fetch = Callable[[dict[str, Any]], Any]
 _NUMBERS = {"page", "pagenumber", "pagenum"}
 _OFFSETS = {"offset", "skip", "startat"}
 _CURSORS = {"cursor", "pagetoken", "nexttoken", "nextpagetoken", "continuationtoken", "startcursor", "startingafter"}
+_SIZES = {"limit", "count", "size", "pagesize", "perpage", "maxresults", "top", "first"}
 _NEXT = {"next", "nextpage", "nextoffset", "nextcursor", "nextpagetoken", "nexttoken", "continuationtoken", "cursor"}
 _HAS_MORE = {"hasmore", "hasnext", "hasnextpage", "more"}
 _PAGE_COUNTS = {"totalpages", "pages", "pagecount", "lastpage", "numpages"}
@@ -23,6 +24,11 @@ def plain_name(name: str) -> str:
 
 def page_parameter(parameters: list[str]) -> str | None:
     return next((name for name in parameters if plain_name(name) in _NUMBERS | _OFFSETS | _CURSORS), None)
+
+
+def chooses_rows(parameter: str) -> bool:
+    """Whether it says which rows to give, or how many."""
+    return plain_name(parameter) in _NUMBERS | _OFFSETS | _CURSORS | _SIZES
 
 
 def items_of(page: Any) -> list[Any] | None:

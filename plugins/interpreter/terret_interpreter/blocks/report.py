@@ -28,6 +28,12 @@ def shown(value: Any) -> str:
     return "\n".join([text, *categories(value)]) if " more" in text else text
 
 
+def total(printed: list[Any]) -> Iterator[str]:
+    """A model that has printed a column of numbers is about to add them in its head."""
+    if len(printed) > 2 and all(type(value) in (int, float) for value in printed):
+        yield f"(Those {len(printed)} numbers add up to {round(sum(printed), 6)}.)"
+
+
 def results(calls: list[Made], room: int) -> Iterator[str]:
     """The first result of each function."""
     first: dict[str, Made] = {}
