@@ -26,6 +26,11 @@ def search_authors(name: str):
     return {"authors": [{"id": "a1", "name": "Austen"}] if name in "Austen" else []}
 
 @tool(read_only=True)
+def search_essays(title: str = "", author_id: str = ""):
+    "Finds essays."
+    return []
+
+@tool(read_only=True)
 def get_author(author_id: str):
     "Gives an author."
     if author_id != "a1":
@@ -92,7 +97,8 @@ print(count(books), count(books), count(list_books(page=1)))";
 #[test]
 fn the_first_result_of_a_function_is_shown_and_a_column_of_numbers_is_added() {
     assert_reports("print(search_authors('Austen')['authors'][0]['id'])", &["'name': 'Austen'"]);
-    assert_reports("for price in (0.1, 0.2, 4):\n    print(price)", &["add up to 4.3."]);
+    assert_reports("for price in (0.1, 0.2, 4):\n    print(price)", &["Sum: 4.3."]);
+    assert_reports("print('a 2\\nb 10\\nc -1')", &["Largest: b 10. Smallest: c -1."]);
 }
 
 #[test]
@@ -107,7 +113,7 @@ fn a_long_value_is_shown_as_a_sample_and_a_long_text_is_cut() {
 #[test]
 fn an_error_says_what_to_correct() {
     assert_reports("get_author('Austen')", &["get_author(author_id='Austen') raised", "search_authors"]);
-    assert_reports("list_writers()", &["NameError", "search_authors, get_author"]);
+    assert_reports("list_writers()", &["NameError", "search_authors, search_essays, get_author"]);
     assert_reports("row = {'a': 1}\nrow['b']", &["This line failed: row['b']", "`row` is a dict: {'a': 1}"]);
     assert_reports("pay('a', 11)\npay('a', 22)\n1 / 0", &["ZeroDivisionError", "11", "22"]);
     assert_reports("while True:\n    search_authors('nobody')", &["the loop never ends"]);
@@ -136,10 +142,12 @@ fn a_count_of_a_wrapper_is_pointed_out() {
 fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
     assert_reports("get_author('Austen')", &["'Austen' is a name", "First print search_authors('Austen')."]);
     assert_reports("print(search_authors('a1'))", &["'a1' is an id", "First print get_author('a1')."]);
-    assert_reports("print(search_authors('all'))", &["First print search_authors('')."]);
+    assert_reports("print(search_authors('all'))", &["print(search_authors(''))"]);
     assert_reports("print(get_author('a1')['loan_id'])", &["Nothing has the key 'loan_id'", "print all_pages(list_loans())."]);
     assert_reports("print(search_authors('Austen')[0]['born'])", &["first print get_author('a1')."]);
     assert_reports("print(list_books()[0]['author'])", &["The data has 'author_id'."]);
+    assert_reports("search_essays('Austen')", &["Filtering by title found nothing.", "print(search_essays())"]);
+    assert_reports("search_authors('Austen')\nsearch_essays('Austen')", &["print search_essays(author_id='a1')."]);
     assert_reports("print(list_books()[0]['page_count'])", &["The data has 'pages'."]);
     assert_reports("search_authors('Austen')\nget_author('Austen')", &["In the data, its 'id' is 'a1'."]);
 }

@@ -183,18 +183,18 @@ class Block(Script):
     def finish(self, answer: str | None) -> NoReturn:
         doubted = self.doubts(self.tree)
         output = self.output_shown()
-        parts = [f"Output:\n{output}" if output else "The block printed nothing.", *self.reading()]
+        parts = [f"Output:\n{output}" if output else "The block printed nothing.", *report.about_column(output)]
+        parts += self.reading()
         # An answer that rests on a guess at data which the model has never seen gets a second look.
         is_blind = any(map(self.is_new, self.calls))
         if answer is not None and is_blind and doubted:
             parts = [f"The answer {report.cut(answer, 200)} was not given, since it may be wrong."]
             answer = None
         if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
-            parts += self.unprinted_results(self.calls)
+            parts += self.unprinted_results([call for call in self.calls if not (doubted and is_empty(call.data))])
         else:
             # The block chose its keys before the model had seen these, so it may have passed over the right one.
             parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
-        parts += report.total(self.printed_values)
         variables, remarks = self.changed_variables()
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())

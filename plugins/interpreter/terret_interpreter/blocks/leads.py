@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .calls import Made
-from .paging import page_parameter, plain_name
+from .paging import chooses_rows, page_parameter, plain_name
 from .samples import fields, is_empty, is_id, rows
 
 # A longer list of functions is no help.
@@ -32,16 +32,17 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], 
                 return
 
 
+def _ids_of(name: Any, data: list[Any]) -> list[tuple[str, Any]]:
+    """The keys and ids in the rows that have that name."""
+    named = (row for row in rows(data) if str(name).lower() in (str(value).lower() for value in row.values()))
+    ids = (field for row in named for field in row.items() if is_id(str(field[0])) and isinstance(field[1], str | int))
+    return list(dict.fromkeys(ids))
+
+
 def _id_beside(name: str, data: list[Any]) -> str | None:
     """If the block already has one row with that name."""
-    ids = {
-        (key, repr(value)): None
-        for row in rows(data)
-        if name.lower() in (value.lower() for value in row.values() if isinstance(value, str))
-        for key, value in row.items()
-        if is_id(str(key))
-    }
-    told = " and ".join(f"its {key!r} is {value}" for key, value in ids)
+    ids = _ids_of(name, data)
+    told = " and ".join(f"its {key!r} is {value!r}" for key, value in ids)
     return f"In the data, {told}." if 0 < len(ids) <= 2 else None
 
 
@@ -71,10 +72,27 @@ def for_filters(calls: list[Made], readers: list[Any], data: list[Any]) -> Itera
         if isinstance(value, str) and (getters := _getters(value, call.name, readers, data)):
             yield f"{value!r} is an id, and {call.name} takes a name. First print {' and '.join(getters[:2])}."
             return
-        filters = [held for name, held in call.arguments.items() if held and not page_parameter([name])]
-        if filters and call.name not in fruitful and (everything := _unfiltered(function)):
-            yield f"{call} found nothing, so the argument may be wrong. First print {everything}."
+        filters = [name for name, held in call.arguments.items() if held and not chooses_rows(name)]
+        if not filters or call.name in fruitful:
+            continue
+        # The wrong call is not quoted, as the model would copy it.
+        if isinstance(value, str) and (by_id := _by_id(function, value, calls, data)):
+            yield f"Filtering by {filters[0]} found nothing. First print {by_id}."
             return
+        if everything := _unfiltered(function):
+            yield f"Filtering by {filters[0]} found nothing. Look at all the rows first: print({everything})"
+            return
+
+
+def _by_id(search: Any, name: str, calls: list[Made], data: list[Any]) -> Made | None:
+    """The name may be of something that the search also filters by, through its id."""
+    for parameter, finder in search.id_finders:
+        found = [call.data for call in calls if call.name == finder]
+        ids = {held for key, held in _ids_of(name, data) if plain_name(key) == plain_name(parameter)}
+        ids |= {held for key, held in _ids_of(name, found) if key == "id"}
+        if len(ids) == 1:
+            return Made(search.name, {parameter: ids.pop()})
+    return None
 
 
 def _unfiltered(function: Any) -> str | None:

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from .samples import categories, sample
 # A list or a dict that is longer than this is shown as a sample, so that the model computes on it and does not read it.
 SAMPLE_CHARACTERS = 450
 _MOST_SAMPLES = 4
+_LAST_NUMBER = re.compile(r"(?:^|[\s$€£])(-?[0-9]{1,15}(?:\.[0-9]+)?)$")
 
 
 def cut(text: str, room: int) -> str:
@@ -28,10 +30,13 @@ def shown(value: Any) -> str:
     return "\n".join([text, *categories(value)]) if " more" in text else text
 
 
-def total(printed: list[Any]) -> Iterator[str]:
-    """A model that has printed a column of numbers is about to add them in its head."""
-    if len(printed) > 2 and all(type(value) in (int, float) for value in printed):
-        yield f"(Those {len(printed)} numbers add up to {round(sum(printed), 6)}.)"
+def about_column(output: str) -> Iterator[str]:
+    """A model that has printed a column of numbers is about to add or compare them in its head."""
+    lines = output.splitlines()
+    numbers = [float(found[1]) for line in lines if (found := _LAST_NUMBER.search(line))]
+    if len(lines) > 2 and len(numbers) == len(lines):
+        largest, smallest = (lines[numbers.index(pick(numbers))][:100] for pick in (max, min))
+        yield f"(Sum: {round(sum(numbers), 6):.15g}. Largest: {largest}. Smallest: {smallest}.)"
 
 
 def results(calls: list[Made], room: int) -> Iterator[str]:
