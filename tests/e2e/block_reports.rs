@@ -143,7 +143,10 @@ fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
     assert_reports("get_author('Austen')", &["'Austen' is a name", "First print search_authors('Austen')."]);
     assert_reports("print(search_authors('a1'))", &["'a1' is an id", "First print get_author('a1')."]);
     assert_reports("print(search_authors('all'))", &["print(search_authors(''))"]);
-    assert_reports("print(get_author('a1')['loan_id'])", &["Nothing has the key 'loan_id'", "print all_pages(list_loans())."]);
+    assert_reports(
+        "print(get_author('a1')['loan_id'])",
+        &["Nothing has the key 'loan_id'", "print all_pages(list_loans())."],
+    );
     assert_reports("print(search_authors('Austen')[0]['born'])", &["first print get_author('a1')."]);
     assert_reports("print(list_books()[0]['author'])", &["The data has 'author_id'."]);
     assert_reports("search_essays('Austen')", &["Filtering by title found nothing.", "print(search_essays())"]);
