@@ -37,6 +37,11 @@ def get_author(author_id: str):
         raise Failure("not_found", "No such author.")
     return {"name": "Austen"}
 
+@tool(read_only=True)
+def list_classics():
+    "Lists classics."
+    return [{"title": "Emma"}, {"title": "Persuasion"}]
+
 @tool
 def ban_author(author_id: str):
     "Bans an author."
@@ -153,6 +158,49 @@ fn a_block_that_looked_in_the_wrong_place_is_told_where_to_look() {
     assert_reports("search_authors('Austen')\nsearch_essays('Austen')", &["print search_essays(author_id='a1')."]);
     assert_reports("print(list_books()[0]['page_count'])", &["The data has 'pages'."]);
     assert_reports("search_authors('Austen')\nget_author('Austen')", &["In the data, its 'id' is 'a1'."]);
+}
+
+#[test]
+fn a_name_that_is_compared_with_ids_is_pointed_out() {
+    let count = |author: &str| format!("print(sum(b['author_id'] == '{author}' for b in all_pages(list_books())))");
+    assert_reports(&count("Austen"), &["'author_id' holds ids. First print search_authors('Austen')."]);
+    assert!(!report("go", &count("a1")).contains("holds ids"));
+}
+
+#[test]
+fn a_block_is_given_one_next_step_and_not_two() {
+    let report = report("go", "print(search_essays(author_id='Austen'))");
+    assert!(report.contains("First print search_authors('Austen').") && !report.contains("all the rows"), "{report}");
+}
+
+#[test]
+fn a_refused_call_is_not_shown_as_one_to_correct() {
+    let model = Mock::script([block("ban_author('Austen')")]);
+    let app = library(&model);
+    app.policy("tool_approvals/ban", "required_tools: ban_author", "Really?");
+    app.ask("Why is Austen banned?").exits(3);
+    app.terret(&["resume", "--deny", "--reason", "Never try again."]).exits(0);
+    let shown = model.requests().swap_remove(1);
+    assert!(shown.mentions("ban_author was refused") && shown.mentions("Never try again."));
+    assert!(shown.mentions("To find something out instead, print get_author(author_id='Austen')."));
+    assert!(!shown.mentions("ban_author(author_id='Austen')"));
+}
+
+#[test]
+fn a_block_that_prints_the_same_again_leaves_the_history() {
+    let again = || block("print(len(search_authors('Austen')['authors']))");
+    let model = Mock::script([again(), again()]);
+    library(&model).ask("go").exits(0);
+    assert!(model.requests()[2].mentions("shows nothing new"));
+}
+
+#[test]
+fn rows_that_are_fetched_twice_are_not_taken_for_categories() {
+    let model =
+        Mock::script([block("books = list_classics()"), block("print([b for b in list_classics()], len(books))")]);
+    let app = library(&model);
+    app.ask("Do we have Emma?").exits(0);
+    assert!(!model.requests()[2].mentions("whatever its 'title'"));
 }
 
 #[test]

@@ -41,17 +41,26 @@ impl RunState {
         }
     }
 
-    /// Whether this run has had the same block with the same report, and this one changed nothing outside.
+    /// Whether this run has had the same block with the same outcome, and this one changed nothing outside.
     fn shows_nothing_new(&self, call: &ToolCall, report: &str) -> bool {
         let content = prompts::with_request(report, &self.request);
         let is_same = |pair: &[std::sync::Arc<Message>]| match (&*pair[0], &*pair[1]) {
-            (Message::Assistant { calls, .. }, Message::Tool { content: earlier, .. }) => {
-                *earlier == content && calls.iter().any(|earlier| earlier.arguments == call.arguments)
+            (Message::Assistant { calls, .. }, Message::Tool { id, content: earlier, .. }) => {
+                let has_same_outcome = *earlier == content || self.printed_the_same(id, &call.id);
+                has_same_outcome && calls.iter().any(|earlier| earlier.arguments == call.arguments)
             }
             _ => false,
         };
         let this_run = self.conversation.messages.get(self.opening_at..).unwrap_or_default();
         !self.step.has_started_calls && self.step.answer.is_none() && this_run.windows(2).any(is_same)
+    }
+
+    /// Their reports may still differ, since only the first has samples of what its functions returned.
+    fn printed_the_same(&self, first_id: &str, second_id: &str) -> bool {
+        match (self.result_of(first_id), self.result_of(second_id)) {
+            (Some(Ok(first)), Some(Ok(second))) => first == second && first.shown != "",
+            _ => false,
+        }
     }
 
     fn show_report(&mut self, ToolCall { id, name, .. }: ToolCall, report: &str) {

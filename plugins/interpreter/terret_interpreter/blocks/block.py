@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+from itertools import chain, islice
 from typing import Any, NoReturn
 
 from wit_world.imports import progress
@@ -137,7 +138,9 @@ class Block(Script):
             self.fail(RuntimeError(f"the loop never ends: {last} keeps giving the same result"))
 
     def data(self) -> list[Any]:
-        return [*self.given_values, *(call.data for call in self.calls)]
+        """A variable that was fetched again counts once, or each of its values would look like a category."""
+        fetched = [call.data for call in self.calls]
+        return [*(value for value in self.given_values if value not in fetched), *fetched]
 
     def doubts(self, tree: ast.Module, error: BaseException | None = None) -> list[str]:
         """About its calls, the code in `tree`, and the error that ended it."""
@@ -150,9 +153,15 @@ class Block(Script):
         readers = self.settings.readers
         keys = [key for key in error.args if isinstance(key, str)] if isinstance(error, KeyError) else []
         keys += doubts.keys_asked(tree)
+        # Each of these says what to print next, and a model that is given two may follow the worse.
+        next_steps = chain(
+            leads.for_refusal(self.calls, readers),
+            leads.for_names(self.calls, self.functions, readers, data),
+            leads.for_compared_names(list(doubts.comparisons(tree)), readers, data),
+            leads.for_filters(self.calls, readers, data),
+        )
         found = [
-            *leads.for_names(self.calls, self.functions, readers, data),
-            *leads.for_filters(self.calls, readers, data),
+            *islice(next_steps, 1),
             *doubts.about_counts(tree, self.calls, self.names),
             *(lead for key in keys for lead in leads.for_key(key, self.calls, readers, data)),
             *doubts.about_values(tree, data),

@@ -22,7 +22,11 @@ class ToolError(Exception):
 
     def may_pass(self) -> bool:
         """Whether its words suggest that the same call could work later."""
-        return bool(_PASSING.search(str(self)))
+        return not self.is_refusal() and bool(_PASSING.search(str(self)))
+
+    def is_refusal(self) -> bool:
+        """A person or a policy did not let the call be made."""
+        return self.code == "denied"
 
 
 @dataclass
@@ -38,7 +42,9 @@ class Made:
     is_gathered: bool = False
 
     def found_nothing(self) -> bool:
-        return not self.error.may_pass() if self.error else is_empty(self.data)
+        if self.error:
+            return not (self.error.may_pass() or self.error.is_refusal())
+        return is_empty(self.data)
 
     def __str__(self) -> str:
         arguments = [f"{name}={sample(value, 200)}" for name, value in self.arguments.items()]

@@ -18,7 +18,7 @@ def keys_asked(tree: ast.Module) -> list[str]:
 
 def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
     """The values that the block looks for, and that its data does not have."""
-    compared = list(_comparisons(tree))
+    compared = list(comparisons(tree))
     if not compared:
         return
     texts = texts_by_key(data)
@@ -66,7 +66,8 @@ def _keys_written(tree: ast.Module) -> set[Any]:
     return written
 
 
-def _comparisons(tree: ast.Module) -> Iterator[tuple[str, str]]:
+def comparisons(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each key whose value the block compares with a text, and that text."""
     for node in ast.walk(tree):
         match node:
             case ast.Compare(left, [ast.Eq() | ast.NotEq()], [ast.Constant(str(wanted))]) if key := _key_read(left):

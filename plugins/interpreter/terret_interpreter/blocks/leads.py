@@ -23,13 +23,50 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], 
     for call in filter(Made.found_nothing, calls):
         function = functions.get(call.name)
         for parameter, value in call.arguments.items():
-            is_name = isinstance(value, str) and value and not any(letter.isdigit() for letter in value)
-            if function and is_name and is_id(parameter):
+            if function and _is_name(value) and is_id(parameter):
                 finder = dict(function.id_finders).get(parameter)
-                ways = " and ".join(_ways_to_find(value, call.name, finder, readers))
-                advice = _id_beside(value, data) or f"First print {ways or 'what another function finds for it'}."
+                advice = _how_to_find(value, call.name, finder, readers, data)
                 yield f"{value!r} is a name, and {parameter} takes an id. {advice}"
                 return
+
+
+def for_compared_names(compared: list[tuple[str, str]], readers: list[Any], data: list[Any]) -> Iterator[str]:
+    """Code may look for a name in a field that holds ids. `compared` has each such key, with the text looked for."""
+    finders = {plain_name(parameter): finder for each in readers for parameter, finder in each.id_finders}
+    for key, wanted in compared:
+        if not (is_id(key) and _is_name(wanted)):
+            continue
+        ids = [held for known, held in fields(data) if known == key]
+        if ids and not any(map(_is_name, ids)):
+            advice = _how_to_find(wanted, key, finders.get(plain_name(key)), readers, data)
+            yield f"{wanted!r} is a name, and {key!r} holds ids. {advice}"
+            return
+
+
+def for_refusal(calls: list[Made], readers: list[Any]) -> Iterator[str]:
+    """A small model may call an action only to look. The same arguments may do for a function that does look."""
+    for call in calls:
+        if call.is_read_only or not (call.error and call.error.is_refusal()):
+            continue
+        given = {name: value for name, value in call.arguments.items() if value}
+        looks = [
+            str(Made(each.name, {name: given[name] for name in _required(each)}))
+            for each in readers
+            if _required(each) and given.keys() >= set(_required(each))
+        ]
+        if looks:
+            yield f"To find something out instead, print {' and '.join(looks[:2])}."
+            return
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and bool(value) and not any(letter.isdigit() for letter in value)
+
+
+def _how_to_find(name: str, used_in: str, finder: str | None, readers: list[Any], data: list[Any]) -> str:
+    """`used_in` is the function or the key that was given the name."""
+    ways = " and ".join(_ways_to_find(name, used_in, finder, readers))
+    return _id_beside(name, data) or f"First print {ways or 'what another function finds for it'}."
 
 
 def _ids_of(name: Any, data: list[Any]) -> list[tuple[str, Any]]:
@@ -46,7 +83,7 @@ def _id_beside(name: str, data: list[Any]) -> str | None:
     return f"In the data, {told}." if 0 < len(ids) <= 2 else None
 
 
-def _ways_to_find(name: str, failed: str, finder: str | None, readers: list[Any]) -> list[str]:
+def _ways_to_find(name: str, used_in: str, finder: str | None, readers: list[Any]) -> list[str]:
     searches = {each.name: f"{each.name}({name!r})" for each in readers if each.search_parameter}
     lists = {each.name: f"{each.name}()" for each in readers if not _required(each)}
     if finder in searches:
@@ -55,7 +92,7 @@ def _ways_to_find(name: str, failed: str, finder: str | None, readers: list[Any]
         # The name may be of another kind of thing than the id is.
         return [*list(searches.values())[:2], lists[finder]]
     every = lists | searches
-    related = [way for function, way in every.items() if _words(function) & (_words(failed) - _VERBS)]
+    related = [way for function, way in every.items() if _words(function) & (_words(used_in) - _VERBS)]
     ways = related or list(every.values())
     return ways if len(ways) <= _MOST_LEADS else []
 

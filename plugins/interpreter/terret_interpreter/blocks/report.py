@@ -57,6 +57,9 @@ def cause(error: BaseException, calls: list[Made]) -> str:
     failed = next((call for call in calls if call.error is error), None)
     if not (failed and failed.error):
         return errors.summary(error)
+    if failed.error.is_refusal():
+        # The call is not quoted, as the model would copy it.
+        return f"{failed.name} was refused: {error}. Go on without it, unless that reason says what to change."
     advice = " The call was right, so make it again." if failed.error.may_pass() and failed.is_read_only else ""
     return f"{failed} raised ToolError: {error}.{advice}"
 
