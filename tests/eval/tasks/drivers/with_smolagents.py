@@ -4,6 +4,13 @@ from smolagents import CodeAgent, OpenAIServerModel, Tool
 from task import PATIENCE_SECONDS, REQUEST, TASK, functions, give
 
 
+def as_input(field, is_required):
+    if is_required:
+        return {"type": field["type"], "description": ""}
+    # smolagents leaves defaults out of a signature, and the other harnesses' models see them.
+    return {"type": field["type"], "description": f"optional, {field.get('default')!r} by default", "nullable": True}
+
+
 def as_tool(spec, function):
     schema = spec["parameters"]
 
@@ -11,15 +18,16 @@ def as_tool(spec, function):
         name = spec["name"]
         description = spec["description"]
         inputs = {
-            argument: {"type": field["type"], "description": "" if argument in schema["required"] else "optional"}
-            | ({} if argument in schema["required"] else {"nullable": True})
+            argument: as_input(field, is_required=argument in schema["required"])
             for argument, field in schema["properties"].items()
         }
         output_type = {str: "string", float: "number"}.get(function.__annotations__.get("return"), "any")
         skip_forward_signature_validation = True
 
         def forward(self, *positional, **named):
-            return function(*positional, **named)
+            # To smolagents, an optional argument is one that may be None.
+            given = dict(zip(self.inputs, positional, strict=False)) | named
+            return function(**{argument: value for argument, value in given.items() if value is not None})
 
     return Remote()
 
