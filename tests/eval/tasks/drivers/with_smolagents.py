@@ -1,5 +1,7 @@
 """smolagents' CodeAgent, with its defaults."""
 
+import inspect
+
 from smolagents import CodeAgent, OpenAIServerModel, Tool
 from task import PATIENCE_SECONDS, REQUEST, TASK, functions, give
 
@@ -26,7 +28,7 @@ def as_tool(spec, function):
 
         def forward(self, *positional, **named):
             # To smolagents, an optional argument is one that may be None.
-            given = dict(zip(self.inputs, positional, strict=False)) | named
+            given = inspect.signature(function).bind(*positional, **named).arguments
             return function(**{argument: value for argument, value in given.items() if value is not None})
 
     return Remote()
