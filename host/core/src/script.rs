@@ -52,6 +52,10 @@ pub struct Block {
     pub offered: Vec<String>,
     /// The app's read-only functions among them, to suggest when it finds nothing.
     pub readers: Vec<Function>,
+    /// The readers that may be called for the model, to follow a lead.
+    pub free_to_call: Vec<String>,
+    /// The code of this run's blocks that are still in the history.
+    pub earlier_blocks: Vec<String>,
 }
 
 /// Where a script has got to.
@@ -83,6 +87,8 @@ pub struct Finish {
     pub answer: Option<String>,
     /// What the model is shown of a block.
     pub report: Option<String>,
+    /// A block to show in its place, if it looked in the wrong place and a lead was followed.
+    pub stand_in: Option<String>,
 }
 
 #[async_trait]

@@ -87,9 +87,14 @@ impl Session {
         self.reply = Some(reply);
         Ok(match step {
             progress::Step::Calls(calls) => Step::Calls(self, calls),
-            progress::Step::Finished(progress::Finish { printed, variables, definitions, answer, report }) => {
-                Step::Finished(Finish { printed, variables, definitions, answer, report })
-            }
+            progress::Step::Finished(progress::Finish {
+                printed,
+                variables,
+                definitions,
+                answer,
+                report,
+                stand_in,
+            }) => Step::Finished(Finish { printed, variables, definitions, answer, report, stand_in }),
             progress::Step::Raised(progress::Raised { error, report, variables, stand_in }) => {
                 Step::Raised(Raised { error, report, variables, stand_in })
             }
@@ -116,6 +121,8 @@ fn for_guest(script: Script) -> scripts::Script {
         room: block.room.try_into().unwrap_or(u32::MAX),
         offered: block.offered,
         readers: block.readers.into_iter().map(function_for_guest).collect(),
+        free_to_call: block.free_to_call,
+        earlier_blocks: block.earlier_blocks,
     });
     scripts::Script { code: script.code, functions: functions.collect(), variables: script.variables, block }
 }

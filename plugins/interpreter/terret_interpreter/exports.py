@@ -17,7 +17,7 @@ from terret_guest.interfaces import Policy, Tools
 from terret_guest.loading import import_common_modules
 
 from . import drop_in
-from .blocks.block import Block
+from .blocks.ending import ReportedBlock
 from .script import Script
 
 __all__ = ["DropIns", "Policy", "Scripts", "Tools"]
@@ -32,7 +32,7 @@ _PRELOADED = """
 
 class Scripts:
     def run(self, script: Any) -> None:
-        (Block if script.block else Script)(script).run()
+        (ReportedBlock if script.block else Script)(script).run()
 
 
 class DropIns:

@@ -148,7 +148,7 @@ class Script:
 
     def finish(self, answer: str | None) -> NoReturn:
         variables, remarks = self.changed_variables()
-        self.end(progress.Step_Finished(progress.Finish(self.printed() + remarks, variables, [], answer, None)))
+        self.end(progress.Step_Finished(progress.Finish(self.printed() + remarks, variables, [], answer, None, None)))
 
     def fail(self, error: BaseException) -> NoReturn:
         self.end(

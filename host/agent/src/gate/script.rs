@@ -13,6 +13,7 @@ use terret_core::tool::RUN_PYTHON;
 
 use super::{Completion, diverged, made_calls};
 use crate::driver::{Halt, Run, close_open_calls};
+use crate::settings::Mode;
 use crate::state::RunState;
 use crate::tools::builtin::Builtin;
 use crate::tools::{Tool, Toolbox, ids, is_named_in};
@@ -20,8 +21,11 @@ use crate::values::{Kept, Room};
 
 impl Run<'_> {
     pub(super) async fn run_script(&self, id: &str, code: &str) -> Result<Completion, Halt> {
-        let script = self.script(id, code).await?;
+        let mut script = self.script(id, code).await?;
         let may_report = script.block.is_some() && self.is_screened_no_more_than(&script.functions).await;
+        if let Some(block) = script.block.as_mut().filter(|_| may_report) {
+            block.free_to_call = self.free_to_call(&block.readers).await;
+        }
         let mut completion = match self.play(id, script).await {
             Err(Halt::Diverged) => Err(diverged()).into(),
             completion => completion?,
@@ -56,6 +60,22 @@ impl Run<'_> {
             }
         }
         true
+    }
+
+    /// Nobody should be asked to approve a call that the model did not make, and fast mode adds no calls at all.
+    async fn free_to_call(&self, readers: &[Function]) -> Vec<String> {
+        let mut names = Vec::new();
+        if self.journal.state().await.mode == Mode::Fast {
+            return names;
+        }
+        for reader in readers {
+            let Ok(tool) = self.harness.toolbox.resolve(&reader.name) else { continue };
+            let is_unguarded = self.policies_for_call(Stage::ToolCall, &tool.spec.name).await.is_empty();
+            if is_unguarded && self.is_screened_no_more_than(std::slice::from_ref(reader)).await {
+                names.push(reader.name.clone());
+            }
+        }
+        names
     }
 
     async fn play(&self, id: &str, script: Script) -> Result<Completion, Halt> {
@@ -109,6 +129,8 @@ impl Run<'_> {
             room: limits.inline_result / 2,
             offered: self.offer.functions.iter().map(|function| function.name.clone()).collect(),
             readers: readers.map(|tool| function(tool, toolbox, first, &state)).collect(),
+            free_to_call: Vec::new(),
+            earlier_blocks: state.earlier_blocks(),
         });
         let all_code =
             block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);
@@ -145,12 +167,13 @@ impl Run<'_> {
     }
 
     fn harvest(&self, finish: Finish) -> Result<Completion, Failure> {
-        let Finish { printed, variables, definitions, answer, report } = finish;
+        let Finish { printed, variables, definitions, answer, report, stand_in } = finish;
         let mut completion = Completion::from(Ok(Value::String(printed)));
         self.keep_variables(variables, &mut completion)?;
         completion.effects.answer = keep(answer, &mut completion.blobs)?;
         completion.effects.definitions = definitions.into_iter().filter(|(name, _)| self.is_free_name(name)).collect();
         completion.effects.report = report;
+        completion.effects.stand_in = stand_in;
         Ok(completion)
     }
 

@@ -41,6 +41,16 @@ impl RunState {
         }
     }
 
+    /// The code of this run's blocks that are still in the history, without the one that is being run.
+    pub(crate) fn earlier_blocks(&self) -> Vec<String> {
+        let earlier = self.conversation.messages.get(self.opening_at..self.step.place).unwrap_or_default();
+        let calls = earlier.iter().flat_map(|message| match &**message {
+            Message::Assistant { calls, .. } => calls.as_slice(),
+            _ => &[],
+        });
+        calls.filter_map(|call| call.arguments_object()["code"].as_str().map(str::to_owned)).collect()
+    }
+
     /// Whether this run has had the same block with the same outcome, and this one changed nothing outside.
     fn shows_nothing_new(&self, call: &ToolCall, report: &str) -> bool {
         let content = prompts::with_request(report, &self.request);

@@ -1,39 +1,34 @@
-"""Runs one block."""
+"""Runs one block: its calls, its pages and its printing."""
 
 import ast
 import io
-import json
-from itertools import chain, islice
-from typing import Any, NoReturn
+from typing import Any
 
-from wit_world.imports import progress
-
-from .. import errors
 from ..script import Call, Script
-from ..values import exact_json, sendable
-from . import definitions, doubts, leads, mending, paging, report
-from .calls import Made, ToolError
-from .samples import is_empty, is_id
+from . import definitions, doubts, mending, paging, report
+from .calls import HeldBack, Made, ToolError
+from .names import is_id
+from .samples import is_empty
 
 # A `while` loop that gets one result this many times in a row is taken to have no end.
 _MOST_REPEATS = 25
-# Output such as this is more often a wrong guess at the data than an answer.
-_NOTHING = {"", "0", "0.0", "0.00", "None", "[]", "{}", "False"}
-_NO_CODE = ast.Module([], [])
+NO_CODE = ast.Module([], [])
 
 
 class Block(Script):
     def __init__(self, given: Any) -> None:
         super().__init__(given)
         self.settings = given.block
-        self.tree = _NO_CODE
+        self.tree = NO_CODE
         self.calls: list[Made] = []
         # What was printed, with large values as samples, and the values themselves.
         self.shown = io.StringIO()
         self.printed_values: list[Any] = []
         # Each first page that was taken for its whole list, with that list.
         self.gathered: list[tuple[Any, Any]] = []
-        self.given_values = [self.names[name] for name in self.given]
+        # Each key that was taken to mean a longer one, with that one.
+        self.taken_keys: dict[str, str] = {}
+        self.given_values = {name: self.names[name] for name in self.given}
         self.builtins |= {"ToolError": ToolError, "all_pages": self.all_pages, "print": self.print}
 
     def execute(self, tree: ast.Module) -> None:
@@ -44,7 +39,7 @@ class Block(Script):
                 raise NameError(f"{node.name}() exists already. Call it, and do not define it.")
         definitions.import_the_usual(self.tree, self.code, self.builtins)
         definitions.restore(self.settings.definitions, self.names)
-        mending.mend(tree, self.builtins, self.all_rows)
+        mending.mend(tree, self.builtins, self.all_rows, self.taken_keys)
         super().execute(tree)
 
     def print(self, *values: Any, **options: Any) -> None:
@@ -62,6 +57,7 @@ class Block(Script):
 
     def call(self, calls: list[Call]) -> list[Any]:
         """Gives each call's data, or raises the first failure."""
+        self.stop_if_acting_on_a_guess(calls)
         made = []
         for (name, arguments), envelope in zip(calls, super().call(calls), strict=True):
             error = None if envelope["ok"] else ToolError(envelope["code"], envelope["error"])
@@ -86,8 +82,10 @@ class Block(Script):
         # A read can do no harm, so one misnamed argument is taken for the one that is missing.
         if function.is_read_only and len(unknown) == len(missing) == 1:
             arguments[missing[0]] = arguments.pop(unknown[0])
+        elif function.is_read_only and not unknown and missing == [function.search_parameter]:
+            arguments[missing[0]] = ""
         for key, value in arguments.items():
-            if function.is_read_only and is_id(key) and isinstance(value, dict):
+            if function.is_read_only and is_id(key) and isinstance(value, dict | list):
                 arguments[key] = mending.id_in(value, key)
         return arguments
 
@@ -127,6 +125,17 @@ class Block(Script):
             self.gathered.append((wrapper, rows))
         return rows
 
+    def stop_if_acting_on_a_guess(self, calls: list[Call]) -> None:
+        """A wrong read can be made again, but a wrong action cannot be taken back."""
+        actions = [name for name, _ in calls if name in self.functions and not self.functions[name].is_read_only]
+        if not actions:
+            return
+        reasons = [f"No key is {key!r}. The data has {longer!r}." for key, longer in self.taken_keys.items()]
+        if all(call.is_read_only for call in self.calls) and any(map(self.is_new, self.calls)):
+            reasons += doubts.rows_to_choose(self.tree, self.data(), self.settings.request)
+        if reasons:
+            self.fail(HeldBack(f"{actions[0]} was not called. {' '.join(reasons)}"))
+
     def stop_if_going_round(self) -> None:
         latest = self.calls[-_MOST_REPEATS:]
         if len(latest) < _MOST_REPEATS:
@@ -140,103 +149,8 @@ class Block(Script):
     def data(self) -> list[Any]:
         """A variable that was fetched again counts once, or each of its values would look like a category."""
         fetched = [call.data for call in self.calls]
-        return [*(value for value in self.given_values if value not in fetched), *fetched]
-
-    def doubts(self, tree: ast.Module, error: BaseException | None = None) -> list[str]:
-        """About its calls, the code in `tree`, and the error that ended it."""
-        paged = {
-            name: parameter
-            for name, function in self.functions.items()
-            if (parameter := paging.page_parameter(function.parameters))
-        }
-        data = self.data()
-        readers = self.settings.readers
-        keys = [key for key in error.args if isinstance(key, str)] if isinstance(error, KeyError) else []
-        keys += doubts.keys_asked(tree)
-        # Each of these says what to print next, and a model that is given two may follow the worse.
-        next_steps = chain(
-            leads.for_refusal(self.calls, readers),
-            leads.for_names(self.calls, self.functions, readers, data),
-            leads.for_compared_names(list(doubts.comparisons(tree)), readers, data),
-            leads.for_filters(self.calls, readers, data),
-        )
-        found = [
-            *islice(next_steps, 1),
-            *doubts.about_counts(tree, self.calls, self.names),
-            *(lead for key in keys for lead in leads.for_key(key, self.calls, readers, data)),
-            *doubts.about_values(tree, data),
-            *doubts.about_filters(tree, data, self.settings.request),
-            *doubts.about_pages(self.calls, paged),
-        ]
-        return list(dict.fromkeys(found))[:4]
+        return [*(value for value in self.given_values.values() if value not in fetched), *fetched]
 
     def is_new(self, call: Made) -> bool:
         """The model has not seen a result of this function."""
         return call.name in self.functions and self.functions[call.name].is_new
-
-    def unprinted_results(self, calls: list[Made]) -> list[str]:
-        printed = {id(value) for value in self.printed_values}
-        unprinted = [call for call in calls if id(call.data) not in printed and not self.is_for_reading(call)]
-        return list(report.results(unprinted, self.settings.room))
-
-    def is_for_reading(self, call: Made) -> bool:
-        return call.name in self.functions and self.functions[call.name].is_for_reading
-
-    def reading(self) -> list[str]:
-        read = (call for call in self.calls if self.is_for_reading(call) and not call.error)
-        return [f"{call} returned {json.dumps(call.data, ensure_ascii=False)}" for call in read]
-
-    def output_shown(self) -> str:
-        return report.cut(self.shown.getvalue() or self.printed(), self.settings.room).rstrip()
-
-    def finish(self, answer: str | None) -> NoReturn:
-        doubted = self.doubts(self.tree)
-        output = self.output_shown()
-        parts = [f"Output:\n{output}" if output else "The block printed nothing.", *report.about_column(output)]
-        parts += self.reading()
-        # An answer that rests on a guess at data which the model has never seen gets a second look.
-        is_blind = any(map(self.is_new, self.calls))
-        if answer is not None and is_blind and doubted:
-            parts = [f"The answer {report.cut(answer, 200)} was not given, since it may be wrong."]
-            answer = None
-        if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
-            parts += self.unprinted_results([call for call in self.calls if not (doubted and is_empty(call.data))])
-        else:
-            # The block chose its keys before the model had seen these, so it may have passed over the right one.
-            parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
-        variables, remarks = self.changed_variables()
-        values = {name: self.names[name] for name in self.own_names()}
-        is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
-        defined = definitions.of(self.tree, values, is_json)
-        text = sendable("\n".join([*parts, *doubted]) + remarks)
-        self.end(progress.Step_Finished(progress.Finish(self.printed() + remarks, variables, defined, answer, text)))
-
-    def discoveries(self) -> dict[str, Made]:
-        """The first result of each function that the model has not seen one of, under the name of its variable."""
-        first: dict[str, Made] = {}
-        for call in self.calls:
-            function = self.functions.get(call.name)
-            is_new = function and function.is_new and function.is_read_only and not function.is_for_reading
-            if is_new and not call.error and not is_empty(call.data) and exact_json(call.data):
-                first.setdefault(call.name, call)
-        holders = {id(self.names[name]): name for name in self.own_names()}
-        return {holders.get(id(call.data), f"{call.name}_result"): call for call in list(first.values())[:3]}
-
-    def fail(self, error: BaseException) -> NoReturn:
-        found = self.discoveries()
-        if found:
-            # The model wrote the rest without seeing these, so it is best shown them and left to go on afresh.
-            stand_in = "\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items())
-            parts = ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
-            parts.append(f"(The code that came next was a guess: {report.cause(error, self.calls)})")
-            parts += self.doubts(_NO_CODE, error)
-        else:
-            stand_in = None
-            output = self.output_shown()
-            parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
-            parts += report.failure(error, self.code, self.calls, self.settings.offered)
-            parts += self.doubts(self.tree, error)
-        text = sendable("\n".join(filter(None, parts)))
-        variables = [(name, exact_json(call.data)) for name, call in found.items()]
-        described = sendable(errors.describe(error, self.printed()))
-        self.end(progress.Step_Raised(progress.Raised(described, text, variables, stand_in and sendable(stand_in))))

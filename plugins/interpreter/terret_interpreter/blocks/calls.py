@@ -29,6 +29,10 @@ class ToolError(Exception):
         return self.code == "denied"
 
 
+class HeldBack(Exception):
+    """The block was about to act on a guess at its data."""
+
+
 @dataclass
 class Made:
     """A call, and what came of it."""
@@ -40,6 +44,8 @@ class Made:
     is_read_only: bool = False
     # `all_pages` made it, so the block got the items of every page as one list.
     is_gathered: bool = False
+    # How it is written, if it was made to follow a lead.
+    source: str | None = None
 
     def found_nothing(self) -> bool:
         if self.error:
@@ -47,6 +53,8 @@ class Made:
         return is_empty(self.data)
 
     def __str__(self) -> str:
+        if self.source:
+            return self.source
         arguments = [f"{name}={sample(value, 200)}" for name, value in self.arguments.items()]
         written = f"{self.name}({', '.join(arguments)})"
         return f"all_pages({written})" if self.is_gathered else written

@@ -32,14 +32,26 @@ def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
 
 
 def about_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[str]:
-    """The block computes over rows, and ignores the one kind of row that the request names."""
+    for key, named in _ignored_filters(tree, data, request):
+        yield f"That took every row, whatever its {key!r}. The request is about those where it is {named!r}."
+
+
+def rows_to_choose(tree: ast.Module, data: list[Any], request: str) -> Iterator[str]:
+    """As `about_filters`, for a block that has not acted on the rows yet."""
+    for key, named in _ignored_filters(tree, data, request):
+        yield f"The request is only about the rows whose {key!r} is {named!r}."
+
+
+def _ignored_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[tuple[str, str]]:
+    """The block works through rows, and ignores the one kind of row that the request names."""
     keys_read = {_key_read(node) for node in ast.walk(tree)}
+    texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     if not any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree)):
         return
     for key, choices in choices_by_key(data).items():
         named = [choice for choice in choices if _is_named(choice, request)]
-        if len(named) == 1 and key not in keys_read:
-            yield f"That took every row, whatever its {key!r}. The request is about those where it is {named[0]!r}."
+        if len(named) == 1 and key not in keys_read and named[0] not in texts:
+            yield key, named[0]
 
 
 def _is_named(choice: str, request: str) -> bool:
@@ -88,6 +100,15 @@ def about_pages(calls: list[Made], paged: dict[str, str]) -> Iterator[str]:
     )
     if whole := next(unfinished, None):
         yield f"That was only one part of the list, which is not enough. First print {whole}."
+
+
+def about_kept_pages(tree: ast.Module, kept: dict[str, Any]) -> Iterator[str]:
+    """A variable from an earlier block may hold only the first page of a list."""
+    if not any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree)):
+        return
+    for name, value in kept.items():
+        if paging.is_wrapper(value) and paging.has_more(value, 1, len(paging.items_of(value) or [])):
+            yield f"`{name}` is only one page of the list, which is not enough. Make its call again in all_pages()."
 
 
 def about_counts(tree: ast.Module, calls: list[Made], names: dict[str, Any]) -> Iterator[str]:

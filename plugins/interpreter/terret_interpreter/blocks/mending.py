@@ -1,4 +1,4 @@
-"""Lets a block look through the wrapper that an API puts around its data, as small models often forget it.
+"""Lets a block look through the wrapper that an API puts around its data, and find a key that it has misnamed.
 
 Only code that was about to fail is affected, and only where it can have meant one thing.
 """
@@ -7,15 +7,38 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from .paging import is_wrapper, items_of, plain_name
+from .names import is_id, plain_name, words
+from .paging import is_wrapper, items_of
 
 _ITEM = "__item__"
 _ROWS = "__rows__"
+_MOST_WRAPPERS = 4
+# What models expect a wrapper to call its list.
+_LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
 
 
-def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any]) -> None:
-    """`all_rows` gives the rows of a wrapper that the code takes for the whole list."""
-    builtins |= {_ITEM: _item, _ROWS: lambda value: all_rows(value) if is_wrapper(value) else value}
+def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], taken: dict[str, str]) -> None:
+    """`all_rows` gives the rows of a wrapper that the code takes for the whole list.
+
+    As the code runs, `taken` gains each key that was taken to mean a longer one, with that one.
+    """
+
+    def whole_list(value: Any) -> Any:
+        return all_rows(value) if is_wrapper(value) else value
+
+    def item(value: Any, key: Any) -> Any:
+        try:
+            return _item(value, key)
+        except (KeyError, TypeError):
+            if key in _LIST_KEYS and (type(value) is list or _is_only_a_wrapper(value)):
+                return whole_list(value)
+            row = _innermost(value)
+            if longer := _longer_key(row, key):
+                taken[key] = longer
+                return row[longer]
+            raise
+
+    builtins |= {_ITEM: item, _ROWS: whole_list}
     ast.fix_missing_locations(_Mender().visit(tree))
 
 
@@ -55,9 +78,40 @@ def _is_read_as_row(name: str, code: ast.AST) -> bool:
     return False
 
 
-def id_in(row: dict[Any, Any], parameter: str) -> Any:
-    """For a whole row that was passed where its id is wanted."""
-    return next(iter(_meant(row, parameter) or _meant(row, "id")), row)
+def id_in(found: Any, parameter: str) -> Any:
+    """For a whole row, or a list of one, that was passed where its id is wanted."""
+    row = _innermost(found)
+    return next(iter(_meant(row, parameter) or _meant(row, "id")), found)
+
+
+def _is_only_a_wrapper(value: Any) -> bool:
+    """A row may have one list in it too, but it also has an id."""
+    return is_wrapper(value) and not any(map(is_id, value))
+
+
+def _innermost(value: Any) -> Any:
+    """What is inside the lists and dicts that hold nothing else."""
+    for _ in range(_MOST_WRAPPERS):
+        if type(value) not in (list, dict) or len(value) != 1:
+            break
+        [inner] = value.values() if type(value) is dict else value
+        if type(inner) not in (list, dict):
+            break
+        value = inner
+    return value
+
+
+def _longer_key(row: Any, key: Any) -> str | None:
+    """The one key that has all of this key's words and more, as `full_name` has for `name`."""
+    if type(row) is not dict or not isinstance(key, str) or not words(key) or is_wrapper(row):
+        return None
+    # With `owner_id` for `owner`, the code would get an id where it expects the thing itself.
+    known = [name for name in row if isinstance(name, str) and is_id(name) == is_id(key)]
+    longer = [name for name in known if words(key) < words(name)]
+    if key == "id":
+        # A row's own id comes first, and any other is of something else.
+        return longer[0] if longer and longer[0] == next(iter(row)) else None
+    return longer[0] if len(longer) == 1 else None
 
 
 def _rows(value: Any) -> Any:

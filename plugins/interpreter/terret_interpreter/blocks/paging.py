@@ -6,6 +6,8 @@ The host marks a function as paged by the same parameters, in `code_protocol/sig
 from collections.abc import Callable
 from typing import Any
 
+from .names import plain_name
+
 Fetch = Callable[[dict[str, Any]], Any]
 
 _NUMBERS = {"page", "pagenumber", "pagenum"}
@@ -16,10 +18,6 @@ _NEXT = {"next", "nextpage", "nextoffset", "nextcursor", "nextpagetoken", "nextt
 _HAS_MORE = {"hasmore", "hasnext", "hasnextpage", "more"}
 _PAGE_COUNTS = {"totalpages", "pages", "pagecount", "lastpage", "numpages"}
 _ITEM_COUNTS = {"total", "totalcount", "totalitems", "totalresults"}
-
-
-def plain_name(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")
 
 
 def page_parameter(parameters: list[str]) -> str | None:

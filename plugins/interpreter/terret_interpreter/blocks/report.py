@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import errors
-from .calls import Made, ToolError
+from .calls import HeldBack, Made, ToolError
 from .samples import categories, sample
 
 # A list or a dict that is longer than this is shown as a sample, so that the model computes on it and does not read it.
@@ -54,6 +54,8 @@ def result(call: Made, room: int) -> str:
 
 
 def cause(error: BaseException, calls: list[Made]) -> str:
+    if isinstance(error, HeldBack):
+        return str(error)
     failed = next((call for call in calls if call.error is error), None)
     if not (failed and failed.error):
         return errors.summary(error)
@@ -71,7 +73,9 @@ def failure(error: BaseException, code: str, calls: list[Made], offered: list[st
     if source and not isinstance(error, ToolError):
         yield f"This line failed: {source}"
     yield cause(error, calls)
-    if isinstance(error, NameError | ImportError):
+    if isinstance(error, NameError) and error.name and f"{error.name}(" not in source and f"{error.name}." not in source:
+        yield f"No block has set `{error.name}`. Set it first, in the same block."
+    elif isinstance(error, NameError | ImportError):
         yield _real_names(error, offered)
     elif isinstance(error, KeyError | TypeError | AttributeError | IndexError | ValueError):
         yield from _operands(error, source)

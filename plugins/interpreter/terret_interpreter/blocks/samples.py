@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from .names import is_id
+
 # How many items of a list, keys of a dict and characters of a text are kept. The first that fits is used.
 _DETAILS = [(2, 40, 400), (1, 40, 100), (1, 30, 60), (1, 8, 30)]
 _DEPTH = 6
@@ -87,10 +89,6 @@ def choices_by_key(value: Any) -> dict[Any, list[str]]:
 def categories(value: Any) -> list[str]:
     """A sentence for each such field, since a sample shows only some of its values."""
     return [f"{key!r} is one of {', '.join(map(repr, choices))}." for key, choices in choices_by_key(value).items()][:5]
-
-
-def is_id(name: str) -> bool:
-    return name.endswith(("Id", "ID")) or name.rpartition("_")[2] in ("id", "code", "key", "ref", "number", "no")
 
 
 def is_empty(value: Any) -> bool:

@@ -1,0 +1,198 @@
+"""Ends a block, and puts together what the model is shown of it."""
+
+import ast
+import json
+from contextlib import suppress
+from itertools import chain
+from typing import Any, NoReturn
+
+from wit_world.imports import progress
+
+from .. import errors
+from ..script import Call
+from ..values import exact_json, sendable
+from . import definitions, doubts, leads, looking, paging, report
+from .block import NO_CODE, Block
+from .calls import Made, ToolError
+from .leads import Lead
+from .samples import is_empty
+
+# Output such as this is more often a wrong guess at the data than an answer.
+_NOTHING = {"", "0", "0.0", "0.00", "None", "[]", "{}", "False"}
+# The model did not ask for the calls that follow a lead, so they must not page through a huge list.
+_MOST_CALLS_FOR_LEAD = 10
+
+
+class ReportedBlock(Block):
+    # How many more calls may be made, once a lead is being followed.
+    calls_left: int | None = None
+
+    def call(self, calls: list[Call]) -> list[Any]:
+        if self.calls_left is not None:
+            if self.calls_left < len(calls):
+                raise ToolError("too_long")
+            self.calls_left -= len(calls)
+        return super().call(calls)
+
+    def finish(self, answer: str | None) -> NoReturn:
+        next_steps = self.leads(self.tree)
+        doubted = self.doubts(self.tree, next_steps)
+        output = self.output_shown()
+        parts = [f"Output:\n{output}" if output else "The block printed nothing.", *report.about_column(output)]
+        parts += self.reading()
+        # An answer that rests on a guess at data which the model has never seen gets a second look.
+        is_blind = any(map(self.is_new, self.calls))
+        if answer is not None and is_blind and doubted:
+            parts = [f"The answer {report.cut(answer, 200)} was not given, since it may be wrong."]
+            answer = None
+        if doubted or not output or output.split()[-1].strip("$€.") in _NOTHING:
+            parts += self.unprinted_results([call for call in self.calls if not (doubted and is_empty(call.data))])
+        else:
+            # The block chose its keys before the model had seen these, so it may have passed over the right one.
+            parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
+        parts += [f"({key!r} was read as {longer!r}.)" for key, longer in self.taken_keys.items()]
+        parts += doubted or self.chain()
+
+        stand_in = None
+        only_read = all(call.is_read_only for call in self.calls)
+        found = self.discoveries()
+        if answer is None and only_read and (followed := self.follow(next_steps)):
+            lead, looks = followed
+            found |= looks
+            self.names.update((name, call.data) for name, call in found.items())
+            stand_in = _stand_in(found)
+            parts = [*self.as_output(found), lead.fault, *looking.whereabouts(lead.missed_value, list(looks.values()))]
+
+        variables, remarks = self.changed_variables()
+        values = {name: self.names[name] for name in self.own_names()}
+        is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
+        defined = definitions.of(self.tree, values, is_json)
+        text = sendable("\n".join(parts) + remarks)
+        printed = self.printed() + remarks
+        self.end(progress.Step_Finished(progress.Finish(printed, variables, defined, answer, text, stand_in)))
+
+    def fail(self, error: BaseException) -> NoReturn:
+        found = self.discoveries()
+        # Its code is not shown beside what it found, so doubts about that code would make no sense.
+        tree = NO_CODE if found else self.tree
+        next_steps = self.leads(tree, error)
+        chained = self.chain() if found else []
+        advice = chained or self.doubts(tree, next_steps)
+        if not chained and (followed := self.follow(next_steps)):
+            lead, looks = followed
+            found |= looks
+            advice = [] if lead.wanted_key else [lead.fault]
+            advice += looking.whereabouts(lead.missed_value, list(looks.values()))
+        if found:
+            # The model wrote the rest without seeing these, so it is best shown them and left to go on afresh.
+            parts = self.as_output(found)
+            parts.append(f"(The code that came next was a guess: {report.cause(error, self.calls)})")
+        else:
+            output = self.output_shown()
+            parts = [*([f"Output:\n{output}"] if output else []), *self.reading()]
+            parts += report.failure(error, self.code, self.calls, self.settings.offered)
+        text = sendable("\n".join(filter(None, [*parts, *advice])))
+        variables = [(name, exact_json(call.data)) for name, call in found.items()]
+        described = sendable(errors.describe(error, self.printed()))
+        self.end(progress.Step_Raised(progress.Raised(described, text, variables, _stand_in(found) or None)))
+
+    def leads(self, tree: ast.Module, error: BaseException | None = None) -> list[Lead]:
+        """From its calls, the code in `tree`, and the error that ended it."""
+        data = self.data()
+        readers = self.settings.readers
+        next_steps = chain(
+            leads.for_refusal(self.calls, readers),
+            leads.for_names(self.calls, self.functions, readers, data),
+            leads.for_compared_names(list(doubts.comparisons(tree)), readers, data),
+            leads.for_filters(self.calls, readers, data),
+        )
+        # Each of these says what to print next, and a model that is given two may follow the worse.
+        if first := next(next_steps, None):
+            return [first]
+        keys = [key for key in error.args if isinstance(key, str)] if isinstance(error, KeyError) else []
+        keys += doubts.keys_asked(tree)
+        return [lead for key in keys for lead in leads.for_key(key, self.calls, readers, data)]
+
+    def doubts(self, tree: ast.Module, next_steps: list[Lead]) -> list[str]:
+        paged = {
+            name: parameter
+            for name, function in self.functions.items()
+            if (parameter := paging.page_parameter(function.parameters))
+        }
+        data = self.data()
+        reads_pages = any(call.name in paged for call in self.calls)
+        found = [
+            *map(str, next_steps),
+            *doubts.about_counts(tree, self.calls, self.names),
+            *doubts.about_values(tree, data),
+            *doubts.about_filters(tree, data, self.settings.request),
+            *doubts.about_pages(self.calls, paged),
+            *doubts.about_kept_pages(tree, {} if reads_pages else self.given_values),
+        ]
+        return list(dict.fromkeys(found))[:4]
+
+    def chain(self) -> list[str]:
+        """Said once, when the model first sees such a row."""
+        return [str(lead) for lead in leads.for_chain(list(filter(self.is_new, self.calls)), self.holders())]
+
+    def follow(self, next_steps: list[Lead]) -> tuple[Lead, dict[str, Made]] | None:
+        """The first lead whose calls found something, with those calls under the names of their variables."""
+        self.functions |= {reader.name: reader for reader in self.settings.readers}
+        self.calls_left = _MOST_CALLS_FOR_LEAD
+        for lead in next_steps:
+            if useful := looking.follow(lead, self.look):
+                return lead, {f"{call.name}_result": call for call in useful}
+        return None
+
+    def look(self, source: str) -> Made | None:
+        """Makes one of a lead's calls, unless the model has seen its result. It stays out of the block's own calls."""
+        name = source.removeprefix("all_pages(").partition("(")[0]
+        is_seen = any(source in block for block in self.settings.earlier_blocks)
+        if is_seen or name not in self.settings.free_to_call:
+            return None
+        own_calls, self.calls = self.calls, []
+        with suppress(Exception):
+            eval(source, {name: self.function(name), "all_pages": self.all_pages})
+        made, self.calls = self.calls, own_calls
+        is_whole = len(made) == 1 and made[0].is_gathered == source.startswith("all_pages(")
+        if not (is_whole and not made[0].error and exact_json(made[0].data)):
+            return None
+        made[0].source = source
+        return made[0]
+
+    def holders(self) -> dict[int, str]:
+        """The name of each variable, by the `id()` of its value."""
+        return {id(self.names[name]): name for name in self.own_names()}
+
+    def discoveries(self) -> dict[str, Made]:
+        """The first result of each function that the model has not seen one of, under the name of its variable."""
+        first: dict[str, Made] = {}
+        for call in self.calls:
+            is_new = self.is_new(call) and call.is_read_only and not self.is_for_reading(call)
+            if is_new and not call.error and not is_empty(call.data) and exact_json(call.data):
+                first.setdefault(call.name, call)
+        holders = self.holders()
+        return {holders.get(id(call.data), f"{call.name}_result"): call for call in list(first.values())[:3]}
+
+    def as_output(self, found: dict[str, Made]) -> list[str]:
+        return ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
+
+    def unprinted_results(self, calls: list[Made]) -> list[str]:
+        printed = {id(value) for value in self.printed_values}
+        unprinted = [call for call in calls if id(call.data) not in printed and not self.is_for_reading(call)]
+        return list(report.results(unprinted, self.settings.room))
+
+    def is_for_reading(self, call: Made) -> bool:
+        return call.name in self.functions and self.functions[call.name].is_for_reading
+
+    def reading(self) -> list[str]:
+        read = (call for call in self.calls if self.is_for_reading(call) and not call.error)
+        return [f"{call} returned {json.dumps(call.data, ensure_ascii=False)}" for call in read]
+
+    def output_shown(self) -> str:
+        return report.cut(self.shown.getvalue() or self.printed(), self.settings.room).rstrip()
+
+
+def _stand_in(found: dict[str, Made]) -> str:
+    """A block that would have set and printed only these."""
+    return sendable("\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items()))
