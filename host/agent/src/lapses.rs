@@ -7,6 +7,7 @@ use terret_core::model::{Message, Protocol};
 
 use crate::prompts;
 use crate::state::RunState;
+use crate::tools::Toolbox;
 
 const MOST_SENT_BACK: usize = 3;
 
@@ -23,13 +24,16 @@ const CLAIMS: &str = "has been|have been|i have |i've |successfully";
 const REFUSALS: &str = "cannot|can't|could not|couldn't|unable|not able";
 
 /// What to tell the planner, if its text is not to be taken as the answer.
-pub(crate) fn find(text: &str, protocol: Protocol, state: &RunState) -> Option<&'static str> {
+pub(crate) fn find(text: &str, protocol: Protocol, state: &RunState, toolbox: &Toolbox) -> Option<&'static str> {
     if state.sent_back.len() >= MOST_SENT_BACK || text.trim().is_empty() {
         return None;
     }
     let times = |lapse: &str| state.sent_back.iter().filter(|told| told.trim() == lapse.trim()).count();
     let in_form = in_form(text, &state.request, protocol).filter(|lapse| times(lapse) < 2);
-    let in_substance = || in_substance(text, state).filter(|lapse| protocol == Protocol::Code && times(lapse) == 0);
+    let in_substance = || {
+        let lapse = in_substance(text, state).or_else(|| in_deed(text, state, toolbox));
+        lapse.filter(|lapse| protocol == Protocol::Code && times(lapse) == 0)
+    };
     in_form.or_else(in_substance).map(str::trim)
 }
 
@@ -91,7 +95,8 @@ fn is_promise(text: &str) -> bool {
 /// The reply says more than the blocks have shown.
 fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
     let gives_up = has_word(&text.to_lowercase().replace('’', "'"), REFUSALS);
-    if state.failed_blocks > 0 && state.was_refused_a_call() {
+    let was_told_to_answer = state.failed_blocks >= prompts::MOST_FAILED_BLOCKS;
+    if was_told_to_answer || (state.failed_blocks > 0 && state.was_refused_a_call()) {
         return None;
     }
     if state.failed_blocks > 0 && !state.shows_findings {
@@ -116,6 +121,29 @@ fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
     };
     let claims_action = !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !gives_up;
     (numbers(text).any(is_new) || claims_action).then_some(prompts::UNFOUNDED_ANSWER)
+}
+
+/// The request is an order that one of the app's actions is named for, and the blocks have only read.
+fn in_deed(text: &str, state: &RunState, toolbox: &Toolbox) -> Option<&'static str> {
+    let has_read =
+        state.calls.values().any(|call| toolbox.resolve(&call.tool).is_ok_and(|tool| tool.spec.is_read_only()));
+    let actions = toolbox.actions();
+    let has_tried = state.calls.values().any(|call| actions.iter().any(|action| action.spec.name == call.tool));
+    let declines = has_word(&text.to_lowercase().replace('’', "'"), &format!("{REFUSALS}|no |none|nothing|already"));
+    let is_stuck = state.failed_blocks >= prompts::MOST_FAILED_BLOCKS;
+    if !has_read || has_tried || declines || is_stuck || text.trim_end().ends_with('?') {
+        return None;
+    }
+    let is_ordered = actions.iter().any(|action| is_order_for(&state.request, &action.script_name));
+    is_ordered.then_some(prompts::NOTHING_CHANGED)
+}
+
+/// Whether the request opens with the first word of the function's name, as "Move it" does for `move_file`.
+fn is_order_for(request: &str, function: &str) -> bool {
+    let request = request.to_lowercase();
+    let verb = request.split(|letter: char| !letter.is_alphabetic()).find(|word| !word.is_empty() && *word != "please");
+    let is_question = request.trim_end().ends_with('?');
+    !is_question && verb.is_some_and(|verb| function.to_lowercase().split('_').next() == Some(verb))
 }
 
 /// Each number in a text, with how many decimals it has. A comma may group digits or part two numbers.
@@ -171,6 +199,14 @@ mod tests {
         ] {
             assert!(!is_sent_back(text), "{text}");
         }
+    }
+
+    #[test]
+    fn only_a_request_that_opens_with_an_actions_verb_is_an_order_for_it() {
+        assert!(is_order_for("Please archive the old threads.", "archive_thread"));
+        assert!(!is_order_for("List the threads that I should archive.", "archive_thread"));
+        assert!(!is_order_for("Archive size?", "archive_thread"));
+        assert!(!is_order_for("Thread 7, please.", "archive_thread"));
     }
 
     #[test]

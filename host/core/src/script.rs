@@ -56,6 +56,8 @@ pub struct Block {
     pub free_to_call: Vec<String>,
     /// The code of this run's blocks that are still in the history.
     pub earlier_blocks: Vec<String>,
+    /// It is the block that has just changed something, once more.
+    pub repeats_actions: bool,
 }
 
 /// Where a script has got to.

@@ -123,6 +123,7 @@ fn for_guest(script: Script) -> scripts::Script {
         readers: block.readers.into_iter().map(function_for_guest).collect(),
         free_to_call: block.free_to_call,
         earlier_blocks: block.earlier_blocks,
+        repeats_actions: block.repeats_actions,
     });
     scripts::Script { code: script.code, functions: functions.collect(), variables: script.variables, block }
 }

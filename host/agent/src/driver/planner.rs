@@ -48,7 +48,9 @@ impl Run<'_> {
         let reply = {
             let state = self.journal.state().await;
             let is_answer = calls.is_empty() && !cut_off && self.offer.tools.iter().any(|tool| tool.name == RUN_PYTHON);
-            let lapse = protocol.filter(|_| is_answer).and_then(|protocol| lapses::find(&text, protocol, &state));
+            let lapse = protocol
+                .filter(|_| is_answer)
+                .and_then(|protocol| lapses::find(&text, protocol, &state, &self.harness.toolbox));
             record::Reply {
                 calls: tidy(calls, &self.harness.toolbox, &state),
                 is_code: protocol == Some(Protocol::Code),

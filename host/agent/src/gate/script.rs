@@ -131,6 +131,7 @@ impl Run<'_> {
             readers: readers.map(|tool| function(tool, toolbox, first, &state)).collect(),
             free_to_call: Vec::new(),
             earlier_blocks: state.earlier_blocks(),
+            repeats_actions: state.repeats_actions(code),
         });
         let all_code =
             block.iter().flat_map(|block| &block.definitions).fold(code.to_owned(), |all, more| all + "\n" + more);

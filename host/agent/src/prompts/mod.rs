@@ -17,9 +17,13 @@ pub(crate) const ONLY_INTENTION: &str = include_str!("only_intention.txt");
 pub(crate) const UNFOUNDED_ANSWER: &str = include_str!("unfounded_answer.txt");
 pub(crate) const ANSWER_AFTER_ERROR: &str = include_str!("answer_after_error.txt");
 pub(crate) const ANSWER_TOO_SOON: &str = include_str!("answer_too_soon.txt");
+pub(crate) const NOTHING_CHANGED: &str = include_str!("nothing_changed.txt");
 pub(crate) const REPEATED_BLOCK: &str = include_str!("repeated_block.txt");
 pub(crate) const SAME_ERROR: &str =
     "This tool keeps failing in the same way, whatever its arguments. Try another way, or tell the user.";
+
+/// After this many failures in a row, a small model only repeats itself.
+pub(crate) const MOST_FAILED_BLOCKS: u32 = 5;
 
 /// It follows the request, so that the system prompt is the same on every day. Scripts' clocks are in UTC too.
 pub(crate) fn date(now_millis: i64) -> Option<String> {
@@ -58,7 +62,11 @@ pub(crate) fn plan(steps: &[PlanStep]) -> String {
 
 /// Stands in the history for a block that failed.
 pub(crate) fn failed_block(report: &str, failures: u32) -> String {
-    let next = if failures < 2 { include_str!("failed_block.txt") } else { include_str!("failed_blocks.txt") };
+    let next = match failures {
+        ..2 => include_str!("failed_block.txt"),
+        2..MOST_FAILED_BLOCKS => include_str!("failed_blocks.txt"),
+        _ => include_str!("no_more_blocks.txt"),
+    };
     format!("You ran a block, which failed and was thrown away.\n{report}\n{}", next.trim())
 }
 

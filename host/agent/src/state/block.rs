@@ -23,8 +23,18 @@ impl RunState {
         let has_failed = result.as_ref().is_err_and(|failure| failure.code != code::CANCELLED);
         let call = block.written.clone();
         let stand_in = block.stand_in.clone();
-        self.failed_blocks = if has_failed { self.failed_blocks + 1 } else { 0 };
+        self.failed_blocks = match (has_failed, &stand_in) {
+            (false, _) => 0,
+            // It found something new, so the model is not stuck.
+            (true, Some(_)) => 1,
+            (true, None) => self.failed_blocks + 1,
+        };
         self.shows_findings = stand_in.is_some();
+        let written = call.arguments_object();
+        let written = written["code"].as_str().unwrap_or_default();
+        if !has_failed && !self.repeats_actions(written) {
+            self.acting_block = self.step.has_started_calls.then(|| without_comments(written));
+        }
         match stand_in {
             Some(code) => {
                 let calls = vec![ToolCall { arguments: json!({"code": code}).to_string(), ..call.clone() }];
@@ -49,6 +59,11 @@ impl RunState {
             _ => &[],
         });
         calls.filter_map(|call| call.arguments_object()["code"].as_str().map(str::to_owned)).collect()
+    }
+
+    /// A small model may take a block's silence for a failure, and send the same block again.
+    pub(crate) fn repeats_actions(&self, code: &str) -> bool {
+        self.acting_block.as_ref().is_some_and(|earlier| *earlier == without_comments(code))
     }
 
     /// Whether this run has had the same block with the same outcome, and this one changed nothing outside.
@@ -85,4 +100,9 @@ impl RunState {
         self.conversation.messages.truncate(self.step.place);
         self.conversation.push(message);
     }
+}
+
+fn without_comments(code: &str) -> String {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    code.lines().filter(is_code).collect::<Vec<_>>().join("\n")
 }

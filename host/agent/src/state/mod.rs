@@ -66,6 +66,8 @@ pub(crate) struct RunState {
     pub(crate) failed_blocks: u32,
     /// The last block failed, and the history has what it found in its place.
     pub(crate) shows_findings: bool,
+    /// The code of the last block that succeeded, without its comments, if it changed something.
+    acting_block: Option<String>,
     /// By the id of a call that takes over from one that a limit cut short, that one's id.
     pub(crate) continues: HashMap<String, String>,
     /// Compactions since the planner last replied.

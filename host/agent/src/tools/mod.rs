@@ -148,9 +148,7 @@ impl Tool {
                 field.entry("description").or_insert(format!("an id. For a name, get it from {finder}.").into());
             }
         }
-        // An app that marks no tool as read-only has not said which ones change things.
-        let marks_reads = toolbox.listed().any(|tool| tool.spec.is_read_only());
-        if marks_reads && self.builtin().is_none() && !self.spec.is_read_only() {
+        if toolbox.marks_reads() && self.builtin().is_none() && !self.spec.is_read_only() {
             function.description = format!("{}\n{}", function.description.trim(), prompts::CHANGES_THINGS.trim());
         }
         function.name.clone_from(&self.script_name);
@@ -218,6 +216,17 @@ impl Toolbox {
     /// The app's own tools.
     pub fn listed(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter().filter(|tool| tool.builtin().is_none())
+    }
+
+    /// An app that marks no tool as read-only has not said which ones change things.
+    fn marks_reads(&self) -> bool {
+        self.listed().any(|tool| tool.spec.is_read_only())
+    }
+
+    /// The app's tools that are known to change things.
+    pub(crate) fn actions(&self) -> Vec<&Tool> {
+        let marks_reads = self.marks_reads();
+        self.listed().filter(|tool| marks_reads && !tool.spec.is_read_only()).collect()
     }
 
     /// What a run offers its model. Variables need scripts even where there are no tools.

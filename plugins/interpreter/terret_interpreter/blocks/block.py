@@ -12,6 +12,7 @@ from .samples import is_empty
 
 # A `while` loop that gets one result this many times in a row is taken to have no end.
 _MOST_REPEATS = 25
+_ALREADY_DONE = "This block has just been run, and its actions are done. They were not done a second time."
 NO_CODE = ast.Module([], [])
 
 
@@ -26,8 +27,7 @@ class Block(Script):
         self.printed_values: list[Any] = []
         # Each first page that was taken for its whole list, with that list.
         self.gathered: list[tuple[Any, Any]] = []
-        # Each key that was taken to mean a longer one, with that one.
-        self.taken_keys: dict[str, str] = {}
+        self.guesses = mending.Guesses()
         self.given_values = {name: self.names[name] for name in self.given}
         self.builtins |= {"ToolError": ToolError, "all_pages": self.all_pages, "print": self.print}
 
@@ -39,7 +39,7 @@ class Block(Script):
                 raise NameError(f"{node.name}() exists already. Call it, and do not define it.")
         definitions.import_the_usual(self.tree, self.code, self.builtins)
         definitions.restore(self.settings.definitions, self.names)
-        mending.mend(tree, self.builtins, self.all_rows, self.taken_keys)
+        mending.mend(tree, self.builtins, self.all_rows, self.guesses)
         super().execute(tree)
 
     def print(self, *values: Any, **options: Any) -> None:
@@ -57,7 +57,7 @@ class Block(Script):
 
     def call(self, calls: list[Call]) -> list[Any]:
         """Gives each call's data, or raises the first failure."""
-        self.stop_if_acting_on_a_guess(calls)
+        self.stop_before_a_doubtful_action(calls)
         made = []
         for (name, arguments), envelope in zip(calls, super().call(calls), strict=True):
             error = None if envelope["ok"] else ToolError(envelope["code"], envelope["error"])
@@ -125,13 +125,18 @@ class Block(Script):
             self.gathered.append((wrapper, rows))
         return rows
 
-    def stop_if_acting_on_a_guess(self, calls: list[Call]) -> None:
+    def stop_before_a_doubtful_action(self, calls: list[Call]) -> None:
         """A wrong read can be made again, but a wrong action cannot be taken back."""
-        actions = [name for name, _ in calls if name in self.functions and not self.functions[name].is_read_only]
+        actions = [name for name, _ in calls if self.is_action(name)]
         if not actions:
             return
-        reasons = [f"No key is {key!r}. The data has {longer!r}." for key, longer in self.taken_keys.items()]
+        # An app that marks no tool as read-only has not said which ones change things.
+        if self.settings.readers and self.settings.repeats_actions:
+            self.print(_ALREADY_DONE)
+            self.finish(None)
+        reasons = [f"No key is {key!r}. The data has {longer!r}." for key, longer in self.guesses.shortened.items()]
         if all(call.is_read_only for call in self.calls) and any(map(self.is_new, self.calls)):
+            reasons += [f"The data has no key {key!r}." for key in sorted(self.guesses.wrappers)]
             reasons += doubts.rows_to_choose(self.tree, self.data(), self.settings.request)
         if reasons:
             self.fail(HeldBack(f"{actions[0]} was not called. {' '.join(reasons)}"))
@@ -150,6 +155,9 @@ class Block(Script):
         """A variable that was fetched again counts once, or each of its values would look like a category."""
         fetched = [call.data for call in self.calls]
         return [*(value for value in self.given_values.values() if value not in fetched), *fetched]
+
+    def is_action(self, name: str) -> bool:
+        return name in self.functions and not self.functions[name].is_read_only
 
     def is_new(self, call: Made) -> bool:
         """The model has not seen a result of this function."""

@@ -1,12 +1,12 @@
 """Finds the guesses that let a block run without an error and still be wrong."""
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from . import paging
 from .calls import Made
+from .names import is_named
 from .samples import MOST_CHOICES, choices_by_key, texts_by_key
 
 
@@ -14,6 +14,13 @@ def keys_asked(tree: ast.Module) -> list[str]:
     """Those that the block reads with `get`, which gives no error if the data lacks them."""
     asked = {key for node in ast.walk(tree) if isinstance(node, ast.Call) and (key := _key_read(node))}
     return sorted(asked - _keys_written(tree))
+
+
+def functions_called(tree: ast.Module) -> list[str]:
+    """Those that the code would call, were every line run. Functions that it only defines are left out."""
+    run = [node for node in tree.body if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)]
+    calls = (node.func for statement in run for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return sorted({function.id for function in calls if isinstance(function, ast.Name)})
 
 
 def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
@@ -29,6 +36,14 @@ def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
             if alike or len(choices) <= MOST_CHOICES:
                 shown = ", ".join(repr(choice[:40]) for choice in (alike or choices)[:MOST_CHOICES])
                 yield f"No {key!r} is {wanted!r}. The data has {shown}."
+
+
+def has_misspelt_value(tree: ast.Module, data: list[Any]) -> bool:
+    """The block looks for a value that its data has only in another case."""
+    compared = list(comparisons(tree))
+    texts = texts_by_key(data) if compared else {}
+    held = ((wanted, texts.get(key, [])) for key, wanted in compared)
+    return any(wanted not in choices and wanted.lower() in map(str.lower, choices) for wanted, choices in held)
 
 
 def about_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[str]:
@@ -49,14 +64,9 @@ def _ignored_filters(tree: ast.Module, data: list[Any], request: str) -> Iterato
     if not any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree)):
         return
     for key, choices in choices_by_key(data).items():
-        named = [choice for choice in choices if _is_named(choice, request)]
+        named = [choice for choice in choices if is_named(choice, request)]
         if len(named) == 1 and key not in keys_read and named[0] not in texts:
             yield key, named[0]
-
-
-def _is_named(choice: str, request: str) -> bool:
-    words = choice.replace("_", " ")
-    return len(words) > 2 and bool(re.search(rf"\b{re.escape(words)}\b", request, re.IGNORECASE))
 
 
 def _key_read(node: ast.AST) -> str | None:

@@ -20,15 +20,16 @@ from .samples import is_empty
 # Output such as this is more often a wrong guess at the data than an answer.
 _NOTHING = {"", "0", "0.0", "0.00", "None", "[]", "{}", "False"}
 # The model did not ask for the calls that follow a lead, so they must not page through a huge list.
-_MOST_CALLS_FOR_LEAD = 10
+_MOST_LOOKS = 10
 
 
 class ReportedBlock(Block):
-    # How many more calls may be made, once a lead is being followed.
-    calls_left: int | None = None
+    # The block's own code has ended, and any further call is made for the model.
+    is_looking = False
+    calls_left = _MOST_LOOKS
 
     def call(self, calls: list[Call]) -> list[Any]:
-        if self.calls_left is not None:
+        if self.is_looking:
             if self.calls_left < len(calls):
                 raise ToolError("too_long")
             self.calls_left -= len(calls)
@@ -39,6 +40,7 @@ class ReportedBlock(Block):
         doubted = self.doubts(self.tree, next_steps)
         output = self.output_shown()
         parts = [f"Output:\n{output}" if output else "The block printed nothing.", *report.about_column(output)]
+        parts += report.about_series(self.printed_values, self.settings.request)
         parts += self.reading()
         # An answer that rests on a guess at data which the model has never seen gets a second look.
         is_blind = any(map(self.is_new, self.calls))
@@ -50,26 +52,33 @@ class ReportedBlock(Block):
         else:
             # The block chose its keys before the model had seen these, so it may have passed over the right one.
             parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
-        parts += [f"({key!r} was read as {longer!r}.)" for key, longer in self.taken_keys.items()]
-        parts += doubted or self.chain()
+        parts += [f"({key!r} was read as {longer!r}.)" for key, longer in self.guesses.shortened.items()]
 
-        stand_in = None
         only_read = all(call.is_read_only for call in self.calls)
-        found = self.discoveries()
-        if answer is None and only_read and (followed := self.follow(next_steps)):
-            lead, looks = followed
-            found |= looks
-            self.names.update((name, call.data) for name, call in found.items())
-            stand_in = _stand_in(found)
-            parts = [*self.as_output(found), lead.fault, *looking.whereabouts(lead.missed_value, list(looks.values()))]
+        followed = self.follow(next_steps) if answer is None and only_read else None
+        is_misspelt = answer is None and only_read and doubts.has_misspelt_value(self.tree, self.data())
+        found: dict[str, Made] = {}
+        if followed and (row := followed.sole_row()):
+            # That row is what the block was after, so the rest of its work stands.
+            parts += [followed.lead.fault, row]
+        elif followed:
+            found = self.discoveries() | followed.by_variable()
+            parts = [*self.as_output(found), followed.lead.fault, *followed.whereabouts()]
+        elif is_misspelt and (found := self.discoveries()):
+            # A model believes what its block printed, whatever is said after it.
+            parts = [*self.as_output(found), "(The code that came next was a guess.)", *doubted]
+        else:
+            parts += doubted or self.chain()
+            parts += self.about_actions(output)
+        self.names.update((name, call.data) for name, call in found.items())
 
         variables, remarks = self.changed_variables()
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
         defined = definitions.of(self.tree, values, is_json)
-        text = sendable("\n".join(parts) + remarks)
+        text = sendable("\n".join(filter(None, parts)) + remarks)
         printed = self.printed() + remarks
-        self.end(progress.Step_Finished(progress.Finish(printed, variables, defined, answer, text, stand_in)))
+        self.end(progress.Step_Finished(progress.Finish(printed, variables, defined, answer, text, _stand_in(found))))
 
     def fail(self, error: BaseException) -> NoReturn:
         found = self.discoveries()
@@ -79,10 +88,9 @@ class ReportedBlock(Block):
         chained = self.chain() if found else []
         advice = chained or self.doubts(tree, next_steps)
         if not chained and (followed := self.follow(next_steps)):
-            lead, looks = followed
-            found |= looks
-            advice = [] if lead.wanted_key else [lead.fault]
-            advice += looking.whereabouts(lead.missed_value, list(looks.values()))
+            found |= followed.by_variable()
+            advice = [] if followed.lead.wanted_key else [followed.lead.fault]
+            advice += followed.whereabouts()
         if found:
             # The model wrote the rest without seeing these, so it is best shown them and left to go on afresh.
             parts = self.as_output(found)
@@ -94,7 +102,7 @@ class ReportedBlock(Block):
         text = sendable("\n".join(filter(None, [*parts, *advice])))
         variables = [(name, exact_json(call.data)) for name, call in found.items()]
         described = sendable(errors.describe(error, self.printed()))
-        self.end(progress.Step_Raised(progress.Raised(described, text, variables, _stand_in(found) or None)))
+        self.end(progress.Step_Raised(progress.Raised(described, text, variables, _stand_in(found))))
 
     def leads(self, tree: ast.Module, error: BaseException | None = None) -> list[Lead]:
         """From its calls, the code in `tree`, and the error that ended it."""
@@ -105,6 +113,7 @@ class ReportedBlock(Block):
             leads.for_names(self.calls, self.functions, readers, data),
             leads.for_compared_names(list(doubts.comparisons(tree)), readers, data),
             leads.for_filters(self.calls, readers, data),
+            leads.for_unknown_names(self.calls, readers),
         )
         # Each of these says what to print next, and a model that is given two may follow the worse.
         if first := next(next_steps, None):
@@ -129,20 +138,28 @@ class ReportedBlock(Block):
             *doubts.about_pages(self.calls, paged),
             *doubts.about_kept_pages(tree, {} if reads_pages else self.given_values),
         ]
-        return list(dict.fromkeys(found))[:4]
+        return list(dict.fromkeys(filter(None, found)))[:4]
+
+    def about_actions(self, output: str) -> list[str]:
+        """A model that is not told what it has done does it again, or says that it is done when it is not."""
+        # An app that marks no tool as read-only has not said which ones change things.
+        if self.settings.repeats_actions or (output and not self.settings.readers):
+            return []
+        done = [call for call in self.calls if self.is_action(call.name) and not call.error]
+        if done:
+            return [report.actions_done(done)]
+        tried = {call.name for call in self.calls}
+        skipped = [name for name in doubts.functions_called(self.tree) if self.is_action(name) and name not in tried]
+        return [f"{name} was never called, so it changed nothing." for name in skipped if self.settings.readers]
 
     def chain(self) -> list[str]:
         """Said once, when the model first sees such a row."""
         return [str(lead) for lead in leads.for_chain(list(filter(self.is_new, self.calls)), self.holders())]
 
-    def follow(self, next_steps: list[Lead]) -> tuple[Lead, dict[str, Made]] | None:
-        """The first lead whose calls found something, with those calls under the names of their variables."""
-        self.functions |= {reader.name: reader for reader in self.settings.readers}
-        self.calls_left = _MOST_CALLS_FOR_LEAD
-        for lead in next_steps:
-            if useful := looking.follow(lead, self.look):
-                return lead, {f"{call.name}_result": call for call in useful}
-        return None
+    def follow(self, next_steps: list[Lead]) -> looking.Followed | None:
+        """The first lead whose calls found something."""
+        followed = (looking.follow(lead, self.look) for lead in next_steps)
+        return next(filter(None, followed), None)
 
     def look(self, source: str) -> Made | None:
         """Makes one of a lead's calls, unless the model has seen its result. It stays out of the block's own calls."""
@@ -150,6 +167,8 @@ class ReportedBlock(Block):
         is_seen = any(source in block for block in self.settings.earlier_blocks)
         if is_seen or name not in self.settings.free_to_call:
             return None
+        self.functions |= {reader.name: reader for reader in self.settings.readers}
+        self.is_looking = True
         own_calls, self.calls = self.calls, []
         with suppress(Exception):
             eval(source, {name: self.function(name), "all_pages": self.all_pages})
@@ -172,7 +191,22 @@ class ReportedBlock(Block):
             if is_new and not call.error and not is_empty(call.data) and exact_json(call.data):
                 first.setdefault(call.name, call)
         holders = self.holders()
-        return {holders.get(id(call.data), f"{call.name}_result"): call for call in list(first.values())[:3]}
+        kept = list(first.values())[:3]
+        return {holders.get(id(call.data), f"{call.name}_result"): self.with_every_page(call) for call in kept}
+
+    def with_every_page(self, call: Made) -> Made:
+        """Shown a first page, a small model works on it as if it were the list."""
+        count = len(paging.items_of(call.data) or [])
+        chose_rows = any(paging.chooses_rows(name) and value != 1 for name, value in call.arguments.items())
+        if call.is_gathered or chose_rows or not paging.has_more(call.data, 1, count):
+            return call
+        arguments = ", ".join(f"{name}={value!r}" for name, value in call.arguments.items())
+        whole = self.look(f"all_pages({call.name}({arguments}))")
+        if whole is None or len(whole.data) <= count:
+            return call
+        # No doubt is then raised about the pages that the block left unread.
+        self.calls = [whole if each is call else each for each in self.calls]
+        return whole
 
     def as_output(self, found: dict[str, Made]) -> list[str]:
         return ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]
@@ -193,6 +227,6 @@ class ReportedBlock(Block):
         return report.cut(self.shown.getvalue() or self.printed(), self.settings.room).rstrip()
 
 
-def _stand_in(found: dict[str, Made]) -> str:
+def _stand_in(found: dict[str, Made]) -> str | None:
     """A block that would have set and printed only these."""
-    return sendable("\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items()))
+    return sendable("\n".join(f"{name} = {call}\nprint({name})" for name, call in found.items())) or None

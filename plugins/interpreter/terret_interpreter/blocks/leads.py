@@ -50,6 +50,16 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], 
                 return
 
 
+def for_unknown_names(calls: list[Made], readers: list[Any]) -> Iterator[Lead]:
+    """An id may be called something else, such as `isbn`. That is a mere chance, so this lead is never told."""
+    for call in filter(Made.found_nothing, calls):
+        match list(call.arguments.values()):
+            case [name] if call.error and _is_name(name):
+                searches = [f"{each.name}({name!r})" for each in readers if each.search_parameter]
+                yield Lead("", calls=searches[:_MOST_LEADS], wanted_value=name, missed_value=name)
+                return
+
+
 def for_compared_names(compared: list[tuple[str, str]], readers: list[Any], data: list[Any]) -> Iterator[Lead]:
     """Code may look for a name in a field that holds ids. `compared` has each such key, with the text looked for."""
     finders = {plain_name(parameter): finder for each in readers for parameter, finder in each.id_finders}
@@ -129,8 +139,9 @@ def for_filters(calls: list[Made], readers: list[Any], data: list[Any]) -> Itera
             continue
         value = call.arguments.get(function.search_parameter)
         if isinstance(value, str) and (getters := _getters(value, call.name, readers, data)):
+            # Of several getters, only the model can tell which one the request needs.
             fault = f"{value!r} is an id, and {call.name} takes a name."
-            yield Lead(fault, f"First print {' and '.join(getters[:2])}.", getters[:2])
+            yield Lead(fault, f"First print {' and '.join(getters[:2])}.", getters if len(getters) == 1 else [])
             return
         filters = [name for name, held in call.arguments.items() if held and not chooses_rows(name)]
         if not filters or call.name in fruitful:
@@ -194,7 +205,9 @@ def for_key(key: str, calls: list[Made], readers: list[Any], data: list[Any]) ->
     named_for_it = [call for name, call in written.items() if (words(key) - {"id"}) & words(name)]
     whole_rows = [written[each.name] for each in untried if each.name in written and _gives_whole_row(each)]
     if likely := named_for_it or whole_rows:
-        yield Lead(fault, f"If no other key will do, first print {' and '.join(likely[:2])}.", likely[:2], wanted_key=key)
+        yield Lead(
+            fault, f"If no other key will do, first print {' and '.join(likely[:2])}.", likely[:2], wanted_key=key
+        )
     else:
         yield Lead(fault)
 

@@ -1,6 +1,7 @@
 """Follows a lead for the model. A small one often ignores the advice to make a call, but it reads a result."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from .calls import Made
@@ -9,8 +10,42 @@ from .names import are_alike, plain_name
 from .samples import fields, is_empty, rows, sample
 
 
-def follow(lead: Lead, look: Callable[[str], Made | None]) -> list[Made]:
-    """The lead's calls that found something of use. `look` makes one, if it may."""
+@dataclass
+class Followed:
+    """A lead, and those of its calls that found something of use."""
+
+    lead: Lead
+    calls: list[Made]
+
+    def by_variable(self) -> dict[str, Made]:
+        return {f"{call.name}_result": call for call in self.calls}
+
+    def sole_row(self) -> str | None:
+        """If just one row has the value that was missed. A sample might leave that row out."""
+        match self._places():
+            case [(call, _, row)]:
+                return f"In {call}, the row with {self.lead.missed_value!r} is {sample(row, 300)}."
+        return None
+
+    def whereabouts(self) -> Iterator[str]:
+        """The one row that has the value that was missed, or else the one key that it is under."""
+        keys = {key for _, key, _ in self._places()}
+        if row := self.sole_row():
+            yield row
+        elif len(keys) == 1:
+            yield f"In these rows, {self.lead.missed_value!r} is under {keys.pop()!r}."
+
+    def _places(self) -> list[tuple[Made, Any, dict[Any, Any]]]:
+        value = self.lead.missed_value
+        if value is None:
+            return []
+        return [
+            (call, key, row) for call in self.calls for row in rows(call.data) for key in row if _has(row[key], value)
+        ]
+
+
+def follow(lead: Lead, look: Callable[[str], Made | None]) -> Followed | None:
+    """`look` makes one of the lead's calls, if it may."""
     useful = []
     for source in lead.calls:
         call = look(source)
@@ -18,7 +53,7 @@ def follow(lead: Lead, look: Callable[[str], Made | None]) -> list[Made]:
             useful.append(call)
             if lead.wanted_value is not None:
                 break
-    return useful
+    return Followed(lead, useful) if useful else None
 
 
 def _is_of_use(data: Any, lead: Lead) -> bool:
@@ -32,16 +67,3 @@ def _has(held: Any, wanted: Any) -> bool:
     if isinstance(held, str) and isinstance(wanted, str):
         return wanted.lower() in held.lower()
     return type(held) is type(wanted) and bool(held == wanted)
-
-
-def whereabouts(value: Any, calls: list[Made]) -> Iterator[str]:
-    """Where the value is in their results, since a sample may leave that row out."""
-    if value is None:
-        return
-    every_row = list(rows([call.data for call in calls]))
-    found = [(key, row) for row in every_row for key, held in row.items() if _has(held, value)]
-    keys = dict.fromkeys(key for key, _ in found)
-    if len(found) == 1 and len(every_row) > 2:
-        yield f"The row with {value!r} is {sample(found[0][1], 300)}."
-    elif len(found) > 1 and len(keys) == 1:
-        yield f"In these rows, {value!r} is under {found[0][0]!r}."

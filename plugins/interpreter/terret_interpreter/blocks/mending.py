@@ -5,6 +5,7 @@ Only code that was about to fail is affected, and only where it can have meant o
 
 import ast
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from .names import is_id, plain_name, words
@@ -17,11 +18,18 @@ _MOST_WRAPPERS = 4
 _LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
 
 
-def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], taken: dict[str, str]) -> None:
-    """`all_rows` gives the rows of a wrapper that the code takes for the whole list.
+@dataclass
+class Guesses:
+    """The keys that the code asked for and its data lacked, as far as it has run."""
 
-    As the code runs, `taken` gains each key that was taken to mean a longer one, with that one.
-    """
+    # Each one that was taken to mean a longer key, with that key.
+    shortened: dict[str, str] = field(default_factory=dict)
+    # Those that were taken to mean the list itself.
+    wrappers: set[str] = field(default_factory=set)
+
+
+def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], guesses: Guesses) -> None:
+    """`all_rows` gives the rows of a wrapper that the code takes for the whole list."""
 
     def whole_list(value: Any) -> Any:
         return all_rows(value) if is_wrapper(value) else value
@@ -30,11 +38,12 @@ def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], A
         try:
             return _item(value, key)
         except (KeyError, TypeError):
-            if key in _LIST_KEYS and (type(value) is list or _is_only_a_wrapper(value)):
+            if _is_name_of_list(key, value):
+                guesses.wrappers.add(key)
                 return whole_list(value)
             row = _innermost(value)
             if longer := _longer_key(row, key):
-                taken[key] = longer
+                guesses.shortened[key] = longer
                 return row[longer]
             raise
 
@@ -84,9 +93,15 @@ def id_in(found: Any, parameter: str) -> Any:
     return next(iter(_meant(row, parameter) or _meant(row, "id")), found)
 
 
-def _is_only_a_wrapper(value: Any) -> bool:
-    """A row may have one list in it too, but it also has an id."""
-    return is_wrapper(value) and not any(map(is_id, value))
+def _is_name_of_list(key: Any, value: Any) -> bool:
+    """The code unwraps a list that has no wrapper, or one whose wrapper calls it something else."""
+    if not isinstance(key, str):
+        return False
+    if type(value) is list:
+        lacks_it = all(type(row) is dict and not any(words(key) <= words(str(name)) for name in row) for row in value)
+        return lacks_it and (key in _LIST_KEYS or (key.endswith("s") and len(value) > 1))
+    # A row may have one list in it too, but it also has an id.
+    return key in _LIST_KEYS and is_wrapper(value) and not any(map(is_id, value))
 
 
 def _innermost(value: Any) -> Any:

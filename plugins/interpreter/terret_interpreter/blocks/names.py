@@ -23,3 +23,9 @@ def _stems(name: str) -> set[str]:
 
 def is_id(name: str) -> bool:
     return name.endswith(("Id", "ID")) or name.rpartition("_")[2] in ("id", "code", "key", "ref", "number", "no")
+
+
+def is_named(value: str, request: str) -> bool:
+    """The request has the value as whole words."""
+    phrase = value.replace("_", " ")
+    return 2 < len(phrase) <= len(request) and bool(re.search(rf"\b{re.escape(phrase)}\b", request, re.IGNORECASE))

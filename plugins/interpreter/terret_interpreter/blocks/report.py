@@ -4,15 +4,18 @@ import ast
 import difflib
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from .. import errors
 from .calls import HeldBack, Made, ToolError
-from .samples import categories, sample
+from .names import is_named
+from .samples import categories, rows, sample
 
 # A list or a dict that is longer than this is shown as a sample, so that the model computes on it and does not read it.
 SAMPLE_CHARACTERS = 450
 _MOST_SAMPLES = 4
+_MOST_ACTIONS = 8
 _LAST_NUMBER = re.compile(r"(?:^|[\s$€£])(-?[0-9]{1,15}(?:\.[0-9]+)?)$")
 
 
@@ -39,6 +42,21 @@ def about_column(output: str) -> Iterator[str]:
         yield f"(Sum: {round(sum(numbers), 6):.15g}. Largest: {largest}. Smallest: {smallest}.)"
 
 
+def about_series(printed: list[Any], request: str) -> Iterator[str]:
+    """The same goes for a run of numbers in a printed row that the request names."""
+    named = (
+        (name, row)
+        for row in rows(printed)
+        for name in row.values()
+        if isinstance(name, str) and is_named(name, request)
+    )
+    for name, row in islice(named, 2):
+        for key, held in row.items():
+            numbers = list(held.values()) if isinstance(held, dict) else held
+            if isinstance(numbers, list) and len(numbers) > 2 and all(type(each) in (int, float) for each in numbers):
+                yield f"(For {name!r}, the sum of {key!r} is {round(sum(numbers), 6):.15g}.)"
+
+
 def results(calls: list[Made], room: int) -> Iterator[str]:
     """The first result of each function."""
     first: dict[str, Made] = {}
@@ -51,6 +69,12 @@ def results(calls: list[Made], room: int) -> Iterator[str]:
 
 def result(call: Made, room: int) -> str:
     return cut(call.data, room // 2) if isinstance(call.data, str) else shown(call.data)
+
+
+def actions_done(calls: list[Made]) -> str:
+    named = ", ".join(map(str, calls[:_MOST_ACTIONS]))
+    rest = f" and {len(calls) - _MOST_ACTIONS} more" if len(calls) > _MOST_ACTIONS else ""
+    return f"Done, and not to be done again: {named}{rest}."
 
 
 def cause(error: BaseException, calls: list[Made]) -> str:
@@ -73,7 +97,12 @@ def failure(error: BaseException, code: str, calls: list[Made], offered: list[st
     if source and not isinstance(error, ToolError):
         yield f"This line failed: {source}"
     yield cause(error, calls)
-    if isinstance(error, NameError) and error.name and f"{error.name}(" not in source and f"{error.name}." not in source:
+    if (
+        isinstance(error, NameError)
+        and error.name
+        and f"{error.name}(" not in source
+        and f"{error.name}." not in source
+    ):
         yield f"No block has set `{error.name}`. Set it first, in the same block."
     elif isinstance(error, NameError | ImportError):
         yield _real_names(error, offered)
