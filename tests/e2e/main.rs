@@ -3,6 +3,7 @@
 mod a2a;
 mod app_files;
 mod approvals;
+mod block_help;
 mod block_reports;
 mod building;
 mod chat_and_cases;

@@ -62,13 +62,17 @@ class Block(Script):
         for (name, arguments), envelope in zip(calls, super().call(calls), strict=True):
             error = None if envelope["ok"] else ToolError(envelope["code"], envelope["error"])
             is_read_only = name in self.functions and self.functions[name].is_read_only
-            made.append(Made(name, arguments, envelope.get("data"), error, is_read_only))
+            made.append(self.second_try(Made(name, arguments, envelope.get("data"), error, is_read_only)))
         self.calls += made
         self.stop_if_going_round()
         for call in made:
             if call.error:
                 raise call.error
         return [call.data for call in made]
+
+    def second_try(self, call: Made) -> Made:
+        """The call, or a better one in its place."""
+        return call
 
     def arguments(self, name: str, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         """A signature shows an optional argument as `= None`, so that value means that it is left out."""
@@ -137,6 +141,7 @@ class Block(Script):
         reasons = [f"No key is {key!r}. The data has {longer!r}." for key, longer in self.guesses.shortened.items()]
         if all(call.is_read_only for call in self.calls) and any(map(self.is_new, self.calls)):
             reasons += [f"The data has no key {key!r}." for key in sorted(self.guesses.wrappers)]
+            reasons += self.guesses.second_tries[:1]
             reasons += doubts.rows_to_choose(self.tree, self.data(), self.settings.request)
         if reasons:
             self.fail(HeldBack(f"{actions[0]} was not called. {' '.join(reasons)}"))

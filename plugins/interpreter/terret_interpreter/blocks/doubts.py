@@ -23,6 +23,19 @@ def functions_called(tree: ast.Module) -> list[str]:
     return sorted({function.id for function in calls if isinstance(function, ast.Name)})
 
 
+def about_talk(tree: ast.Module) -> Iterator[str]:
+    """A model that prints a sentence of its own then takes it for a fact."""
+
+    def is_talk(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant(str(text))])):
+                return len(text.split()) > 3
+        return False
+
+    if tree.body and all(map(is_talk, tree.body)):
+        yield "Those are only your own words, and prove nothing. Call a function, or answer with no block."
+
+
 def about_values(tree: ast.Module, data: list[Any]) -> Iterator[str]:
     """The values that the block looks for, and that its data does not have."""
     compared = list(comparisons(tree))

@@ -2,39 +2,25 @@
 
 import ast
 import json
-from contextlib import suppress
 from itertools import chain
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from wit_world.imports import progress
 
 from .. import errors
-from ..script import Call
 from ..values import exact_json, sendable
-from . import definitions, doubts, leads, looking, paging, report
-from .block import NO_CODE, Block
-from .calls import Made, ToolError
+from . import definitions, doubts, leads, paging, report
+from .block import NO_CODE
+from .calls import Made
 from .leads import Lead
+from .looking import LookingBlock
 from .samples import is_empty
 
 # Output such as this is more often a wrong guess at the data than an answer.
 _NOTHING = {"", "0", "0.0", "0.00", "None", "[]", "{}", "False"}
-# The model did not ask for the calls that follow a lead, so they must not page through a huge list.
-_MOST_LOOKS = 10
 
 
-class ReportedBlock(Block):
-    # The block's own code has ended, and any further call is made for the model.
-    is_looking = False
-    calls_left = _MOST_LOOKS
-
-    def call(self, calls: list[Call]) -> list[Any]:
-        if self.is_looking:
-            if self.calls_left < len(calls):
-                raise ToolError("too_long")
-            self.calls_left -= len(calls)
-        return super().call(calls)
-
+class ReportedBlock(LookingBlock):
     def finish(self, answer: str | None) -> NoReturn:
         next_steps = self.leads(self.tree)
         doubted = self.doubts(self.tree, next_steps)
@@ -53,6 +39,7 @@ class ReportedBlock(Block):
             # The block chose its keys before the model had seen these, so it may have passed over the right one.
             parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
         parts += [f"({key!r} was read as {longer!r}.)" for key, longer in self.guesses.shortened.items()]
+        parts += list(dict.fromkeys(self.guesses.second_tries))[:2]
 
         only_read = all(call.is_read_only for call in self.calls)
         followed = self.follow(next_steps) if answer is None and only_read else None
@@ -132,6 +119,7 @@ class ReportedBlock(Block):
         reads_pages = any(call.name in paged for call in self.calls)
         found = [
             *map(str, next_steps),
+            *doubts.about_talk(tree),
             *doubts.about_counts(tree, self.calls, self.names),
             *doubts.about_values(tree, data),
             *doubts.about_filters(tree, data, self.settings.request),
@@ -156,29 +144,6 @@ class ReportedBlock(Block):
         """Said once, when the model first sees such a row."""
         return [str(lead) for lead in leads.for_chain(list(filter(self.is_new, self.calls)), self.holders())]
 
-    def follow(self, next_steps: list[Lead]) -> looking.Followed | None:
-        """The first lead whose calls found something."""
-        followed = (looking.follow(lead, self.look) for lead in next_steps)
-        return next(filter(None, followed), None)
-
-    def look(self, source: str) -> Made | None:
-        """Makes one of a lead's calls, unless the model has seen its result. It stays out of the block's own calls."""
-        name = source.removeprefix("all_pages(").partition("(")[0]
-        is_seen = any(source in block for block in self.settings.earlier_blocks)
-        if is_seen or name not in self.settings.free_to_call:
-            return None
-        self.functions |= {reader.name: reader for reader in self.settings.readers}
-        self.is_looking = True
-        own_calls, self.calls = self.calls, []
-        with suppress(Exception):
-            eval(source, {name: self.function(name), "all_pages": self.all_pages})
-        made, self.calls = self.calls, own_calls
-        is_whole = len(made) == 1 and made[0].is_gathered == source.startswith("all_pages(")
-        if not (is_whole and not made[0].error and exact_json(made[0].data)):
-            return None
-        made[0].source = source
-        return made[0]
-
     def holders(self) -> dict[int, str]:
         """The name of each variable, by the `id()` of its value."""
         return {id(self.names[name]): name for name in self.own_names()}
@@ -193,20 +158,6 @@ class ReportedBlock(Block):
         holders = self.holders()
         kept = list(first.values())[:3]
         return {holders.get(id(call.data), f"{call.name}_result"): self.with_every_page(call) for call in kept}
-
-    def with_every_page(self, call: Made) -> Made:
-        """Shown a first page, a small model works on it as if it were the list."""
-        count = len(paging.items_of(call.data) or [])
-        chose_rows = any(paging.chooses_rows(name) and value != 1 for name, value in call.arguments.items())
-        if call.is_gathered or chose_rows or not paging.has_more(call.data, 1, count):
-            return call
-        arguments = ", ".join(f"{name}={value!r}" for name, value in call.arguments.items())
-        whole = self.look(f"all_pages({call.name}({arguments}))")
-        if whole is None or len(whole.data) <= count:
-            return call
-        # No doubt is then raised about the pages that the block left unread.
-        self.calls = [whole if each is call else each for each in self.calls]
-        return whole
 
     def as_output(self, found: dict[str, Made]) -> list[str]:
         return ["Output:", *(report.result(call, self.settings.room) for call in found.values()), *self.reading()]

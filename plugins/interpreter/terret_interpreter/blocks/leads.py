@@ -43,7 +43,7 @@ def for_names(calls: list[Made], functions: dict[str, Any], readers: list[Any], 
     for call in filter(Made.found_nothing, calls):
         function = functions.get(call.name)
         for parameter, value in call.arguments.items():
-            if function and _is_name(value) and is_id(parameter):
+            if function and is_name(value) and is_id(parameter):
                 finder = dict(function.id_finders).get(parameter)
                 fault = f"{value!r} is a name, and {parameter} takes an id."
                 yield _how_to_find(fault, value, _ways_to_find(value, call.name, finder, readers), data)
@@ -54,7 +54,7 @@ def for_unknown_names(calls: list[Made], readers: list[Any]) -> Iterator[Lead]:
     """An id may be called something else, such as `isbn`. That is a mere chance, so this lead is never told."""
     for call in filter(Made.found_nothing, calls):
         match list(call.arguments.values()):
-            case [name] if call.error and _is_name(name):
+            case [name] if call.error and is_name(name):
                 searches = [f"{each.name}({name!r})" for each in readers if each.search_parameter]
                 yield Lead("", calls=searches[:_MOST_LEADS], wanted_value=name, missed_value=name)
                 return
@@ -64,10 +64,10 @@ def for_compared_names(compared: list[tuple[str, str]], readers: list[Any], data
     """Code may look for a name in a field that holds ids. `compared` has each such key, with the text looked for."""
     finders = {plain_name(parameter): finder for each in readers for parameter, finder in each.id_finders}
     for key, wanted in compared:
-        if not (is_id(key) and _is_name(wanted)):
+        if not (is_id(key) and is_name(wanted)):
             continue
         ids = [held for known, held in fields(data) if known == key]
-        if ids and not any(map(_is_name, ids)):
+        if ids and not any(map(is_name, ids)):
             ways = _ways_to_find(wanted, key, finders.get(plain_name(key)), readers)
             yield _how_to_find(f"{wanted!r} is a name, and {key!r} holds ids.", wanted, ways, data)
             return
@@ -89,7 +89,7 @@ def for_refusal(calls: list[Made], readers: list[Any]) -> Iterator[Lead]:
             return
 
 
-def _is_name(value: Any) -> bool:
+def is_name(value: Any) -> bool:
     return isinstance(value, str) and bool(value) and not any(letter.isdigit() for letter in value)
 
 
@@ -117,7 +117,7 @@ def _id_beside(name: str, data: list[Any]) -> str | None:
 def _ways_to_find(name: str, used_in: str, finder: str | None, readers: list[Any]) -> list[str]:
     """`used_in` is the function or the key that was given the name."""
     searches = {each.name: f"{each.name}({name!r})" for each in readers if each.search_parameter}
-    lists = {each.name: str(_unfiltered(each)) for each in readers if not _required(each)}
+    lists = {each.name: str(unfiltered(each)) for each in readers if not _required(each)}
     if finder in searches:
         return [searches[finder]]
     if finder in lists:
@@ -151,7 +151,7 @@ def for_filters(calls: list[Made], readers: list[Any], data: list[Any]) -> Itera
         if isinstance(value, str) and (by_id := _by_id(function, value, calls, data)):
             yield Lead(fault, f"First print {by_id}.", [str(by_id)])
             return
-        if everything := _unfiltered(function):
+        if everything := unfiltered(function):
             advice = f"Look at all the rows first: print({everything})"
             yield Lead(fault, advice, [everything], missed_value=call.arguments[filters[0]])
             return
@@ -168,7 +168,7 @@ def _by_id(search: Any, name: str, calls: list[Made], data: list[Any]) -> Made |
     return None
 
 
-def _unfiltered(function: Any) -> str | None:
+def unfiltered(function: Any) -> str | None:
     """The call that gives all of a function's rows, if it can do without an id."""
     required = _required(function)
     if required and required != [function.search_parameter]:
@@ -241,7 +241,7 @@ def _gives_whole_row(function: Any) -> bool:
 
 def _written(function: Any, calls: list[Made], data: list[Any]) -> str | None:
     """A call of the function, if the data has the one id that it needs, or if it needs none."""
-    if everything := _unfiltered(function):
+    if everything := unfiltered(function):
         return everything
     match _required(function):
         case [parameter]:

@@ -20,12 +20,14 @@ _LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
 
 @dataclass
 class Guesses:
-    """The keys that the code asked for and its data lacked, as far as it has run."""
+    """What the code got wrong and was let off, as far as it has run."""
 
-    # Each one that was taken to mean a longer key, with that key.
+    # Each key that was taken to mean a longer key, with that key.
     shortened: dict[str, str] = field(default_factory=dict)
     # Those that were taken to mean the list itself.
     wrappers: set[str] = field(default_factory=set)
+    # A sentence for each read that found nothing, and was made again in another way.
+    second_tries: list[str] = field(default_factory=list)
 
 
 def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], guesses: Guesses) -> None:
