@@ -134,6 +134,12 @@ fn the_first_page_that_a_failed_block_found_becomes_the_whole_list() {
 }
 
 #[test]
+fn a_result_that_a_lead_fetched_in_vain_does_not_count_as_seen() {
+    let blocks = ["get_boat('Dodo')", "print(search_boats('Tern')['found'][0]['state'])"];
+    play("go", &blocks).reports("search_boats(name='Tern') returned");
+}
+
+#[test]
 fn a_kept_page_is_not_taken_for_the_list() {
     play("go", &["page = list_calls()", "print([call['id'] for call in page['calls']])"]).reports("only one page");
 }

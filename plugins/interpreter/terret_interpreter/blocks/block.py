@@ -166,4 +166,8 @@ class Block(Script):
 
     def is_new(self, call: Made) -> bool:
         """The model has not seen a result of this function."""
-        return call.name in self.functions and self.functions[call.name].is_new
+        if call.name not in self.functions:
+            return False
+        # It may have been called only for a lead, or by a block that has left the history.
+        is_in_history = any(f"{call.name}(" in block for block in self.settings.earlier_blocks)
+        return self.functions[call.name].is_new or not (is_in_history or is_empty(call.data))
