@@ -98,6 +98,9 @@ final_answer([boat['id'], boat['name'], boat['dues'], len(search_boats()['found'
     play("go", &["print(get_boat('b1')['dues'])"]).reports("('dues' was read as 'dues_eur'.)");
     play("go", &["print(list_calls()['calls'][0]['pilot'])"]).reports("KeyError: 'pilot'");
     play("go", &["print(search_boats('')['found']['dues'])"]).reports("TypeError");
+    play("go", &["print(len(search_boats('')['found']['wrecks']))"]).reports("TypeError");
+    play("go", &["rows = [{'id': 1, 'tax': 9}, {'id': 2, 'before_tax': 90}]", "sum(row['tax'] for row in rows)"])
+        .reports("KeyError");
 }
 
 #[test]
@@ -146,9 +149,16 @@ fn a_kept_page_is_not_taken_for_the_list() {
 
 #[test]
 fn a_search_for_an_id_gives_its_row_and_a_name_stands_for_its_id_the_second_time() {
-    assert_eq!(answer_of(&["final_answer(search_boats('b4')['found'][0]['boat_name'])"]), "Auk");
-    assert_eq!(answer_of(&["print(search_boats('b9'))", "final_answer(search_boats('b9'))"]), json!({"found": []}));
-    assert_eq!(answer_of(&["get_boat('Gull')", "final_answer(get_boat('Gull')['boatId'])"]), "b3");
+    play("go", &["print(search_boats('b4')['found'][0]['boat_name'])"]).reports("Output:\nAuk");
+    play("go", &["get_boat('Gull')", "print(get_boat('Gull')['boatId'])"]).reports("Output:\nb3");
+}
+
+#[test]
+fn a_read_that_finds_nothing_is_left_so_where_the_block_may_count_on_that() {
+    assert_eq!(play("go", &["for boat in search_boats('b4')['found']:\n    bill(boat['boatId'])"]).times("bill"), 0);
+    let caught = "try:\n    get_boat('Gull')\nexcept ToolError:\n    final = 'none'";
+    assert_eq!(answer_of(&["get_boat('Gull')", caught, "final_answer(final)"]), "none");
+    play("go", &["print(get_boat('b2')['state'], len(search_boats('Dodo')['found']))"]).reports("Output:\naway 0");
 }
 
 #[test]
@@ -157,8 +167,9 @@ fn an_action_on_a_guess_is_held_back() {
     let played = play("Charge the moored boats.", &[every]);
     assert_eq!(played.reports("bill was not called.").reports("whose 'state' is 'moored'").times("bill"), 0);
     assert_eq!(play("Charge all the boats.", &[every]).times("bill"), 4);
+    assert_eq!(play("Charge the moored boats.", &[every, every]).times("bill"), 4);
     for guess in ["bill(get_boat('b1')['id'])", "bill(search_boats('')['hits'][0]['boatId'])"] {
-        assert_eq!(play("go", &[guess]).reports("bill was not called.").times("bill"), 0);
+        assert_eq!(play("go", &[guess]).reports("KeyError").times("bill"), 0);
     }
 }
 
@@ -174,6 +185,17 @@ fn a_block_that_has_just_acted_does_not_act_again() {
     assert_eq!(played.reports("They were not done a second time.").times("bill"), 1);
     assert_eq!(play("go", &["bill('b1')"; 4]).times("bill"), 1);
     assert_eq!(play("go", &["bill('b1')", "get_boat('b1')", "bill('b1')"]).times("bill"), 2);
+    let next = "bill(todo.pop())";
+    assert_eq!(answer_of(&["todo = ['b1', 'b2']", next, next, "final_answer(todo)"]), json!(["b1"]));
+}
+
+#[test]
+fn an_acting_block_that_a_limit_stopped_goes_on() {
+    let model = Mock::script([block("final_answer([bill(f'b{n}') for n in range(1, 5)])")]);
+    let app = port(&model, "limits.tool_calls = 3");
+    app.ask("go").exits(1);
+    app.configure("");
+    assert_eq!(app.terret(&["resume", "--json"]).exits(0).last()["answer"], json!(vec!["billed"; 4]));
 }
 
 #[test]

@@ -79,6 +79,7 @@ impl Run<'_> {
             // What the tool printed may hold the very thing that was taken out.
             returned.output.clear();
             returned.effects.report = None;
+            returned.effects.stand_in = None;
             returned.wrote.iter_mut().for_each(|(_, keys)| keys.clear());
             if returned.result.is_err() {
                 returned.effects = Effects::default();

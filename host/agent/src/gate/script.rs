@@ -70,7 +70,9 @@ impl Run<'_> {
         }
         for reader in readers {
             let Ok(tool) = self.harness.toolbox.resolve(&reader.name) else { continue };
-            let is_unguarded = self.policies_for_call(Stage::ToolCall, &tool.spec.name).await.is_empty();
+            let on_call = self.policies_for_call(Stage::ToolCall, &tool.spec.name).await;
+            let on_result = self.policies_for_call(Stage::ToolResult, &tool.spec.name).await;
+            let is_unguarded = on_call.is_empty() && on_result.is_empty();
             if is_unguarded && self.is_screened_no_more_than(std::slice::from_ref(reader)).await {
                 names.push(reader.name.clone());
             }

@@ -21,6 +21,8 @@ impl RunState {
             Err(failure) => format!("Error: {failure}"),
         });
         let has_failed = result.as_ref().is_err_and(|failure| failure.code != code::CANCELLED);
+        // One that a limit cut short has done neither, and will go on when the run is resumed.
+        let has_succeeded = result.is_ok();
         let call = block.written.clone();
         let stand_in = block.stand_in.clone();
         self.failed_blocks = match (has_failed, &stand_in) {
@@ -32,7 +34,7 @@ impl RunState {
         self.shows_findings = stand_in.is_some();
         let written = call.arguments_object();
         let written = written["code"].as_str().unwrap_or_default();
-        if !has_failed && !self.repeats_actions(written) {
+        if has_succeeded && !self.repeats_actions(written) {
             self.acting_block = self.step.has_started_calls.then(|| without_comments(written));
         }
         match stand_in {

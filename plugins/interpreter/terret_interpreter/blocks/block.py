@@ -5,10 +5,11 @@ import io
 from typing import Any
 
 from ..script import Call, Script
-from . import definitions, doubts, mending, paging, report
+from ..values import exact_json
+from . import definitions, doubts, guessing, mending, paging, report
 from .calls import HeldBack, Made, ToolError
 from .names import is_id
-from .samples import is_empty
+from .samples import is_empty, rows
 
 # A `while` loop that gets one result this many times in a row is taken to have no end.
 _MOST_REPEATS = 25
@@ -27,7 +28,11 @@ class Block(Script):
         self.printed_values: list[Any] = []
         # Each first page that was taken for its whole list, with that list.
         self.gathered: list[tuple[Any, Any]] = []
-        self.guesses = mending.Guesses()
+        # What to tell the model of the mistakes that it was let off, in order and once each.
+        self.notes: dict[str, None] = {}
+        self.may_act = any(map(self.is_action, self.functions))
+        self.has_acted = False
+        self.is_held_as_repeat = False
         self.given_values = {name: self.names[name] for name in self.given}
         self.builtins |= {"ToolError": ToolError, "all_pages": self.all_pages, "print": self.print}
 
@@ -39,7 +44,7 @@ class Block(Script):
                 raise NameError(f"{node.name}() exists already. Call it, and do not define it.")
         definitions.import_the_usual(self.tree, self.code, self.builtins)
         definitions.restore(self.settings.definitions, self.names)
-        mending.mend(tree, self.builtins, self.all_rows, self.guesses)
+        mending.mend(tree, self.builtins, self.all_rows, self.guess)
         super().execute(tree)
 
     def print(self, *values: Any, **options: Any) -> None:
@@ -118,33 +123,50 @@ class Block(Script):
 
     def all_rows(self, wrapper: Any) -> Any:
         """For code that takes a wrapper for the whole list. If it asked for no page, it meant them all."""
-        for page, rows in self.gathered:
+        for page, items in self.gathered:
             if page is wrapper:
-                return rows
+                return items
         call = next((call for call in reversed(self.calls) if call.data is wrapper), None)
-        rows = paging.items_of(wrapper) or []
+        items = paging.items_of(wrapper) or []
         may_read_on = call and call.is_read_only and not any(map(paging.chooses_rows, call.arguments))
-        if may_read_on and paging.has_more(wrapper, 1, len(rows)):
-            rows = self.all_pages(wrapper)
-            self.gathered.append((wrapper, rows))
-        return rows
+        if may_read_on and paging.has_more(wrapper, 1, len(items)):
+            items = self.all_pages(wrapper)
+            self.gathered.append((wrapper, items))
+        return items
+
+    def guess(self, value: Any, key: Any) -> list[Any]:
+        """What a key that the value lacks probably meant: a list of one value, or of none."""
+        if self.may_act or not isinstance(key, str):
+            return []
+        if guessing.is_name_of_list(key, value, self.settings.offered):
+            self.notes[f"(There is no key {key!r}, so the whole list was used.)"] = None
+            return [self.all_rows(value) if paging.is_wrapper(value) else value]
+        row = mending.innermost(value)
+        longer = guessing.longer_key(row, key)
+        if longer is None:
+            return []
+        note = f"({key!r} was read as {longer!r}.)"
+        # Where a row like it does have the key, this row has simply left it out.
+        if note not in self.notes and any(key in other and other.keys() & row.keys() for other in rows(self.data())):
+            return []
+        self.notes[note] = None
+        return [row[longer]]
 
     def stop_before_a_doubtful_action(self, calls: list[Call]) -> None:
         """A wrong read can be made again, but a wrong action cannot be taken back."""
         actions = [name for name, _ in calls if self.is_action(name)]
-        if not actions:
-            return
         # An app that marks no tool as read-only has not said which ones change things.
-        if self.settings.readers and self.settings.repeats_actions:
+        if self.has_acted or not actions or not self.settings.readers:
+            return
+        if self.settings.repeats_actions:
+            self.is_held_as_repeat = True
             self.print(_ALREADY_DONE)
             self.finish(None)
-        reasons = [f"No key is {key!r}. The data has {longer!r}." for key, longer in self.guesses.shortened.items()]
-        if all(call.is_read_only for call in self.calls) and any(map(self.is_new, self.calls)):
-            reasons += [f"The data has no key {key!r}." for key in sorted(self.guesses.wrappers)]
-            reasons += self.guesses.second_tries[:1]
-            reasons += doubts.rows_to_choose(self.tree, self.data(), self.settings.request)
-        if reasons:
-            self.fail(HeldBack(f"{actions[0]} was not called. {' '.join(reasons)}"))
+        # The model is then shown these results, so the same block is not held back twice.
+        if any(self.is_new(call) and not is_empty(call.data) and exact_json(call.data) for call in self.calls):
+            for question in doubts.rows_to_choose(self.tree, self.data(), self.settings.request):
+                self.fail(HeldBack(f"{actions[0]} was not called. {question}"))
+        self.has_acted = True
 
     def stop_if_going_round(self) -> None:
         latest = self.calls[-_MOST_REPEATS:]

@@ -55,8 +55,11 @@ def has_misspelt_value(tree: ast.Module, data: list[Any]) -> bool:
     """The block looks for a value that its data has only in another case."""
     compared = list(comparisons(tree))
     texts = texts_by_key(data) if compared else {}
-    held = ((wanted, texts.get(key, [])) for key, wanted in compared)
-    return any(wanted not in choices and wanted.lower() in map(str.lower, choices) for wanted, choices in held)
+    for key, wanted in compared:
+        spellings = {choice for choice in texts.get(key, []) if choice.lower() == wanted.lower()}
+        if spellings and not any((key, spelling) in compared for spelling in spellings):
+            return True
+    return False
 
 
 def about_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[str]:
@@ -67,7 +70,7 @@ def about_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[s
 def rows_to_choose(tree: ast.Module, data: list[Any], request: str) -> Iterator[str]:
     """As `about_filters`, for a block that has not acted on the rows yet."""
     for key, named in _ignored_filters(tree, data, request):
-        yield f"The request is only about the rows whose {key!r} is {named!r}."
+        yield f"Is the request only about the rows whose {key!r} is {named!r}? If so, take only those."
 
 
 def _ignored_filters(tree: ast.Module, data: list[Any], request: str) -> Iterator[tuple[str, str]]:

@@ -38,8 +38,7 @@ class ReportedBlock(LookingBlock):
         else:
             # The block chose its keys before the model had seen these, so it may have passed over the right one.
             parts += self.unprinted_results([call for call in self.calls if self.is_new(call) and call.is_read_only])
-        parts += [f"({key!r} was read as {longer!r}.)" for key, longer in self.guesses.shortened.items()]
-        parts += list(dict.fromkeys(self.guesses.second_tries))[:2]
+        parts += list(self.notes)[:4]
 
         only_read = all(call.is_read_only for call in self.calls)
         followed = self.follow(next_steps) if answer is None and only_read else None
@@ -48,6 +47,9 @@ class ReportedBlock(LookingBlock):
         if followed and (row := followed.sole_row()):
             # That row is what the block was after, so the rest of its work stands.
             parts += [followed.lead.fault, row]
+        elif followed and followed.lead.missed_value is not None and not list(followed.whereabouts()):
+            # The value is nowhere, so the block may have been right to find nothing.
+            parts += [*report.results(followed.calls, self.settings.room), *doubted]
         elif followed:
             found = self.discoveries() | followed.by_variable()
             parts = [*self.as_output(found), followed.lead.fault, *followed.whereabouts()]
@@ -63,6 +65,9 @@ class ReportedBlock(LookingBlock):
         values = {name: self.names[name] for name in self.own_names()}
         is_json = {name for name, text in variables if text} | (self.given.keys() - dict(variables).keys())
         defined = definitions.of(self.tree, values, is_json)
+        if self.is_held_as_repeat:
+            # It stopped half way, and what it had set by then may assume that its action was made.
+            variables, defined = [], []
         text = sendable("\n".join(filter(None, parts)) + remarks)
         printed = self.printed() + remarks
         self.end(progress.Step_Finished(progress.Finish(printed, variables, defined, answer, text, _stand_in(found))))
@@ -131,7 +136,7 @@ class ReportedBlock(LookingBlock):
     def about_actions(self, output: str) -> list[str]:
         """A model that is not told what it has done does it again, or says that it is done when it is not."""
         # An app that marks no tool as read-only has not said which ones change things.
-        if self.settings.repeats_actions or (output and not self.settings.readers):
+        if self.is_held_as_repeat or (output and not self.settings.readers):
             return []
         done = [call for call in self.calls if self.is_action(call.name) and not call.error]
         if done:

@@ -3,6 +3,7 @@
 A small model often ignores the advice to make a call, but it reads a result.
 """
 
+import ast
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -83,6 +84,13 @@ class LookingBlock(Block):
     def second_try(self, call: Made) -> Made:
         if self.is_looking or not (call.is_read_only and call.found_nothing() and len(call.arguments) == 1):
             return call
+        # Such code may be right to find nothing, and the model would not see the note before it had its effect.
+        if (
+            self.may_act
+            or "final_answer" in self.code
+            or any(isinstance(node, ast.Try) for node in ast.walk(self.tree))
+        ):
+            return call
         return self.searched_by_id(call) or self.fetched_by_name(call) or call
 
     def searched_by_id(self, call: Made) -> Made | None:
@@ -99,7 +107,7 @@ class LookingBlock(Block):
         if not matching:
             return None
         empty += matching
-        self.guesses.second_tries.append(f"({value!r} is an id, so {call.name} gave the rows that have it.)")
+        self.notes[f"({value!r} is an id, so {call.name} gave the rows that have it.)"] = None
         return call
 
     def fetched_by_name(self, call: Made) -> Made | None:
@@ -117,7 +125,7 @@ class LookingBlock(Block):
             found = followed.id_for(parameter) if followed else None
             arguments = {parameter: found}
             if found is not None and (again := self.look(f"{call.name}(**{arguments!r})")):
-                self.guesses.second_tries.append(f"({name!r} is a name, so its {parameter} {found!r} was used.)")
+                self.notes[f"({name!r} is a name, so its {parameter} {found!r} was used.)"] = None
                 return replace(again, source=None)
         return None
 

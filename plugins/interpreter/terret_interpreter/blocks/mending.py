@@ -1,55 +1,35 @@
-"""Lets a block look through the wrapper that an API puts around its data, and find a key that it has misnamed.
+"""Lets a block look through the wrapper that an API puts around its data, as small models often forget it.
 
 Only code that was about to fail is affected, and only where it can have meant one thing.
 """
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
-from .names import is_id, plain_name, words
+from .names import plain_name
 from .paging import is_wrapper, items_of
 
 _ITEM = "__item__"
 _ROWS = "__rows__"
 _MOST_WRAPPERS = 4
-# What models expect a wrapper to call its list.
-_LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
+
+# Given a value and a key that it lacks, a list of what was probably meant, or an empty one.
+Guess = Callable[[Any, Any], list[Any]]
 
 
-@dataclass
-class Guesses:
-    """What the code got wrong and was let off, as far as it has run."""
-
-    # Each key that was taken to mean a longer key, with that key.
-    shortened: dict[str, str] = field(default_factory=dict)
-    # Those that were taken to mean the list itself.
-    wrappers: set[str] = field(default_factory=set)
-    # A sentence for each read that found nothing, and was made again in another way.
-    second_tries: list[str] = field(default_factory=list)
-
-
-def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], guesses: Guesses) -> None:
-    """`all_rows` gives the rows of a wrapper that the code takes for the whole list."""
-
-    def whole_list(value: Any) -> Any:
-        return all_rows(value) if is_wrapper(value) else value
+def mend(tree: ast.Module, builtins: dict[str, Any], all_rows: Callable[[Any], Any], guess: Guess) -> None:
+    """`all_rows` gives the rows of a wrapper that the code takes for the whole list. `guess` is the last resort."""
 
     def item(value: Any, key: Any) -> Any:
         try:
             return _item(value, key)
         except (KeyError, TypeError):
-            if _is_name_of_list(key, value):
-                guesses.wrappers.add(key)
-                return whole_list(value)
-            row = _innermost(value)
-            if longer := _longer_key(row, key):
-                guesses.shortened[key] = longer
-                return row[longer]
+            if meant := guess(value, key):
+                return meant[0]
             raise
 
-    builtins |= {_ITEM: item, _ROWS: whole_list}
+    builtins |= {_ITEM: item, _ROWS: lambda value: all_rows(value) if is_wrapper(value) else value}
     ast.fix_missing_locations(_Mender().visit(tree))
 
 
@@ -91,22 +71,11 @@ def _is_read_as_row(name: str, code: ast.AST) -> bool:
 
 def id_in(found: Any, parameter: str) -> Any:
     """For a whole row, or a list of one, that was passed where its id is wanted."""
-    row = _innermost(found)
+    row = innermost(found)
     return next(iter(_meant(row, parameter) or _meant(row, "id")), found)
 
 
-def _is_name_of_list(key: Any, value: Any) -> bool:
-    """The code unwraps a list that has no wrapper, or one whose wrapper calls it something else."""
-    if not isinstance(key, str):
-        return False
-    if type(value) is list:
-        lacks_it = all(type(row) is dict and not any(words(key) <= words(str(name)) for name in row) for row in value)
-        return lacks_it and (key in _LIST_KEYS or (key.endswith("s") and len(value) > 1))
-    # A row may have one list in it too, but it also has an id.
-    return key in _LIST_KEYS and is_wrapper(value) and not any(map(is_id, value))
-
-
-def _innermost(value: Any) -> Any:
+def innermost(value: Any) -> Any:
     """What is inside the lists and dicts that hold nothing else."""
     for _ in range(_MOST_WRAPPERS):
         if type(value) not in (list, dict) or len(value) != 1:
@@ -116,19 +85,6 @@ def _innermost(value: Any) -> Any:
             break
         value = inner
     return value
-
-
-def _longer_key(row: Any, key: Any) -> str | None:
-    """The one key that has all of this key's words and more, as `full_name` has for `name`."""
-    if type(row) is not dict or not isinstance(key, str) or not words(key) or is_wrapper(row):
-        return None
-    # With `owner_id` for `owner`, the code would get an id where it expects the thing itself.
-    known = [name for name in row if isinstance(name, str) and is_id(name) == is_id(key)]
-    longer = [name for name in known if words(key) < words(name)]
-    if key == "id":
-        # A row's own id comes first, and any other is of something else.
-        return longer[0] if longer and longer[0] == next(iter(row)) else None
-    return longer[0] if len(longer) == 1 else None
 
 
 def _rows(value: Any) -> Any:

@@ -53,8 +53,12 @@ def about_series(printed: list[Any], request: str) -> Iterator[str]:
     for name, row in islice(named, 2):
         for key, held in row.items():
             numbers = list(held.values()) if isinstance(held, dict) else held
-            if isinstance(numbers, list) and len(numbers) > 2 and all(type(each) in (int, float) for each in numbers):
+            if isinstance(numbers, list) and len(numbers) > 2 and all(map(_is_amount, numbers)):
                 yield f"(For {name!r}, the sum of {key!r} is {round(sum(numbers), 6):.15g}.)"
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e15
 
 
 def results(calls: list[Made], room: int) -> Iterator[str]:
