@@ -143,6 +143,14 @@ fn a_result_that_a_lead_fetched_in_vain_does_not_count_as_seen() {
 }
 
 #[test]
+fn the_names_of_a_tables_columns_are_not_taken_for_its_rows() {
+    let code = "
+table = lambda rows: {'columns': ['id', 'a', 'b'], 'rows': rows}
+final_answer([all_pages(table([{'id': 1}])), all_pages(table([])), [row['id'] for row in table([{'id': 2}])]])";
+    assert_eq!(answer_of(&[code]), json!([[{"id": 1}], [], [2]]));
+}
+
+#[test]
 fn a_kept_page_is_not_taken_for_the_list() {
     play("go", &["page = list_calls()", "print([call['id'] for call in page['calls']])"]).reports("only one page");
 }

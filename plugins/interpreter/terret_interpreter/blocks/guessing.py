@@ -3,10 +3,8 @@
 from typing import Any
 
 from .names import is_id, words
-from .paging import is_wrapper
+from .paging import LIST_KEYS, is_wrapper
 
-# What models expect a wrapper to call its list.
-_LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
 _ROWS_LOOKED_AT = 3
 
 
@@ -14,14 +12,14 @@ def is_name_of_list(key: str, value: Any, functions: list[str]) -> bool:
     """The code unwraps a list that has no wrapper, or one whose wrapper calls it something else."""
     if type(value) is not list:
         # A row may have one list in it too, but it also has an id.
-        return key in _LIST_KEYS and is_wrapper(value) and not any(map(is_id, value))
+        return key in LIST_KEYS and is_wrapper(value) and not any(map(is_id, value))
     first_rows = value[:_ROWS_LOOKED_AT]
     if not all(type(row) is dict for row in first_rows):
         return False
     if any(words(key) <= words(str(name)) for row in first_rows for name in row):
         return False
     # `all_pages` takes the rows out of a wrapper that was named for them, as its function is.
-    return key in _LIST_KEYS or (key.endswith("s") and any(name.endswith(f"_{key}") for name in functions))
+    return key in LIST_KEYS or (key.endswith("s") and any(name.endswith(f"_{key}") for name in functions))
 
 
 def longer_key(row: Any, key: str) -> str | None:

@@ -10,6 +10,8 @@ from .names import plain_name
 
 Fetch = Callable[[dict[str, Any]], Any]
 
+# What a wrapper commonly calls its list.
+LIST_KEYS = {"data", "hits", "items", "matches", "records", "results", "rows"}
 _NUMBERS = {"page", "pagenumber", "pagenum"}
 _OFFSETS = {"offset", "skip", "startat"}
 _CURSORS = {"cursor", "pagetoken", "nexttoken", "nextpagetoken", "continuationtoken", "startcursor", "startingafter"}
@@ -30,18 +32,25 @@ def chooses_rows(parameter: str) -> bool:
 
 
 def items_of(page: Any) -> list[Any] | None:
-    """Its longest list, which may be inside a wrapper."""
+    """Its list of rows, which may be inside a wrapper. Of several lists, the likeliest."""
     if not isinstance(page, dict):
         return page if isinstance(page, list) else None
-    lists = [items for value in page.values() if (items := items_of(value)) is not None]
-    return max(lists, key=len, default=None)
+    return max(_lists_of_rows(page), key=len, default=None)
+
+
+def _lists_of_rows(page: dict[Any, Any]) -> list[list[Any]]:
+    """A page may also have lists that are not its rows, such as the names of its columns."""
+    lists = {key: items for key, value in page.items() if (items := items_of(value)) is not None}
+    of_dicts = [items for items in lists.values() if items and isinstance(items[0], dict)]
+    named_so = [items for key, items in lists.items() if key in LIST_KEYS]
+    return of_dicts or named_so or list(lists.values())
 
 
 def is_wrapper(value: Any) -> bool:
-    """A dict as JSON has them, with one list in it."""
+    """A dict as JSON has them, with one list of rows in it."""
     if type(value) is not dict or not all(isinstance(key, str) for key in value):
         return False
-    return sum(items_of(item) is not None for item in value.values()) == 1
+    return len(_lists_of_rows(value)) == 1
 
 
 def _facts(page: Any) -> dict[str, Any]:
