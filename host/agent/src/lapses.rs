@@ -31,8 +31,12 @@ pub(crate) fn find(text: &str, protocol: Protocol, state: &RunState, toolbox: &T
     let times = |lapse: &str| state.sent_back.iter().filter(|told| told.trim() == lapse.trim()).count();
     let in_form = in_form(text, &state.request, protocol).filter(|lapse| times(lapse) < 2);
     let in_substance = || {
+        let was_told_to_answer = state.failed_blocks >= prompts::MOST_FAILED_BLOCKS;
+        if protocol != Protocol::Code || was_told_to_answer {
+            return None;
+        }
         let lapse = in_substance(text, state).or_else(|| in_deed(text, state, toolbox));
-        lapse.filter(|lapse| protocol == Protocol::Code && times(lapse) == 0)
+        lapse.filter(|lapse| times(lapse) == 0)
     };
     in_form.or_else(in_substance).map(str::trim)
 }
@@ -95,8 +99,7 @@ fn is_promise(text: &str) -> bool {
 /// The reply says more than the blocks have shown.
 fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
     let gives_up = has_word(&text.to_lowercase().replace('’', "'"), REFUSALS);
-    let was_told_to_answer = state.failed_blocks >= prompts::MOST_FAILED_BLOCKS;
-    if was_told_to_answer || (state.failed_blocks > 0 && state.was_refused_a_call()) {
+    if state.failed_blocks > 0 && state.was_refused_a_call() {
         return None;
     }
     if state.failed_blocks > 0 && !state.shows_findings {
@@ -130,8 +133,7 @@ fn in_deed(text: &str, state: &RunState, toolbox: &Toolbox) -> Option<&'static s
     let actions = toolbox.actions();
     let has_tried = state.calls.values().any(|call| actions.iter().any(|action| action.spec.name == call.tool));
     let declines = has_word(&text.to_lowercase().replace('’', "'"), &format!("{REFUSALS}|no |none|nothing|already"));
-    let is_stuck = state.failed_blocks >= prompts::MOST_FAILED_BLOCKS;
-    if !has_read || has_tried || declines || is_stuck || text.trim_end().ends_with('?') {
+    if !has_read || has_tried || declines || text.trim_end().ends_with('?') {
         return None;
     }
     let is_ordered = actions.iter().any(|action| is_order_for(&state.request, &action.script_name));

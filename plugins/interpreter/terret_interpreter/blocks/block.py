@@ -104,7 +104,7 @@ class Block(Script):
             page = page(*positional, **named)
         first = next((call for call in reversed(self.calls) if call.data is page), None)
         if first is None:
-            if paging.has_more(page, 1, len(paging.items_of(page) or [])):
+            if paging.is_first_of_several(page):
                 raise TypeError("all_pages() needs the call itself inside it, as in all_pages(function(a=1))")
             return paging.gather(page, None, {}, None)
         if first.is_gathered or first.name not in self.functions:
@@ -129,7 +129,7 @@ class Block(Script):
         call = next((call for call in reversed(self.calls) if call.data is wrapper), None)
         items = paging.items_of(wrapper) or []
         may_read_on = call and call.is_read_only and not any(map(paging.chooses_rows, call.arguments))
-        if may_read_on and paging.has_more(wrapper, 1, len(items)):
+        if may_read_on and paging.is_first_of_several(wrapper):
             items = self.all_pages(wrapper)
             self.gathered.append((wrapper, items))
         return items

@@ -77,12 +77,16 @@ def _ignored_filters(tree: ast.Module, data: list[Any], request: str) -> Iterato
     """The block works through rows, and ignores the one kind of row that the request names."""
     keys_read = {_key_read(node) for node in ast.walk(tree)}
     texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    if not any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree)):
+    if not _has_loop(tree):
         return
     for key, choices in choices_by_key(data).items():
         named = [choice for choice in choices if is_named(choice, request)]
         if len(named) == 1 and key not in keys_read and named[0] not in texts:
             yield key, named[0]
+
+
+def _has_loop(tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree))
 
 
 def _key_read(node: ast.AST) -> str | None:
@@ -130,10 +134,10 @@ def about_pages(calls: list[Made], paged: dict[str, str]) -> Iterator[str]:
 
 def about_kept_pages(tree: ast.Module, kept: dict[str, Any]) -> Iterator[str]:
     """A variable from an earlier block may hold only the first page of a list."""
-    if not any(isinstance(node, ast.For | ast.comprehension) for node in ast.walk(tree)):
+    if not _has_loop(tree):
         return
     for name, value in kept.items():
-        if paging.is_wrapper(value) and paging.has_more(value, 1, len(paging.items_of(value) or [])):
+        if paging.is_wrapper(value) and paging.is_first_of_several(value):
             yield f"`{name}` is only one page of the list, which is not enough. Make its call again in all_pages()."
 
 

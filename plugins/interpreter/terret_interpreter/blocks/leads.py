@@ -5,6 +5,7 @@ as a right one, so none is given on a mere chance.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -214,8 +215,9 @@ def for_key(key: str, calls: list[Made], readers: list[Any], data: list[Any]) ->
 
 def for_chain(calls: list[Made], holders: dict[int, str]) -> Iterator[Lead]:
     """A row that was fetched by its id may hold the id of another of its kind. `holders` names variables by `id()`."""
+    times_called = Counter(call.name for call in calls)
     for call in calls:
-        is_alone = sum(other.name == call.name for other in calls) == 1
+        is_alone = times_called[call.name] == 1
         if not (call.is_read_only and is_alone and isinstance(call.data, dict) and len(call.arguments) == 1):
             continue
         [own] = call.arguments.values()

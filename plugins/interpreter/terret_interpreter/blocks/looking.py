@@ -71,7 +71,7 @@ class LookingBlock(Block):
         """Shown a first page, a small model works on it as if it were the list."""
         count = len(paging.items_of(call.data) or [])
         chose_rows = any(paging.chooses_rows(name) and value != 1 for name, value in call.arguments.items())
-        if call.is_gathered or chose_rows or not paging.has_more(call.data, 1, count):
+        if call.is_gathered or chose_rows or not paging.is_first_of_several(call.data):
             return call
         arguments = ", ".join(f"{name}={value!r}" for name, value in call.arguments.items())
         whole = self.look(f"all_pages({call.name}({arguments}))")

@@ -81,6 +81,11 @@ def has_more(page: Any, pages_read: int, items_read: int) -> bool | None:
     return None
 
 
+def is_first_of_several(page: Any) -> bool:
+    """Taken as a first page, it says that more follow."""
+    return bool(has_more(page, 1, len(items_of(page) or [])))
+
+
 def gather(page: Any, fetch: Fetch | None, arguments: dict[str, Any], parameter: str | None) -> Any:
     """The items of this page, which `arguments` fetched, and of later ones. What holds no list is given as it is."""
     gathered: list[Any] = []
