@@ -29,7 +29,8 @@ fn main() {
 
 fn embed() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=TERRET_GUESTS");
-    let (root, out) = (env::current_dir()?.join("../.."), PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()));
+    let root = env::current_dir()?.join("../..");
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let mut sources = sources(&root)?;
     let mut components = Vec::new();
     for name in names_in(&root.join("plugins"))?
@@ -51,10 +52,15 @@ fn embed() -> io::Result<()> {
     println!("cargo::rerun-if-changed={}", interpreter.display());
     println!("cargo::rustc-env=INTERPRETER_DIGEST={}", blake3::hash(&std::fs::read(interpreter)?));
     components.push("interpreter".into());
-    let sources = sources.iter().map(|path| (path.clone(), root.join(path)));
-    let files =
-        sources.chain(components.iter().map(|name| (format!("built/{name}.wasm"), built.join(format!("{name}.wasm")))));
-    let table = String::from_iter(files.map(|(name, path)| format!("({name:?}, include_bytes!({path:?})),\n")));
+    // From the crate's own folder, since checkouts that share a target folder also share this list.
+    let sources = sources
+        .iter()
+        .map(|path| (path.clone(), format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/../../\", {path:?})")));
+    let components = components
+        .iter()
+        .map(|name| (format!("built/{name}.wasm"), format!("{:?}", built.join(format!("{name}.wasm")))));
+    let table: String =
+        sources.chain(components).map(|(name, path)| format!("({name:?}, include_bytes!({path})),\n")).collect();
     std::fs::write(out.join("files.rs"), format!("&[{table}]"))
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use terret_core::ids::RunId;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, Store, StoreError, ThreadKey};
 use terret_store::{PostgresStore, SqliteStore};
@@ -39,15 +40,15 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
 
 fn record(seq: u64) -> Append {
     let opens = (seq == 1).then(|| Opening { direct: false, input: "h\0i".into(), started_at: 0 });
-    Append { run: "r".into(), seq, record: seq.to_string(), opens, ..Append::default() }
+    Append { run: RunId::new("r"), seq, record: seq.to_string(), opens, ..Append::default() }
 }
 
 /// Two openings of one store, as two hosts would have.
 async fn fences(first: Arc<dyn Store>, second: Arc<dyn Store>) {
     let thread = ThreadKey { owner: "user".into(), id: "t".into() };
     let mut old = first.claim(&thread).await.unwrap();
-    first.append(&old, record(1)).await.unwrap();
-    assert!(matches!(first.append(&old, record(3)).await, Err(StoreError::Superseded)));
+    first.append(&old, vec![record(1)]).await.unwrap();
+    assert!(matches!(first.append(&old, vec![record(3)]).await, Err(StoreError::Superseded)));
     assert!(matches!(first.claim(&thread).await, Err(StoreError::Busy)));
     assert!(matches!(second.claim(&thread).await, Err(StoreError::Busy)));
 
@@ -58,15 +59,15 @@ async fn fences(first: Arc<dyn Store>, second: Arc<dyn Store>) {
             claim => break claim.unwrap(),
         }
     };
-    assert!(matches!(first.append(&old, record(2)).await, Err(StoreError::Superseded)));
+    assert!(matches!(first.append(&old, vec![record(2)]).await, Err(StoreError::Superseded)));
     let (key, odd) = (
         StateKey { plugin: "p".into(), owner: None, thread: None },
         format!("\0{}", String::from_iter((0..9000).map(|n| n.to_string()))),
     );
     let lease = second.clone().lock_state(key.clone()).await.unwrap();
     let state = Some(StateChange { lease, writes: [(odd.clone(), Some("1".into()))].into() });
-    second.append(&new, Append { state, ..record(2) }).await.unwrap();
-    assert_eq!(first.records("r", 0).await.unwrap(), ["1", "2"]);
+    second.append(&new, vec![Append { state, ..record(2) }]).await.unwrap();
+    assert_eq!(first.records(&RunId::new("r"), 0).await.unwrap(), ["1", "2"]);
     assert_eq!(first.lock_state(key).await.unwrap().entries, [(odd, "1".into())].into());
 }
 
@@ -77,9 +78,9 @@ async fn checkpoints_beside_the_appends_lose_nothing_and_keep_nothing_that_was_d
     let claim = store.claim(&ThreadKey::default()).await.unwrap();
     let texts: Vec<_> = (1..=4500).map(|seq| format!("private {seq}")).collect();
     for (text, seq) in texts.iter().zip(1..) {
-        store.append(&claim, Append { record: text.clone(), ..record(seq) }).await.unwrap();
+        store.append(&claim, vec![Append { record: text.clone(), ..record(seq) }]).await.unwrap();
     }
-    assert_eq!(store.records("r", 0).await.unwrap(), texts);
+    assert_eq!(store.records(&RunId::new("r"), 0).await.unwrap(), texts);
     // The last append has just set a checkpoint going.
     store.delete(&claim).await.unwrap();
     assert!(!app.stored_bytes().contains("private"));
@@ -101,11 +102,11 @@ async fn an_append_needs_the_next_number_and_the_current_claim_in_either_store()
     let lease = store.clone().lock_state(key).await.unwrap();
     postgres.sql(&url, "UPDATE terret.states SET version = version + 1");
     let stale = Append {
-        run: "s".into(),
+        run: RunId::new("s"),
         state: Some(StateChange { lease, writes: [("k".into(), Some("2".into()))].into() }),
         ..record(1)
     };
-    assert!(matches!(store.append(&claim, stale).await, Err(StoreError::Superseded)));
+    assert!(matches!(store.append(&claim, vec![stale]).await, Err(StoreError::Superseded)));
 }
 
 fn named(name: &str, model: &Mock) -> App {

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::model::{Message, split_date};
-use terret_core::remote::Place;
+use terret_core::remote::RemoteTask;
 
-use crate::tools::is_named_in;
-use crate::values::Kept;
+use crate::tools::names::is_named_in;
+use crate::values::StoredValue;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Conversation {
     pub(crate) messages: Vec<Arc<Message>>,
-    pub(crate) variables: BTreeMap<String, Kept>,
+    pub(crate) variables: BTreeMap<String, StoredValue>,
     /// For the names that blocks have bound and that are not JSON, the Python that binds each again.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) definitions: BTreeMap<String, String>,
@@ -25,7 +25,7 @@ pub(crate) struct Conversation {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) specialists: BTreeMap<String, Conversation>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) remotes: BTreeMap<String, Place>,
+    pub(crate) remotes: BTreeMap<String, RemoteTask>,
     /// By remote specialist, a task whose end was never heard. It may still hold its context.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) abandoned: BTreeMap<String, String>,

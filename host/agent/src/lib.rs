@@ -1,28 +1,46 @@
-//! The loop and the gate. This crate knows no provider, database or sandbox.
+//! The rules of a run: the loop, the gate and the journal. This crate has no I/O, clock or lock.
 //!
-//! A run is its journal: `state` folds the records, `decide` picks the next action without I/O, and
-//! `driver` performs it and appends more. Resuming is therefore the same code as running.
+//! A [`Run`] is a state machine. It is given one thing that happened, and returns records to store and effects to
+//! perform. Its state is the fold of its records, so resuming a run is the same code as running it.
 
-mod compaction;
+#![expect(clippy::large_enum_variant, reason = "a stage is held once, so boxing its variants would save nothing")]
+
+mod agent;
+mod aside;
+mod closing;
+mod context;
 mod conversation;
-mod decide;
-mod driver;
+mod decision;
+mod effect;
+mod fold;
 mod gate;
-mod harness;
+mod halt;
 mod journal;
-mod lapses;
+mod lifecycle;
+mod planner;
 mod policies;
 mod preview;
 mod prompts;
+mod record;
+mod request;
+mod run;
+mod script;
 mod settings;
+#[cfg(test)]
+mod simulation;
 mod spans;
 mod state;
 mod tools;
-mod transcript;
 mod values;
 
-pub use harness::{Controls, Harness, Observer, Parts, RunError, Specialist, Start, Task};
-pub use journal::{History, Tail, Variable};
-pub use policies::Decision;
+pub use agent::{Agent, AgentParts, Specialist};
+pub use decision::{Decision, Decisions};
+pub use effect::{Caller, Command, Effect, EffectId, EffectResult, LiveEvents};
+pub use gate::permit::Permit;
+pub use journal::{Commit, Journal, Variable, base_of, exchange};
+pub use record::Task;
+pub use request::{Accepted, Refusal, Request};
+pub use run::{Input, Run};
 pub use settings::{Limits, Mode, Settings};
 pub use tools::{Tool, Toolbox};
+pub use values::{Deferred, StoredValue, Whole};

@@ -12,7 +12,7 @@ use crate::state::RunState;
 pub(crate) fn agent(name: &str, state: &RunState) -> Span {
     info_span!(
         target: SPANS, "agent", otel.name = format!("invoke_agent {name}"), gen_ai.operation.name = "invoke_agent",
-        gen_ai.agent.name = name, gen_ai.conversation.id = state.thread.id, terret.run = state.run,
+        gen_ai.agent.name = name, gen_ai.conversation.id = state.thread.id, terret.run = state.run.as_str(),
         terret.status = Empty, error.type = Empty, otel.status_code = Empty,
     )
 }

@@ -2,43 +2,51 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use terret_core::json;
-use terret_core::store::{Blob, Store, StoreError};
+use terret_core::ids::BlobHash;
+use terret_core::store::Blob;
 
 use crate::preview;
 
 /// Above this many bytes, an event carries a preview and a reference.
 pub(crate) const EVENT_BYTES: usize = 64 * 1024;
 
+/// A JSON value in a record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Kept {
+pub struct StoredValue {
     /// What a model may be shown: the value itself, or its preview.
     pub(crate) shown: Value,
     /// Says what the whole is, where `shown` is only a preview.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) preview_of: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) stored: Option<Stored>,
+    #[serde(rename = "stored", default, skip_serializing_if = "Option::is_none")]
+    pub(crate) blob: Option<BlobRef>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stored {
-    pub(crate) hash: String,
+pub(crate) struct BlobRef {
+    pub(crate) hash: BlobHash,
     pub(crate) bytes: usize,
+}
+
+/// Where the whole of a value is.
+pub enum Whole<'a> {
+    Inline(&'a Value),
+    Blob(&'a BlobHash),
 }
 
 /// How much of a value may go into a prompt.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct PromptBudget {
     /// A value of up to this many characters is shown whole.
     pub(crate) whole: usize,
     /// Extra bytes for the preview of a longer one, if it is prose.
     pub(crate) prose: usize,
 }
 
-impl Room {
+impl PromptBudget {
     /// For values that go into no prompt.
     pub(crate) const RECORD: Self = Self { whole: 2000, prose: 0 };
+    pub(crate) const UNLIMITED: Self = Self { whole: usize::MAX, prose: 0 };
 
     /// Long prose shares one allowance over a run, so that many articles cost little more than one.
     pub(crate) fn in_prompt(whole: usize, prose_shown: usize) -> Self {
@@ -47,31 +55,32 @@ impl Room {
 }
 
 pub(crate) fn blob_of(json: String) -> Blob {
-    Blob { hash: blake3::hash(json.as_bytes()).to_string(), json }
+    Blob { hash: BlobHash::new(blake3::hash(json.as_bytes()).to_string()), json }
 }
 
-impl Kept {
-    /// Adds to `blobs` whatever must be stored with the record that holds the result.
-    pub(crate) fn new(value: Value, room: Room, blobs: &mut Vec<Blob>) -> Self {
+impl StoredValue {
+    /// Adds to `blobs` whatever must be stored with the record that holds the value.
+    pub(crate) fn new(value: Value, budget: PromptBudget, blobs: &mut Vec<Blob>) -> Self {
         let json = value.to_string();
         let bytes = json.len();
-        let cut = bytes > room.whole && json.chars().count() > room.whole;
-        let stored = (cut || bytes > EVENT_BYTES).then(|| {
+        let is_cut = bytes > budget.whole && json.chars().count() > budget.whole;
+        let blob = (is_cut || bytes > EVENT_BYTES).then(|| {
             let blob = blob_of(json);
-            let stored = Stored { hash: blob.hash.clone(), bytes };
+            let reference = BlobRef { hash: blob.hash.clone(), bytes };
             blobs.push(blob);
-            stored
+            reference
         });
-        if cut {
+        if is_cut {
             let preview_of = Some(preview::describe(&value, bytes));
-            Self { shown: preview::shrink(&value, room.prose), preview_of, stored }
+            Self { shown: preview::shrink(&value, budget.prose), preview_of, blob }
         } else {
-            Self { shown: value, preview_of: None, stored }
+            Self { shown: value, preview_of: None, blob }
         }
     }
 
-    pub(crate) fn whole(value: Value) -> Self {
-        Self { shown: value, preview_of: None, stored: None }
+    /// A value that stays in its record, whatever its size.
+    pub(crate) fn inline(value: Value) -> Self {
+        Self { shown: value, preview_of: None, blob: None }
     }
 
     /// Such as "a list of 120 items, 20.0 KiB".
@@ -79,22 +88,34 @@ impl Kept {
         self.preview_of.clone().unwrap_or_else(|| preview::describe(&self.shown, self.shown.to_string().len()))
     }
 
-    pub(crate) async fn load_json(&self, store: &dyn Store) -> Result<String, StoreError> {
-        match &self.stored {
-            Some(Stored { hash, .. }) => store.blob(hash).await,
-            None => Ok(self.shown.to_string()),
+    pub fn whole(&self) -> Whole<'_> {
+        match &self.blob {
+            Some(BlobRef { hash, .. }) if self.preview_of.is_some() => Whole::Blob(hash),
+            _ => Whole::Inline(&self.shown),
         }
     }
 
-    pub(crate) async fn load(&self, store: &dyn Store) -> Result<Value, StoreError> {
-        match &self.stored {
-            Some(Stored { hash, .. }) if self.preview_of.is_some() => load(store, hash).await,
-            _ => Ok(self.shown.clone()),
+    /// The whole value, once the store has given it if need be.
+    pub(crate) fn deferred(&self) -> Deferred<Value> {
+        match self.whole() {
+            Whole::Inline(value) => Deferred::Ready(value.clone()),
+            Whole::Blob(hash) => Deferred::Needs(hash.clone(), Box::new(|value| value)),
         }
     }
 }
 
-pub(crate) async fn load<T: serde::de::DeserializeOwned>(store: &dyn Store, hash: &str) -> Result<T, StoreError> {
-    let parsed = json::parse_stored(&store.blob(hash).await?);
-    parsed.map_err(|error| StoreError::Failed(format!("the stored value {hash} is damaged: it {error}")))
+/// Something for a reader of the run, such as an event, which may hold a value that only the store has.
+pub enum Deferred<T> {
+    Ready(T),
+    /// The function makes it from the value that has this hash.
+    Needs(BlobHash, Box<dyn FnOnce(Value) -> T + Send + Sync>),
+}
+
+impl<T: 'static> Deferred<T> {
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U + Send + Sync + 'static) -> Deferred<U> {
+        match self {
+            Self::Ready(item) => Deferred::Ready(convert(item)),
+            Self::Needs(hash, build) => Deferred::Needs(hash, Box::new(|value| convert(build(value)))),
+        }
+    }
 }

@@ -10,25 +10,26 @@ use crate::envelope::Failure;
 use crate::event::Approval;
 
 /// A conversation with a remote agent, and a task in it, by that agent's own ids.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Place {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RemoteTask {
     pub context: Option<String>,
     pub task: Option<String>,
 }
 
 /// What a remote agent is told.
-pub enum Said {
+pub enum RemoteMessage {
     /// `depth` counts the delegations that led here, so that a cycle through other hosts ends.
     Task {
         text: String,
         variables: Map<String, Value>,
         depth: u32,
     },
-    Verdicts(Vec<PersonsVerdict>),
+    Decisions(Vec<RemoteDecision>),
 }
 
+/// A person's decision on an approval that a remote agent asked for.
 #[derive(Serialize, Deserialize)]
-pub struct PersonsVerdict {
+pub struct RemoteDecision {
     /// Without one, it covers every approval that is listed.
     pub id: Option<String>,
     pub approve: bool,
@@ -36,19 +37,19 @@ pub struct PersonsVerdict {
 }
 
 /// Where a remote agent stops.
-pub enum Heard {
+pub enum RemoteReply {
     Answer(Value),
     /// It needs to be told more.
     Question(String),
     Approvals(Vec<Approval>),
 }
 
-pub type Hearing = Pin<Box<dyn Future<Output = Result<Heard, Failure>> + Send>>;
+pub type PendingReply = Pin<Box<dyn Future<Output = Result<RemoteReply, Failure>> + Send>>;
 
 #[async_trait]
 pub trait RemoteAgent: Send + Sync {
     /// Returns as soon as the agent has taken the message, so that its task can be cancelled.
-    async fn send(&self, place: &Place, said: Said) -> Result<(Place, Hearing), Failure>;
+    async fn send(&self, to: &RemoteTask, message: RemoteMessage) -> Result<(RemoteTask, PendingReply), Failure>;
 
     /// Asks once, briefly, and ignores the reply.
     async fn cancel(&self, task: &str);

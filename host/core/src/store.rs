@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 
 use crate::event::Status;
+use crate::ids::{BlobHash, RunId};
 use crate::state::{StateChange, StateKey, StateLease};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
@@ -27,7 +28,7 @@ pub struct Claim {
     /// The thread's newest run.
     pub latest: Option<RunSummary>,
     /// The hash of the conversation as the last finished run left it.
-    pub checkpoint: Option<String>,
+    pub checkpoint: Option<BlobHash>,
     pub hold: Box<dyn Send + Sync>,
 }
 
@@ -56,6 +57,11 @@ impl RunSummary {
     pub fn new(run: String, thread: ThreadKey, status: Status, opening: Opening) -> Self {
         let Opening { direct, input, started_at } = opening;
         Self { run, thread: thread.id, user: thread.owner, status, direct, input, started_at }
+    }
+
+    #[doc(hidden)]
+    pub fn id(&self) -> RunId {
+        RunId::new(&self.run)
     }
 
     #[doc(hidden)]
@@ -99,14 +105,14 @@ pub type PluginStates = BTreeMap<String, BTreeMap<String, String>>;
 
 /// A value that is stored once in a thread, under the hash of its JSON.
 pub struct Blob {
-    pub hash: String,
+    pub hash: BlobHash,
     pub json: String,
 }
 
 /// One record, and what is committed with it or not at all.
 #[derive(Default)]
 pub struct Append {
-    pub run: String,
+    pub run: RunId,
     /// The record's place in its run, from 1. It must be the next one.
     pub seq: u64,
     pub record: String,
@@ -118,13 +124,13 @@ pub struct Append {
     pub input: Option<String>,
     pub status: Option<Status>,
     /// The hash of the thread's new checkpoint, which is among `blobs`.
-    pub checkpoint: Option<String>,
+    pub checkpoint: Option<BlobHash>,
     /// Whether the record must survive a power cut, and not only the death of the process.
     pub sync: bool,
 }
 
 /// Why the store could not do something.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("another run is using the thread")]
     Busy,
@@ -140,15 +146,16 @@ pub trait Store: Send + Sync {
     /// Takes a thread, creating it if it is new.
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError>;
 
-    async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError>;
+    /// Stores records in order. After an error, some of the first may be stored.
+    async fn append(&self, claim: &Claim, appends: Vec<Append>) -> Result<(), StoreError>;
 
     /// A run's records that follow the first `after`, in order.
-    async fn records(&self, run: &str, after: u64) -> Result<Vec<String>, StoreError>;
+    async fn records(&self, run: &RunId, after: u64) -> Result<Vec<String>, StoreError>;
 
     /// Completes when a run may have more records than these, and in any case before long.
-    async fn grown(&self, run: &str, records: u64);
+    async fn grown(&self, run: &RunId, records: u64);
 
-    async fn run(&self, run: &str) -> Result<Option<RunSummary>, StoreError>;
+    async fn run(&self, run: &RunId) -> Result<Option<RunSummary>, StoreError>;
 
     /// The newest runs first.
     async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, StoreError>;
@@ -174,14 +181,14 @@ pub trait Store: Send + Sync {
     }
 
     /// The JSON that has this hash.
-    async fn blob(&self, hash: &str) -> Result<String, StoreError>;
+    async fn blob(&self, hash: &BlobHash) -> Result<String, StoreError>;
 
     /// Waits until nobody else holds this state.
     async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError>;
 
     /// Asks whoever drives a run to end it.
-    async fn request_cancel(&self, run: &str) -> Result<(), StoreError>;
+    async fn request_cancel(&self, run: &RunId) -> Result<(), StoreError>;
 
     /// Completes once somebody has asked for that.
-    async fn cancel_requested(&self, run: &str);
+    async fn cancel_requested(&self, run: &RunId);
 }

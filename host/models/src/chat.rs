@@ -8,7 +8,7 @@ use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Pr
 use terret_core::stream::Payloads;
 
 use crate::endpoint::{Endpoint, within};
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 use crate::open_models::{self, Sieve};
 use crate::spans;
 use crate::wire::{Offers, Prompt, Wire};
@@ -35,7 +35,7 @@ impl Chat {
         request: &ModelRequest,
         prompt: &Prompt<'_>,
         on_delta: OnDelta<'_>,
-    ) -> Result<(Reply, Vec<Value>), Fault> {
+    ) -> Result<(Reply, Vec<Value>), ProviderError> {
         let mut response = loop {
             let mut body = self.wire.body(prompt);
             body.add(&self.endpoint.settings.extra);
@@ -50,7 +50,7 @@ impl Chat {
         while let Some(chunk) = within(self.endpoint.patience(received > 0), response.chunk()).await? {
             received += chunk.len();
             if received > RESPONSE_BYTES {
-                return Err(Fault::new(Kind::Rejected, "the reply is larger than 64 MiB"));
+                return Err(ProviderError::new(Kind::Rejected, "the reply is larger than 64 MiB"));
             }
             payloads.feed(&chunk).iter().try_for_each(|payload| decoder.feed(payload, &sifted))?;
             let sieve = sieve.lock().unwrap_or_else(PoisonError::into_inner);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::endpoint::send;
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 use crate::providers::Provider;
 use crate::settings::{Env, ModelSettings, SettingsError};
 
@@ -77,7 +77,11 @@ impl Credentials {
         matches!(&self.scheme, Scheme::Iam { url, .. } if url.scheme() == "https")
     }
 
-    pub(crate) async fn sign(&self, mut request: RequestBuilder, client: &Client) -> Result<RequestBuilder, Fault> {
+    pub(crate) async fn sign(
+        &self,
+        mut request: RequestBuilder,
+        client: &Client,
+    ) -> Result<RequestBuilder, ProviderError> {
         if let Scheme::Anthropic { version } = &self.scheme {
             request = request.header("anthropic-version", version);
         }
@@ -111,7 +115,7 @@ impl Credentials {
     }
 }
 
-async fn exchange(client: &Client, url: &Url, key: &str) -> Result<(String, Instant), Fault> {
+async fn exchange(client: &Client, url: &Url, key: &str) -> Result<(String, Instant), ProviderError> {
     let mut form = url.clone();
     form.query_pairs_mut()
         .clear()
@@ -125,11 +129,13 @@ async fn exchange(client: &Client, url: &Url, key: &str) -> Result<(String, Inst
         send(request.body(form.query().unwrap_or_default().to_owned()), IAM_PATIENCE).await.map_err(|fault| {
             // It answers a bad key with 400.
             let kind = if fault.kind == Kind::Rejected { Kind::BadKey } else { fault.kind };
-            Fault { kind, message: format!("at the token service, {}", fault.message), ..fault }
+            ProviderError { kind, message: format!("at the token service, {}", fault.message), ..fault }
         })?;
-    let grant: Value = serde_json::from_slice(&response.bytes().await.map_err(|error| Fault::from_transport(&error))?)
-        .unwrap_or_default();
-    let token = grant["access_token"].as_str().ok_or(Fault::new(Kind::Rejected, "the token service gave no token"))?;
+    let grant: Value =
+        serde_json::from_slice(&response.bytes().await.map_err(|error| ProviderError::from_transport(&error))?)
+            .unwrap_or_default();
+    let token =
+        grant["access_token"].as_str().ok_or(ProviderError::new(Kind::Rejected, "the token service gave no token"))?;
     let lifetime = Duration::from_secs(grant["expires_in"].as_u64().unwrap_or(3600).min(86_400));
     Ok((token.to_owned(), Instant::now() + lifetime * 3 / 4))
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use terret_core::model::{Delta, ModelError, OnDelta};
 
 use crate::credentials::Credentials;
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 use crate::providers::Provider;
 use crate::settings::{Env, ModelSettings, SettingsError};
 
@@ -76,20 +76,21 @@ impl Endpoint {
     }
 
     /// Gives the response only if its status is success.
-    pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, Fault> {
+    pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, ProviderError> {
         let is_secure = url.scheme() == "https" || self.credentials.needs_certificates();
-        let client = self
-            .client
-            .get_or_init(|| terret_http::client(is_secure).map_err(|error| Fault::from_transport(&error).message));
-        let client = client.as_ref().map_err(|cause| Fault::new(Kind::Unreachable, cause))?;
+        let client = self.client.get_or_init(|| {
+            terret_http::client(is_secure).map_err(|error| ProviderError::from_transport(&error).message)
+        });
+        let client = client.as_ref().map_err(|cause| ProviderError::new(Kind::Unreachable, cause))?;
         let post = || async {
-            let json = serde_json::to_vec(body).map_err(|error| Fault::new(Kind::Rejected, error.to_string()))?;
+            let json =
+                serde_json::to_vec(body).map_err(|error| ProviderError::new(Kind::Rejected, error.to_string()))?;
             let request = client.post(url.clone()).header(header::CONTENT_TYPE, "application/json").body(json);
             send(self.credentials.sign(request, client).await?, self.patience(false)).await
         };
         match post().await {
             // A token can be revoked, or expire early by the server's clock.
-            Err(Fault { kind: Kind::BadKey, .. }) if self.credentials.expire().await => post().await,
+            Err(ProviderError { kind: Kind::BadKey, .. }) if self.credentials.expire().await => post().await,
             response => response,
         }
     }
@@ -100,7 +101,7 @@ impl Endpoint {
         on_delta: OnDelta<'_>,
     ) -> Result<T, ModelError>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, ProviderError>>,
     {
         let mut attempts = 1;
         loop {
@@ -157,13 +158,16 @@ fn backoff(attempt: u32) -> Duration {
     (Duration::from_millis(250) * (1 << attempt)).mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 
-pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = reqwest::Result<T>>) -> Result<T, Fault> {
+pub(crate) async fn within<T>(
+    patience: Duration,
+    work: impl Future<Output = reqwest::Result<T>>,
+) -> Result<T, ProviderError> {
     let result =
-        tokio::time::timeout(patience, work).await.map_err(|_| Fault::passing("the server stopped sending"))?;
-    result.map_err(|error| Fault::from_transport(&error))
+        tokio::time::timeout(patience, work).await.map_err(|_| ProviderError::passing("the server stopped sending"))?;
+    result.map_err(|error| ProviderError::from_transport(&error))
 }
 
-pub(crate) async fn send(request: RequestBuilder, patience: Duration) -> Result<Response, Fault> {
+pub(crate) async fn send(request: RequestBuilder, patience: Duration) -> Result<Response, ProviderError> {
     let mut response = within(patience, request.send()).await?;
     if response.status().is_success() {
         return Ok(response);
@@ -174,5 +178,5 @@ pub(crate) async fn send(request: RequestBuilder, patience: Duration) -> Result<
     {
         body.extend_from_slice(&chunk);
     }
-    Err(Fault::from_response(response.status().as_u16(), response.headers(), &String::from_utf8_lossy(&body)))
+    Err(ProviderError::from_response(response.status().as_u16(), response.headers(), &String::from_utf8_lossy(&body)))
 }

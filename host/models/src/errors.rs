@@ -7,7 +7,7 @@ use serde_json::Value;
 
 /// Why one attempt gave no reply.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct ProviderError {
     pub(crate) kind: Kind,
     pub(crate) message: String,
     pub(crate) retry_after: Option<Duration>,
@@ -55,7 +55,7 @@ const OVERFLOW: &[&str] = &[
 /// Slips of the model that some servers report as errors. Another sample usually works.
 const MODEL_SLIPS: &[&str] = &["tool_use_failed", "error parsing tool call"];
 
-impl Fault {
+impl ProviderError {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), retry_after: None }
     }

@@ -3,7 +3,7 @@
 
 use terret_core::model::{Delta, OnDelta, Reply, ToolCall};
 
-use crate::errors::Fault;
+use crate::errors::ProviderError;
 use crate::text_protocol::parse;
 
 const THINK: [&str; 2] = ["<think>", "</think>"];
@@ -69,7 +69,7 @@ fn first_marker(text: &str, markers: &[&str]) -> (usize, bool) {
 }
 
 /// Fails, so that the model is asked again, where raw tokens leave no reply to be found.
-pub(crate) fn clean(reply: &mut Reply, has_tools: bool) -> Result<(), Fault> {
+pub(crate) fn clean(reply: &mut Reply, has_tools: bool) -> Result<(), ProviderError> {
     let text = std::mem::take(&mut reply.text);
     let mut text = match text.trim_start().strip_prefix(THINK[0]) {
         Some(thought) => thought.split_once(THINK[1]).map_or("", |(_, rest)| rest.trim_start()),
@@ -86,7 +86,7 @@ pub(crate) fn clean(reply: &mut Reply, has_tools: bool) -> Result<(), Fault> {
     } else if let Some((_, answer)) = text.rsplit_once("<|channel|>final<|message|>") {
         text = answer.split_once("<|").map_or(answer, |(answer, _)| answer);
     } else if is_raw && reply.calls.is_empty() && !reply.cut_off {
-        return Err(Fault::passing("the model wrote raw channel tokens in place of a reply"));
+        return Err(ProviderError::passing("the model wrote raw channel tokens in place of a reply"));
     } else if is_raw {
         text = "";
     }

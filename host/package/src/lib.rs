@@ -6,20 +6,20 @@ mod component;
 mod config_file;
 mod disk;
 pub mod examples;
+mod installed;
 mod kit;
 mod lock;
 mod manifest;
 mod origin;
 mod registry;
 pub mod scaffold;
-mod shelf;
 
 pub use component::Component;
+pub use installed::{InstalledPlugins, Proposal};
 pub use lock::Lock;
 pub use manifest::{Grant, Manifest};
 pub use origin::Origin;
 pub use registry::publish;
-pub use shelf::{Proposal, Shelf};
 
 /// Its first line is the cause, and any others are the remedy.
 #[derive(Debug, thiserror::Error)]

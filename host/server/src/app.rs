@@ -6,16 +6,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use terret_agent::Harness;
-use terret_core::model::ChatModel;
+use terret_runtime::{AgentLoader, LoadedAgent};
 
 /// One loading of an app.
 #[derive(Clone)]
 pub struct App {
-    pub harness: Arc<Harness>,
-    pub model: Arc<dyn ChatModel>,
-    /// What to set so that it has a model, if it has none.
-    pub lacks_model: Option<String>,
+    pub agent: LoadedAgent,
     /// The body of `GET /v1/app`.
     pub about: Arc<Value>,
     /// The plugins whose state users may see: those with tools, since a policy may hold what it kept back.
@@ -32,4 +28,18 @@ pub trait Apps: Send + Sync {
 
     /// With any change that has been made to its files.
     async fn latest(&self) -> App;
+}
+
+/// Gives the supervisor the agent of each loading.
+pub(crate) struct Loader(pub(crate) Arc<dyn Apps>);
+
+#[async_trait]
+impl AgentLoader for Loader {
+    fn current_agent(&self) -> LoadedAgent {
+        self.0.current().agent
+    }
+
+    async fn latest_agent(&self) -> LoadedAgent {
+        self.0.latest().await.agent
+    }
 }

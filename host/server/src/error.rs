@@ -7,8 +7,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use terret_agent::RunError;
 use terret_core::store::StoreError;
+use terret_runtime::RunError;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
@@ -73,6 +73,11 @@ impl From<RunError> for Refusal {
             RunError::NoSuchRun(_) => Self::not_found("run"),
             RunError::TooLarge => Self::new(StatusCode::PAYLOAD_TOO_LARGE, cause),
             RunError::Refused(_) => Self::bad_request(cause),
+            RunError::Conflict(_) => Self::conflict(cause),
+            RunError::NoSuchApproval => Self::not_found("approval"),
+            RunError::KeyReused => Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause),
+            RunError::Full => Self::new(StatusCode::TOO_MANY_REQUESTS, cause),
+            RunError::Unavailable(why) => Self::unavailable(why),
             RunError::Store(error) => error.into(),
         }
     }
@@ -88,6 +93,9 @@ impl IntoResponse for Refusal {
         (self.status, advice, Json(json!({"error": {"code": self.code(), "message": self.message}}))).into_response()
     }
 }
+
+/// A request's text is limited to 1 MiB. The rest is for its variables.
+pub(crate) const BODY_BYTES: usize = 4 << 20;
 
 /// A JSON body, whatever its content type says. An empty one is `{}`.
 pub(crate) struct Body<T>(pub(crate) T);

@@ -18,12 +18,11 @@ use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span};
 
 use crate::access::{self, Access, User};
-use crate::error::Refusal;
-use crate::runs::Runs;
-use crate::{Apps, a2a, agui, api, mcp, metrics, page, recovery};
+use crate::app::Apps;
+use crate::error::{BODY_BYTES, Refusal};
+use crate::state::Server;
+use crate::{a2a, agui, api, mcp, metrics, page};
 
-/// A request's text is limited to 1 MiB. The rest is for its variables.
-pub(crate) const BODY_BYTES: usize = 4 << 20;
 /// How long responses get to finish once the runs have.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
@@ -46,24 +45,26 @@ pub async fn serve(
     options: Options,
     stop: impl Future<Output = ()>,
 ) -> usize {
-    let (runs, closing) = (Runs::new(apps, options.max_runs), CancellationToken::new());
-    let routes = routes(runs.clone(), options.access.into())
+    let server = Server::new(apps, options.max_runs);
+    let closing = CancellationToken::new();
+    let routes = routes(server.clone(), options.access.into())
         .layer(middleware::from_fn_with_state(options.continue_trace, trace));
     // Events are small, and should not wait for one another.
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned());
-    let server = AbortOnDropHandle::new(tokio::spawn(server.into_future()));
-    let recovery = AbortOnDropHandle::new(tokio::spawn(recovery::watch(runs.clone())));
+    let serving = axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned());
+    let serving = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
+    let recovering = server.clone();
+    let recovery = AbortOnDropHandle::new(tokio::spawn(async move { recovering.runs.recover_runs().await }));
     stop.await;
     drop(recovery);
     // It still listens meanwhile, so that clients can follow and cancel those runs.
-    let _ = tokio::time::timeout(options.drain, runs.drain()).await;
+    let _ = tokio::time::timeout(options.drain, server.runs.drain()).await;
     closing.cancel();
-    let _ = tokio::time::timeout(LAST_WORDS, server).await;
-    runs.in_progress()
+    let _ = tokio::time::timeout(LAST_WORDS, serving).await;
+    server.runs.in_progress()
 }
 
-fn routes(runs: Arc<Runs>, access: Arc<Access>) -> Router {
+fn routes(server: Arc<Server>, access: Arc<Access>) -> Router {
     Router::new()
         .nest("/v1", api::routes())
         .route("/a2a", post(a2a::call))
@@ -72,8 +73,8 @@ fn routes(runs: Arc<Runs>, access: Arc<Access>) -> Router {
         .route("/mcp", any(mcp::over_http).layer(Extension(Arc::new(mcp::Endpoints::default()))))
         .route(
             "/metrics",
-            get(async |_: User, State(runs): State<Arc<Runs>>| {
-                ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], runs.metrics.render(runs.in_progress()))
+            get(async |_: User, State(server): State<Arc<Server>>| {
+                ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.render(server.runs.in_progress()))
             }),
         )
         .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], include_str!("api/openapi.json"))))
@@ -81,15 +82,15 @@ fn routes(runs: Arc<Runs>, access: Arc<Access>) -> Router {
         .fallback(page::file)
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(middleware::from_fn_with_state(access, access::guard))
-        .layer(middleware::from_fn_with_state(runs.clone(), count))
-        .with_state(runs)
+        .layer(middleware::from_fn_with_state(server.clone(), count))
+        .with_state(server)
 }
 
-async fn health(State(runs): State<Arc<Runs>>) -> Response {
-    if runs.is_draining() {
+async fn health(State(server): State<Arc<Server>>) -> Response {
+    if server.runs.is_draining() {
         return Refusal::unavailable("the server is shutting down").into_response();
     }
-    if !runs.history.0.is_up() {
+    if !server.history().store().is_up() {
         return Refusal::unavailable("the store cannot be reached").into_response();
     }
     Json(json!({"status": "ok"})).into_response()
@@ -110,9 +111,9 @@ async fn trace(State(continue_trace): State<ContinueTrace>, request: Request, ne
     response
 }
 
-async fn count(State(runs): State<Arc<Runs>>, request: Request, next: Next) -> Response {
+async fn count(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
     let response = next.run(request).await;
-    runs.metrics.count_response(route.as_ref().map_or("/", MatchedPath::as_str), response.status().as_str());
+    server.metrics.count_response(route.as_ref().map_or("/", MatchedPath::as_str), response.status().as_str());
     response
 }

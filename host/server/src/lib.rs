@@ -1,6 +1,6 @@
 //! Serves an app to programs and to people: the HTTP API, the open protocols and the web page.
 //!
-//! Every front end starts its runs through `runs`, and reads their events through `feed`.
+//! Every front end here only translates. The runtime's `Supervisor` starts the runs, and gives their events.
 
 mod a2a;
 mod access;
@@ -8,14 +8,12 @@ mod agui;
 mod api;
 mod app;
 mod error;
-mod feed;
 mod http;
 mod mcp;
 mod metrics;
 mod page;
-mod recovery;
-mod runs;
 mod sse;
+mod state;
 
 pub use access::Access;
 pub use app::{App, Apps};

@@ -9,15 +9,15 @@ use axum::http::{Method, Uri, header};
 use axum::response::{IntoResponse, Response};
 
 use crate::error::Refusal;
-use crate::runs::Runs;
+use crate::state::Server;
 
-pub(crate) async fn file(State(runs): State<Arc<Runs>>, method: Method, uri: Uri) -> Result<Response, Refusal> {
+pub(crate) async fn file(State(server): State<Arc<Server>>, method: Method, uri: Uri) -> Result<Response, Refusal> {
     let mut name =
         percent_encoding::percent_decode_str(uri.path().trim_start_matches('/')).decode_utf8_lossy().into_owned();
     if name.is_empty() || name.ends_with('/') {
         name += "index.html";
     }
-    let (own, kind) = (runs.apps.current().page, mime_guess::from_path(&name).first_or_octet_stream());
+    let (own, kind) = (server.apps.current().page, mime_guess::from_path(&name).first_or_octet_stream());
     let content = if !matches!(method, Method::GET | Method::HEAD) {
         None
     } else if own.is_dir() {

@@ -6,8 +6,7 @@ use axum::response::sse::{Event as Message, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures_util::{StreamExt, stream};
 use terret_core::event::Event;
-
-use crate::feed::Follower;
+use terret_runtime::Follower;
 
 /// The stream is pulled by the connection, so a slow reader holds up nothing but itself. If the store
 /// fails it just ends, and the client reconnects.

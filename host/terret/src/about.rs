@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use terret_agent::Harness;
+use terret_agent::Agent;
 use terret_core::policy::Rule;
 use terret_core::skill::Skill;
 
@@ -13,18 +13,18 @@ use crate::app::config::Config;
 
 pub(crate) fn describe(
     config: &Config,
-    harness: &Harness,
+    agent: &Agent,
     plugins: &[String],
     skills: &[Arc<Skill>],
     problems: &[Problem],
 ) -> Value {
-    let agents = harness
+    let agents = agent
         .toolbox()
         .listed()
         .filter_map(|tool| Some(json!({"name": tool.specialist()?, "description": tool.spec().description})));
     let (skills, mut seen) =
         (skills.iter().map(|skill| json!({"name": skill.name, "description": skill.description})), BTreeSet::new());
-    let tools = harness.every_tool().into_iter().filter(|tool| seen.insert(&tool.spec().name)).map(|tool| {
+    let tools = agent.every_tool().into_iter().filter(|tool| seen.insert(&tool.spec().name)).map(|tool| {
         let mut described = json!(tool.spec());
         described["source"] = tool.source().into();
         described
@@ -33,7 +33,7 @@ pub(crate) fn describe(
         let grants = config.plugins.get(name).cloned().unwrap_or_default().describe();
         json!({"name": name, "grants": grants})
     });
-    let policies = harness.policies().all.iter().map(|policy| {
+    let policies = agent.policies().all.iter().map(|policy| {
         let tools = match &policy.rule {
             Rule::Guide { tools, .. } | Rule::Approval { tools, .. } | Rule::Custom { tools: Some(tools), .. } => {
                 json!(tools)

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use terret_agent::{Harness, Task, Tool};
+use terret_agent::{Task, Tool};
+use terret_core::ids::RunId;
 use terret_core::model::ChatModel;
-
 use terret_policy::Matcher;
+use terret_runtime::{Controls, Harness};
 
 use crate::{AgentBuilder, Decision, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
 
@@ -45,12 +46,13 @@ impl Agent {
 
     /// Starts a run on the current Tokio runtime.
     pub fn start(&self, request: impl Into<Request>) -> Run {
-        let (harness, Request(start)) = (self.harness.clone(), request.into());
-        let model = match start.task {
+        let harness = self.harness.clone();
+        let Request(request) = request.into();
+        let model = match request.task {
             Task::Answer(_) => self.model().map(|model| model.chat),
             Task::Call { .. } => Ok(self.model_if_any()),
         };
-        Run::spawn(model, |controls| async move { harness.start(start, controls).await })
+        Run::spawn(model, |controls| async move { harness.start(request, controls).await })
     }
 
     /// Continues a run that was interrupted or has failed. One that is waiting lists its approvals again.
@@ -60,18 +62,21 @@ impl Agent {
 
     /// Answers what a run is waiting for, and continues it.
     pub fn decide(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Run {
-        let (harness, run, decisions) = (self.harness.clone(), run.to_owned(), Vec::from_iter(decisions));
+        let harness = self.harness.clone();
+        let run = RunId::new(run);
+        let decisions = Vec::from_iter(decisions);
         Run::spawn(Ok(self.model_if_any()), |controls| async move { harness.resume(&run, &decisions, controls).await })
     }
 
     /// As [`History::cancel`], but policies also see the calls that this cuts short.
     pub async fn cancel(&self, run: &str) -> Result<Outcome, Error> {
-        self.harness.cancel(run, &*self.model_if_any()).await.map_err(crate::error::from_run)
+        let controls = Controls::unattended(self.model_if_any());
+        self.harness.cancel(&RunId::new(run), controls).await.map_err(crate::error::from_run)
     }
 
     /// The app's tools, without the built-in ones.
     pub fn tools(&self) -> impl Iterator<Item = &ToolSpec> {
-        self.harness.toolbox().listed().map(Tool::spec)
+        self.harness.agent().toolbox().listed().map(Tool::spec)
     }
 
     /// Its stored runs.
@@ -98,7 +103,7 @@ impl Agent {
     /// Those problems, and the ones that would show only in use. It calls no chat model.
     pub async fn check(&self) -> Vec<Problem> {
         let embedder = self.matcher.prepare().await.err().map(Problem::error);
-        let schemas = self.harness.every_tool().into_iter().filter_map(Tool::schema_fault).map(Problem::error);
+        let schemas = self.harness.agent().every_tool().into_iter().filter_map(Tool::schema_error).map(Problem::error);
         let model = self.model.as_ref().err().map(Problem::warning);
         self.problems.iter().chain(&*self.notes).cloned().chain(schemas).chain(embedder).chain(model).collect()
     }

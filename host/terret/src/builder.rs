@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use terret_agent::{Harness, Tool};
+use terret_agent::Tool;
+use terret_runtime::Harness;
 
 use crate::app::assemble::{Assembled, Assembler};
 use crate::app::definition::Definition;
@@ -182,9 +183,9 @@ impl AgentBuilder {
             }
             (None, None) => History::temporary()?,
         };
-        let harness = Arc::new(Harness::new(parts, &history.runs.0));
+        let harness = Arc::new(Harness::new(terret_agent::Agent::new(parts), history.runs.store().clone()));
         Ok(Agent {
-            about: crate::about::describe(&app.config, &harness, &plugins, &skills, &findings.others).into(),
+            about: crate::about::describe(&app.config, harness.agent(), &plugins, &skills, &findings.others).into(),
             stateful: stateful.into(),
             page: app.layout.root.join("ui"),
             harness,

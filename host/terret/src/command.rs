@@ -14,9 +14,11 @@ pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {
 /// An agent as the server takes it.
 pub fn served(agent: &Agent) -> terret_server::App {
     terret_server::App {
-        harness: agent.harness.clone(),
-        model: agent.model_if_any(),
-        lacks_model: agent.model.as_ref().err().map(Error::to_string),
+        agent: terret_runtime::LoadedAgent {
+            harness: agent.harness.clone(),
+            model: agent.model_if_any(),
+            lacks_model: agent.model.as_ref().err().map(Error::to_string),
+        },
         about: agent.about.clone(),
         stateful: agent.stateful.clone(),
         page: agent.page.clone(),

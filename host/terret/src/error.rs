@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use terret_agent::RunError;
 use terret_core::store::StoreError;
+use terret_runtime::RunError;
 
 /// Why an agent could not be built, or a run could not be started or recorded.
 #[derive(Clone, Debug)]
@@ -89,10 +89,10 @@ impl std::error::Error for Error {}
 /// Not `From`, which would make the inner crates' errors part of the public API.
 pub(crate) fn from_run(error: RunError) -> Error {
     let kind = match error {
-        RunError::Busy(_) => ErrorKind::Busy,
-        RunError::NoSuchRun(_) => ErrorKind::NotFound,
-        RunError::TooLarge | RunError::Refused(_) => ErrorKind::Usage,
-        RunError::Store(_) => ErrorKind::Store,
+        RunError::Busy(_) | RunError::Full => ErrorKind::Busy,
+        RunError::NoSuchRun(_) | RunError::NoSuchApproval => ErrorKind::NotFound,
+        RunError::TooLarge | RunError::Refused(_) | RunError::Conflict(_) | RunError::KeyReused => ErrorKind::Usage,
+        RunError::Store(_) | RunError::Unavailable(_) => ErrorKind::Store,
     };
     Error::new(kind, error)
 }

@@ -37,7 +37,7 @@ impl Agent {
             if let Some(Doubt::Untested(why)) = &found.doubt {
                 return Err(Error::app(why));
             }
-            let policy = &self.harness.policies().all[found.policy];
+            let policy = &self.harness.agent().policies().all[found.policy];
             let (name, kind, score) = (policy.name.clone(), policy.rule.kind().into(), found.score.map(shown_score));
             Ok(Firing {
                 name,

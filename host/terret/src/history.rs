@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
+use terret_core::ids::{BlobHash, RunId};
 use terret_core::store::Store;
 use terret_store::SqliteStore;
 
@@ -18,7 +19,7 @@ use crate::{Error, ErrorKind, Event, Outcome, RunFilter, RunSummary};
 /// Lists, reads and cancels runs.
 #[derive(Clone)]
 pub struct History {
-    pub(crate) runs: terret_agent::History,
+    pub(crate) runs: terret_runtime::History,
     _temporary: Option<Arc<tempfile::TempDir>>,
 }
 
@@ -48,7 +49,7 @@ impl History {
     }
 
     pub(crate) fn of(store: Arc<dyn Store>) -> Self {
-        Self { runs: terret_agent::History(store), _temporary: None }
+        Self { runs: terret_runtime::History::new(store), _temporary: None }
     }
 
     pub(crate) fn temporary() -> Result<Self, Error> {
@@ -61,31 +62,32 @@ impl History {
     /// Deletes every thread whose newest run began longer ago than this and has ended. Gives their number.
     pub async fn prune(&self, older_than: Duration) -> Result<u64, Error> {
         let before = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(older_than);
-        self.runs.0.prune(before.as_millis() as i64).await.map_err(from_store)
+        self.runs.store().prune(before.as_millis() as i64).await.map_err(from_store)
     }
 
     /// The newest runs first.
     pub async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, Error> {
-        self.runs.0.runs(filter, limit).await.map_err(from_store)
+        self.runs.store().runs(filter, limit).await.map_err(from_store)
     }
 
     /// Where one run stands.
     pub async fn run(&self, run: &str) -> Result<RunSummary, Error> {
-        self.runs.summary(run).await.map_err(from_run)
+        self.runs.summary(&RunId::new(run)).await.map_err(from_run)
     }
 
     /// A run's events so far, without the live ones.
     pub async fn events(&self, run: &str) -> Result<Vec<Event>, Error> {
-        self.runs.events(run).await.map_err(from_run)
+        self.runs.events(&RunId::new(run)).await.map_err(from_run)
     }
 
     /// The whole of a value that an event gave only as a preview and a `ref`.
     pub async fn value(&self, run: &str, reference: &str) -> Result<Value, Error> {
-        self.runs.value(run, reference).await.map_err(from_run)
+        let value = self.runs.value(&self.run(run).await?, &BlobHash::new(reference)).await.map_err(from_store)?;
+        value.ok_or_else(|| Error::new(ErrorKind::Usage, format!("run {run} has no value `{reference}`")))
     }
 
     /// Ends a run, whichever process drives it. One that has ended already is left as it is.
     pub async fn cancel(&self, run: &str) -> Result<Outcome, Error> {
-        self.runs.cancel(run).await.map_err(from_run)
+        self.runs.cancel(&RunId::new(run)).await.map_err(from_run)
     }
 }

@@ -77,7 +77,7 @@ struct Team {
 impl ChatModel for Team {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
         // A request's agent is such as `scout#2/maps`, which has its caller's model unless it has its own.
-        let names: Vec<_> = request.agent.split('/').filter_map(|voice| voice.split('#').next()).collect();
+        let names: Vec<_> = request.agent.split('/').filter_map(|part| part.split('#').next()).collect();
         let own = (1..=names.len()).rev().find_map(|length| self.specialists.get(&names[..length].join("/")));
         own.map_or(&self.usual, |model| &model.chat).reply(request, on_delta).await
     }

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
-use terret_agent::{Controls, RunError, Start, Task};
+use terret_agent::Task;
 use terret_core::model::ChatModel;
+use terret_runtime::{Controls, RunError};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -15,7 +16,7 @@ use crate::app::files;
 use crate::{Error, ErrorKind, Event, Mode, Outcome, error};
 
 /// What a run is to do. Any string is one.
-pub struct Request(pub(crate) Start);
+pub struct Request(pub(crate) terret_agent::Request);
 
 impl Request {
     /// A user's request, in a new thread.
@@ -62,7 +63,7 @@ impl Request {
     }
 
     fn of(task: Task) -> Self {
-        Self(Start::new(task, terret_core::store::LOCAL_USER))
+        Self(terret_agent::Request::new(task, terret_core::store::LOCAL_USER))
     }
 }
 

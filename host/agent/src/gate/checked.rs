@@ -1,9 +1,9 @@
-//! The gate's first stages, which need no I/O: resolve, coerce and validate.
+//! The gate's first stages: resolve, coerce and validate.
 
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
+use terret_core::ids::CallId;
 use terret_core::json;
-use terret_core::model::ToolCall;
 
 use super::coerce::coerce;
 use crate::tools::builtin::{Builtin, flatten_steps};
@@ -11,34 +11,29 @@ use crate::tools::{Tool, Toolbox};
 
 /// A call whose tool has been looked up and whose arguments have been checked.
 pub(crate) struct Checked<'a> {
-    pub(super) id: String,
+    pub(super) id: CallId,
     pub(super) name: String,
     pub(super) arguments: Value,
     /// The tool that it means, if there is one.
     pub(crate) tool: Option<&'a Tool>,
     /// Why it cannot run.
-    fault: Option<Failure>,
-}
-
-/// The id of the script or the delegation that made a call.
-pub(crate) fn parent_of(id: &str) -> Option<&str> {
-    id.rsplit_once('/').map(|(parent, _)| parent)
+    failure: Option<Failure>,
 }
 
 impl<'a> Checked<'a> {
-    pub(crate) fn new(call: &ToolCall, toolbox: &'a Toolbox) -> Self {
-        let mut checked = Self::of(&call.id, &call.name, &call.arguments, toolbox);
+    pub(crate) fn new(id: CallId, name: &str, arguments: &str, toolbox: &'a Toolbox) -> Self {
+        let mut checked = Self::of(id, name, arguments, toolbox);
         while checked.runnable().is_ok_and(|tool| tool.builtin() == Some(Builtin::CallTool)) {
-            let inner = &checked.arguments;
-            checked = Self::of(&call.id, &json::to_text(&inner["name"]), &inner["arguments"].to_string(), toolbox);
+            let inner = checked.arguments;
+            checked = Self::of(checked.id, &json::to_text(&inner["name"]), &inner["arguments"].to_string(), toolbox);
         }
-        if checked.script().is_some() && parent_of(&call.id).is_some() {
-            checked.fault = Some(Failure::new(code::BAD_INPUT, "A script cannot start another."));
+        if checked.script().is_some() && checked.id.parent().is_some() {
+            checked.failure = Some(Failure::new(code::BAD_INPUT, "A script cannot start another."));
         }
         checked
     }
 
-    fn of(id: &str, name: &str, arguments: &str, toolbox: &'a Toolbox) -> Self {
+    fn of(id: CallId, name: &str, arguments: &str, toolbox: &'a Toolbox) -> Self {
         let resolved = toolbox.resolve(name);
         let tool = resolved.as_ref().ok().copied();
         let (mut arguments, malformed) = match json::unwrap_arguments(arguments) {
@@ -49,7 +44,7 @@ impl<'a> Checked<'a> {
                 (arguments.into(), Some(failure))
             }
         };
-        let fault = resolved.err().or(malformed).or_else(|| {
+        let failure = resolved.err().or(malformed).or_else(|| {
             let tool = tool?;
             coerce(&mut arguments, &tool.spec.input_schema);
             if tool.builtin() == Some(Builtin::UpdatePlan) {
@@ -57,13 +52,13 @@ impl<'a> Checked<'a> {
             }
             tool.check_arguments(&arguments).err()
         });
-        Self { id: id.to_owned(), name: tool.map_or(name, |tool| &tool.spec.name).to_owned(), arguments, tool, fault }
+        Self { id, name: tool.map_or(name, |tool| &tool.spec.name).to_owned(), arguments, tool, failure }
     }
 
     /// The tool to run, or why the call cannot run.
     pub(super) fn runnable(&self) -> Result<&'a Tool, Failure> {
         let unknown = || Failure::new(code::UNKNOWN_TOOL, "There is no such tool.");
-        self.fault.clone().map_or_else(|| self.tool.ok_or_else(unknown), Err)
+        self.failure.clone().map_or_else(|| self.tool.ok_or_else(unknown), Err)
     }
 
     /// Its code, if it is a script.

@@ -1,106 +1,140 @@
-//! A delegation to an agent elsewhere. It is a leaf call, except that it can stop for that agent's approvals.
+//! A delegation to an agent on another host. It is like any tool's call, except that it can stop for that agent's
+//! approvals.
 
-use futures_util::future::join_all;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use terret_core::envelope::{Failure, code};
-use terret_core::remote::{Heard, PersonsVerdict, Place, RemoteAgent, Said};
-use terret_core::tool::DELEGATE_TO;
+use terret_core::ids::CallId;
+use terret_core::remote::{RemoteAgent, RemoteDecision, RemoteMessage, RemoteReply, RemoteTask};
 
-use super::delegation::Delegated;
-use crate::driver::{Halt, Run};
-use crate::harness::Specialist;
-use crate::journal::record::{Record, Wait};
+use crate::context::Context;
+use crate::effect::{Effect, EffectId, EffectResult, wrong_result};
+use crate::halt::Halt;
+use crate::policies::approval;
+use crate::record::{Record, Wait};
 use crate::state::RemoteCall;
 
-impl Run<'_> {
-    pub(super) async fn delegate_away(
-        &self,
-        id: &str,
-        agent: &str,
-        remote: &dyn RemoteAgent,
-        text: String,
-        variables: Map<String, Value>,
-        depth: u32,
-    ) -> Delegated {
-        let (so_far, fresh) = {
-            let state = self.journal.state().await;
-            // A context takes one task at a time, so a delegation beside another begins its own.
-            let is_alone = state.earlier_calls(id).all(|call| call.result().is_some());
-            let fresh = state.conversation.remotes.get(agent).filter(|_| is_alone).cloned().unwrap_or_default();
-            (state.calls.get(id).and_then(|call| call.remote.clone()), fresh)
-        };
-        let (place, said) = match so_far {
-            Some(call) => (call.place.clone(), self.verdicts(id, agent, call).await?),
-            None => {
-                let abandoned = self.journal.state().await.conversation.abandoned.get(agent).cloned();
-                if let Some(task) = abandoned {
-                    remote.cancel(&task).await;
+pub(super) struct RemoteDelegation<'a> {
+    call: CallId,
+    name: &'a str,
+    agent: &'a dyn RemoteAgent,
+    /// The task to give, until it is sent.
+    message: Option<RemoteMessage>,
+    /// The agent's own ids for the conversation and the task.
+    task: RemoteTask,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Beginning,
+    /// An earlier task whose end was never heard may still hold the conversation.
+    CancellingAbandoned(EffectId),
+    Sending(EffectId),
+    AwaitingReply(EffectId),
+}
+
+impl<'a> RemoteDelegation<'a> {
+    pub(super) fn new(call: CallId, name: &'a str, agent: &'a dyn RemoteAgent, message: RemoteMessage) -> Self {
+        Self { call, name, agent, message: Some(message), task: RemoteTask::default(), stage: Stage::Beginning }
+    }
+
+    pub(super) fn advance(&mut self, context: &mut Context<'_, 'a>) -> Result<Result<Value, Failure>, Halt> {
+        loop {
+            self.stage = match self.stage {
+                Stage::Beginning => self.begin(context)?,
+                Stage::CancellingAbandoned(id) => {
+                    context.result(id)?;
+                    self.send(context)
                 }
-                (fresh, Said::Task { text, variables, depth })
+                Stage::Sending(id) => {
+                    let EffectResult::Sent(sent) = context.result(id)? else { wrong_result() };
+                    if let Ok((task, _)) = &sent {
+                        self.task = task.clone();
+                    }
+                    // Also after a failure: it may have forgotten its task, and must not be sent that again.
+                    self.record(None, context);
+                    match sent {
+                        Ok((_, reply)) => Stage::AwaitingReply(context.perform(Effect::AwaitRemote(reply))),
+                        Err(failure) => return Ok(Err(failure)),
+                    }
+                }
+                Stage::AwaitingReply(id) => {
+                    let EffectResult::RemoteReplied(reply) = context.result(id)? else { wrong_result() };
+                    return match reply {
+                        Ok(reply) => self.take_reply(reply, context),
+                        Err(failure) => Ok(Err(failure)),
+                    };
+                }
             }
-        };
-        self.mark_started(id).await?;
-        let note = |place: &Place, waits| {
-            self.journal.append(Record::Remote { id: id.into(), agent: agent.into(), place: place.clone(), waits })
-        };
-        let (place, hearing) = match remote.send(&place, said).await {
-            Ok(taken) => taken,
-            // It may have forgotten its task, and must not be sent that again.
-            Err(failure) => return note(&place, None).await.map(|()| Err(failure)).map_err(Halt::from),
-        };
-        note(&place, None).await?;
-        match hearing.await {
-            Ok(Heard::Answer(answer)) => Ok(Ok(answer)),
-            Ok(Heard::Question(question)) => {
-                note(&place, Some(Wait::Input)).await?;
-                Ok(Err(Failure::new(
-                    code::INPUT_REQUIRED,
-                    format!("To reply, delegate to `{agent}` again. It asks: {question}"),
-                )))
+        }
+    }
+
+    fn begin(&mut self, context: &mut Context<'_, 'a>) -> Result<Stage, Halt> {
+        if let Some(so_far) = self.so_far(context) {
+            self.task = so_far.task.clone();
+            self.message = Some(self.decisions(so_far, context)?);
+            return Ok(self.send(context));
+        }
+        let state = context.state();
+        // A conversation takes one task at a time, so a delegation beside another begins its own.
+        let is_alone = state.earlier_calls(&self.call).all(|call| call.result().is_some());
+        self.task = state.conversation.remotes.get(self.name).filter(|_| is_alone).cloned().unwrap_or_default();
+        Ok(match state.conversation.abandoned.get(self.name).cloned() {
+            Some(task) => {
+                Stage::CancellingAbandoned(context.perform(Effect::CancelRemoteTasks(vec![(self.agent, task)])))
             }
-            Ok(Heard::Approvals(approvals)) => {
-                note(&place, Some(Wait::Approvals(approvals))).await?;
-                let call = self.journal.state().await.calls.get(id).and_then(|call| call.remote.clone());
-                self.verdicts(id, agent, call.unwrap_or_default()).await?;
+            None => self.send(context),
+        })
+    }
+
+    fn send(&mut self, context: &mut Context<'_, 'a>) -> Stage {
+        let message = self.message.take().expect("a delegation sends one message in a stretch of its run");
+        context.append_synced(Record::CallStarted { id: self.call.clone() });
+        Stage::Sending(context.perform(Effect::SendToRemote { agent: self.agent, to: self.task.clone(), message }))
+    }
+
+    fn take_reply(&self, reply: RemoteReply, context: &mut Context<'_, 'a>) -> Result<Result<Value, Failure>, Halt> {
+        match reply {
+            RemoteReply::Answer(answer) => Ok(Ok(answer)),
+            RemoteReply::Question(question) => {
+                self.record(Some(Wait::Input), context);
+                let error = format!("To reply, delegate to `{}` again. It asks: {question}", self.name);
+                Ok(Err(Failure::new(code::INPUT_REQUIRED, error)))
+            }
+            RemoteReply::Approvals(approvals) => {
+                self.record(Some(Wait::Approvals(approvals)), context);
+                self.decisions(self.so_far(context).unwrap_or_default(), context)?;
                 Err(Halt::Waiting)
             }
-            Err(failure) => Ok(Err(failure)),
         }
     }
 
-    /// Halts until a person has answered every one.
-    async fn verdicts(&self, id: &str, agent: &str, call: RemoteCall) -> Result<Said, Halt> {
-        let (mut verdicts, asked) = (Vec::new(), call.approvals.len());
-        for (number, mut approval) in call.approvals.into_iter().enumerate() {
+    /// Puts the agent's approvals to a person, and halts until every one is answered.
+    fn decisions(&self, so_far: RemoteCall, context: &mut Context<'_, 'a>) -> Result<RemoteMessage, Halt> {
+        let asked = so_far.approvals.len();
+        let mut decisions = Vec::new();
+        for (number, mut approval) in so_far.approvals.into_iter().enumerate() {
             let their_id = Some(approval.id.clone());
-            (approval.agent, approval.call) = (Some(agent.into()), Some(self.journal.state().await.full_id(id)));
-            match self.relay(format!("{id}/{}.{number}", call.round), approval).await {
-                Ok((approve, reason)) => verdicts.push(PersonsVerdict { id: their_id, approve, reason }),
-                Err(Halt::Waiting) => {}
-                Err(halt) => return Err(halt),
+            approval.agent = Some(self.name.into());
+            approval.call = Some(context.state().full_id(&self.call).to_string());
+            let key = self.call.child(format!("{}.{number}", so_far.round));
+            if let Some((approve, reason)) = approval::relay(key, approval, context) {
+                decisions.push(RemoteDecision { id: their_id, approve, reason });
             }
         }
-        if verdicts.len() == asked { Ok(Said::Verdicts(verdicts)) } else { Err(Halt::Waiting) }
+        if decisions.len() == asked { Ok(RemoteMessage::Decisions(decisions)) } else { Err(Halt::Waiting) }
     }
 
-    pub(super) async fn cancel_remote_tasks(&self) {
-        let tasks: Vec<_> = {
-            let state = self.journal.state().await;
-            let open = state.calls.values().filter(|call| call.result().is_none());
-            open.filter_map(|call| {
-                Some((
-                    self.harness.specialists.get(call.tool.strip_prefix(DELEGATE_TO)?)?,
-                    call.remote.as_ref()?.place.task.clone()?,
-                ))
-            })
-            .collect()
-        };
-        let mut cancellations = Vec::new();
-        for (specialist, task) in &tasks {
-            if let Specialist::Remote(remote) = specialist {
-                cancellations.push(remote.cancel(task));
-            }
-        }
-        join_all(cancellations).await;
+    fn so_far(&self, context: &Context<'_, 'a>) -> Option<RemoteCall> {
+        context.state().calls.get(&self.call)?.remote.clone()
+    }
+
+    fn record(&self, waits: Option<Wait>, context: &mut Context<'_, 'a>) {
+        context.append(Record::Remote {
+            id: self.call.clone(),
+            agent: self.name.into(),
+            task: self.task.clone(),
+            waits,
+        });
     }
 }

@@ -1,11 +1,9 @@
 //! Enforces an app's policies: on the request, around each call, and on the answer.
 
-mod admission;
-mod answer;
-mod approval;
-mod chain;
+pub(crate) mod admission;
+pub(crate) mod answer;
+pub(crate) mod approval;
+mod formatter;
+mod replacement;
+pub(crate) mod round;
 mod triggers;
-
-pub use approval::Decision;
-use chain::Screened;
-pub(crate) use chain::Subject;

@@ -4,9 +4,7 @@ use terret_core::event::PlanStep;
 use terret_core::model::{DATE_OPENING, Purpose};
 use terret_core::text::clip;
 
-use crate::settings::Settings;
-use crate::tools::Toolbox;
-use crate::values::Kept;
+use crate::values::StoredValue;
 
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
 pub(crate) const CHANGES_THINGS: &str = include_str!("changes_things.txt");
@@ -32,12 +30,12 @@ pub(crate) fn date(now_millis: i64) -> Option<String> {
 }
 
 /// Fixed for the life of an agent, as prompt caches need.
-pub(crate) fn system(settings: &Settings, toolbox: &Toolbox) -> String {
-    let (mut parts, skills) = (vec![settings.instructions.trim()], toolbox.skills.introduction());
-    if toolbox.listed().next().is_some() {
+pub(crate) fn system(instructions: &str, has_tools: bool, skills: Option<&str>) -> String {
+    let mut parts = vec![instructions.trim()];
+    if has_tools {
         parts.push(include_str!("tools.txt").trim());
     }
-    parts.extend(skills.as_deref());
+    parts.extend(skills);
     parts.join("\n\n")
 }
 
@@ -80,7 +78,7 @@ pub(crate) fn advice(text: &str) -> String {
 }
 
 /// The user's request, and the variables that came with it.
-pub(crate) fn request<'a>(text: &str, variables: impl IntoIterator<Item = (&'a String, &'a Kept)>) -> String {
+pub(crate) fn request<'a>(text: &str, variables: impl IntoIterator<Item = (&'a String, &'a StoredValue)>) -> String {
     variables.into_iter().fold(text.to_owned(), |text, (name, value)| match &value.preview_of {
         Some(whole) => format!("{text}\n\nThe variable {name} holds {whole}. A preview: {}", value.shown),
         None => format!("{text}\n\nThe variable {name} holds: {}", value.shown),

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
 pub(crate) const LOAD_SKILL: &str = "load_skill";
+/// Past this many, tools or skills are searched for instead of offered.
+pub(super) const MOST_OFFERED: usize = 40;
+pub(super) const MOST_FOUND: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Builtin {

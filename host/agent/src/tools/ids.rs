@@ -1,8 +1,7 @@
 //! Guesses, from names alone, which tool finds the ids that another takes. Small models pass a name for an id.
 
 use terret_core::tool::ToolSpec;
-
-use super::search::words;
+use terret_core::words::words;
 
 const SEARCH_WORDS: &str = "keyword name q query search term text title";
 

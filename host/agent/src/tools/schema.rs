@@ -6,72 +6,64 @@ use jsonschema::Validator;
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::text::clip;
+use terret_core::tool::ToolSpec;
 
-use super::Tool;
+type Compiled = OnceLock<Result<Validator, String>>;
 
 #[derive(Default)]
 pub(super) struct Schemas {
-    input: OnceLock<Result<Validator, String>>,
-    output: OnceLock<Result<Validator, String>>,
+    input: Compiled,
+    output: Compiled,
 }
 
-impl Tool {
-    /// What is wrong with the tool's schemas, if anything.
-    pub fn schema_fault(&self) -> Option<String> {
-        self.input_validator().err().or_else(|| self.output_validator()?.err()).map(|failure| failure.error)
+impl Schemas {
+    pub(super) fn error(&self, spec: &ToolSpec) -> Option<String> {
+        self.input(spec).err().or_else(|| self.output(spec)?.err()).map(|failure| failure.error)
     }
 
-    pub(crate) fn check_arguments(&self, arguments: &Value) -> Result<(), Failure> {
+    pub(super) fn check_arguments(&self, spec: &ToolSpec, arguments: &Value) -> Result<(), Failure> {
         if !arguments.is_object() {
             return Err(Failure::new(code::BAD_INPUT, "The arguments must be a JSON object of named values."));
         }
-        let Some(faults) = faults(self.input_validator()?, arguments) else { return Ok(()) };
-        let names = self.spec.parameters().collect::<Vec<_>>().join(", ");
+        let Some(violations) = violations(self.input(spec)?, arguments) else { return Ok(()) };
+        let names = spec.parameters().collect::<Vec<_>>().join(", ");
         let takes = if names.is_empty() { String::new() } else { format!(" Its arguments are: {names}.") };
-        Err(Failure::new(code::BAD_INPUT, format!("{faults}.{takes}")))
+        Err(Failure::new(code::BAD_INPUT, format!("{violations}.{takes}")))
     }
 
-    pub(crate) fn check_result(&self, data: &Value) -> Result<(), Failure> {
-        match self.output_validator().transpose()?.and_then(|validator| faults(validator, data)) {
-            Some(faults) => {
-                Err(Failure::new(code::BAD_OUTPUT, format!("The result breaks the tool's own schema: {faults}.")))
-            }
-            None => Ok(()),
-        }
+    pub(super) fn check_result(&self, spec: &ToolSpec, data: &Value) -> Result<(), Failure> {
+        let Some(validator) = self.output(spec).transpose()? else { return Ok(()) };
+        let Some(violations) = violations(validator, data) else { return Ok(()) };
+        Err(Failure::new(code::BAD_OUTPUT, format!("The result breaks the tool's own schema: {violations}.")))
     }
 
-    fn input_validator(&self) -> Result<&Validator, Failure> {
-        self.compiled(&self.schemas.input, &self.spec.input_schema, "input")
+    fn input(&self, spec: &ToolSpec) -> Result<&Validator, Failure> {
+        compile(&self.input, &spec.input_schema, "input", &spec.name)
     }
 
-    fn output_validator(&self) -> Option<Result<&Validator, Failure>> {
-        Some(self.compiled(&self.schemas.output, self.spec.output_schema.as_ref()?, "output"))
-    }
-
-    fn compiled<'a>(
-        &self,
-        cell: &'a OnceLock<Result<Validator, String>>,
-        schema: &Value,
-        which: &str,
-    ) -> Result<&'a Validator, Failure> {
-        let compiled = cell.get_or_init(|| jsonschema::validator_for(schema).map_err(|error| error.to_string()));
-        compiled.as_ref().map_err(|error| {
-            Failure::new(code::UNAVAILABLE, format!("The {which} schema of `{}` is not valid: {error}", self.spec.name))
-        })
+    fn output(&self, spec: &ToolSpec) -> Option<Result<&Validator, Failure>> {
+        Some(compile(&self.output, spec.output_schema.as_ref()?, "output", &spec.name))
     }
 }
 
+fn compile<'a>(cell: &'a Compiled, schema: &Value, which: &str, tool: &str) -> Result<&'a Validator, Failure> {
+    let compiled = cell.get_or_init(|| jsonschema::validator_for(schema).map_err(|error| error.to_string()));
+    compiled.as_ref().map_err(|error| {
+        Failure::new(code::UNAVAILABLE, format!("The {which} schema of `{tool}` is not valid: {error}"))
+    })
+}
+
 /// The first few ways in which a value breaks a schema, each with the field's name.
-pub(crate) fn faults(validator: &Validator, value: &Value) -> Option<String> {
+pub(crate) fn violations(validator: &Validator, value: &Value) -> Option<String> {
     if validator.is_valid(value) {
         return None;
     }
-    let faults = validator.iter_errors(value).take(4).map(|error| {
-        let fault = error.masked_with(clip(&error.instance().to_string(), 80).into_owned()).to_string();
+    let violations = validator.iter_errors(value).take(4).map(|error| {
+        let violation = error.masked_with(clip(&error.instance().to_string(), 80).into_owned()).to_string();
         match error.instance_path().as_str().strip_prefix('/') {
-            Some(field) => format!("`{}`: {fault}", field.replace('/', ".")),
-            None => fault,
+            Some(field) => format!("`{}`: {violation}", field.replace('/', ".")),
+            None => violation,
         }
     });
-    Some(faults.collect::<Vec<_>>().join("; "))
+    Some(violations.collect::<Vec<_>>().join("; "))
 }

@@ -1,28 +1,25 @@
 //! An agent's skills. Only their names and descriptions are in the prompt, and past a number not even those.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
-use terret_core::embed::Embedder;
 use terret_core::envelope::Failure;
 use terret_core::skill::Skill;
 use terret_core::text::{clip, nearest};
+use terret_core::words::spaced;
 
-use super::builtin::Builtin;
-use super::search::{Search, spaced};
-use super::{MOST_FOUND, MOST_OFFERED};
+use super::builtin::{Builtin, MOST_FOUND, MOST_OFFERED};
 
 /// A little over the specification's limit, which real skills pass.
 const DESCRIPTION_CHARACTERS: usize = 1200;
 
 pub(crate) struct Skills {
     all: Vec<Arc<Skill>>,
-    search: OnceLock<Search>,
 }
 
 impl Skills {
     pub(super) fn new(all: Vec<Arc<Skill>>) -> Self {
-        Self { all, search: OnceLock::new() }
+        Self { all }
     }
 
     pub(super) fn builtins(&self) -> &[Builtin] {
@@ -35,33 +32,30 @@ impl Skills {
 
     /// Their part of the system prompt.
     pub(crate) fn introduction(&self) -> Option<String> {
-        let line =
-            |skill: &Arc<Skill>| format!("\n- {}: {}", skill.name, clip(&skill.description, DESCRIPTION_CHARACTERS));
+        let line = |skill: &Arc<Skill>| format!("\n- {}: {}", skill.name, description(skill));
         match self.all.len() {
             0 => None,
-            1..=MOST_OFFERED => Some(
-                self.all
-                    .iter()
-                    .map(line)
-                    .fold(include_str!("../prompts/skills_listed.txt").trim().into(), |text: String, line| {
-                        text + &line
-                    }),
-            ),
+            1..=MOST_OFFERED => {
+                let list: String = self.all.iter().map(line).collect();
+                Some(format!("{}{list}", include_str!("../prompts/skills_listed.txt").trim()))
+            }
             _ => Some(include_str!("../prompts/skills_searched.txt").trim().into()),
         }
     }
 
-    pub(crate) async fn find(&self, query: &str, embedder: &dyn Embedder) -> Value {
-        let documents =
-            || self.all.iter().map(|skill| format!("{}: {}", spaced(&skill.name), skill.description)).collect();
-        let best = self.search.get_or_init(|| Search::new(documents())).best(&self.all, query, embedder).await;
-        let card = |skill: &Arc<Skill>| {
-            json!({
-                "name": skill.name,
-                "description": clip(&skill.description, DESCRIPTION_CHARACTERS),
-            })
-        };
-        json!({"skills": best.into_iter().take(MOST_FOUND).map(card).collect::<Value>()})
+    /// The text by which each is found. With few skills there is no search, and so none.
+    pub(crate) fn documents(&self) -> Vec<String> {
+        if self.all.len() <= MOST_OFFERED {
+            return Vec::new();
+        }
+        self.all.iter().map(|skill| format!("{}: {}", spaced(&skill.name), skill.description)).collect()
+    }
+
+    /// The data of a `find_skills` result, from the ranking of `documents`.
+    pub(crate) fn found(&self, ranking: &[usize]) -> Value {
+        let best = ranking.iter().take(MOST_FOUND).filter_map(|&position| self.all.get(position));
+        let card = |skill: &Arc<Skill>| json!({"name": skill.name, "description": description(skill)});
+        json!({"skills": best.map(card).collect::<Value>()})
     }
 
     pub(crate) fn load(&self, name: &str) -> Result<Value, Failure> {
@@ -74,14 +68,14 @@ impl Skills {
         Ok(loaded)
     }
 
-    pub(crate) async fn read(&self, name: &str, path: &str) -> Result<Value, Failure> {
-        self.named(name)?.folder.read(path).await.map(Value::String)
-    }
-
-    fn named(&self, name: &str) -> Result<&Skill, Failure> {
+    pub(crate) fn named(&self, name: &str) -> Result<&Skill, Failure> {
         self.all.iter().find(|skill| skill.name == name).map(|skill| &**skill).ok_or_else(|| {
             let guess = nearest(name, self.all.iter().map(|skill| skill.name.as_str())).unwrap_or_default();
             Failure::new("not_found", format!("There is no skill named `{}`. Did you mean `{guess}`?", clip(name, 100)))
         })
     }
+}
+
+fn description(skill: &Skill) -> String {
+    clip(&skill.description, DESCRIPTION_CHARACTERS).into_owned()
 }

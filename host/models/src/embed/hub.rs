@@ -10,7 +10,7 @@ use std::time::Duration;
 use reqwest::Url;
 
 use super::OnDownload;
-use crate::errors::Fault;
+use crate::errors::ProviderError;
 
 pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
 const STALL: Duration = Duration::from_secs(300);
@@ -64,7 +64,7 @@ impl HubModel {
             return Err("HF_HUB_OFFLINE is set".into());
         }
         let (transport, disk) =
-            (|error| Fault::from_transport(&error).message, |error: std::io::Error| error.to_string());
+            (|error| ProviderError::from_transport(&error).message, |error: std::io::Error| error.to_string());
         let hub = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
         let url = Url::parse(&format!("{}/{}/resolve/main/{file}", hub.trim_end_matches('/'), self.name))
             .map_err(|error| error.to_string())?;

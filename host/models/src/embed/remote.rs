@@ -7,7 +7,7 @@ use terret_core::embed::Embedder;
 
 use super::EmbeddingSettings;
 use crate::endpoint::Endpoint;
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 use crate::providers::Provider;
 use crate::settings::{Env, ModelSettings, SettingsError};
 
@@ -39,7 +39,7 @@ impl RemoteEmbedder {
             .map(Self)
     }
 
-    async fn attempt(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Fault> {
+    async fn attempt(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, ProviderError> {
         let response = self
             .0
             .post(
@@ -49,7 +49,8 @@ impl RemoteEmbedder {
             .await?;
         let body = crate::endpoint::within(self.0.patience(false), response.bytes()).await?;
         let vectors = serde_json::from_slice::<Vectors>(&body).ok().filter(|vectors| vectors.data.len() == texts.len());
-        let mut data = vectors.ok_or(Fault::new(Kind::Rejected, "it did not give one vector for each text"))?.data;
+        let mut data =
+            vectors.ok_or(ProviderError::new(Kind::Rejected, "it did not give one vector for each text"))?.data;
         data.sort_by_key(|vector| vector.index);
         Ok(data.into_iter().map(|vector| vector.embedding).collect())
     }

@@ -11,7 +11,7 @@ use terret_core::tool::ToolSpec;
 
 use super::{Body, Decoder, Prompt, Wire, ended_early, extend, filled, parse_payload, set, written};
 use crate::endpoint::Endpoint;
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 
 /// It requires a limit.
 const OUTPUT_TOKENS: u64 = 8192;
@@ -137,7 +137,7 @@ struct Events {
 }
 
 impl Decoder for Events {
-    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault> {
+    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), ProviderError> {
         let event = parse_payload(payload)?;
         let usage = event.get("usage").unwrap_or(&event["message"]["usage"]).as_object().into_iter().flatten();
         self.usage.extend(usage.filter_map(|(name, count)| Some((name.clone(), count.as_u64()?))));
@@ -160,11 +160,11 @@ impl Decoder for Events {
             "message_delta" => match event["delta"]["stop_reason"].as_str().unwrap_or_default() {
                 "max_tokens" => self.cut_off = true,
                 "model_context_window_exceeded" => {
-                    return Err(Fault::new(Kind::Overflow, "the reply reached the end of the window"));
+                    return Err(ProviderError::new(Kind::Overflow, "the reply reached the end of the window"));
                 }
-                "refusal" => return Err(Fault::new(Kind::Declined, "the model refused")),
+                "refusal" => return Err(ProviderError::new(Kind::Declined, "the model refused")),
                 reason @ ("pause_turn" | "schema_enforcement_failed") => {
-                    return Err(Fault::passing(format!("the reply ended with `{reason}`")));
+                    return Err(ProviderError::passing(format!("the reply ended with `{reason}`")));
                 }
                 _ => {}
             },
@@ -174,7 +174,7 @@ impl Decoder for Events {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault> {
+    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError> {
         let (mut reply, mut thinking) = (Reply { cut_off: self.cut_off, ..Reply::default() }, Vec::new());
         let count = |name: &str| self.usage.get(name).copied().unwrap_or(0);
         // Its own count of input leaves out what the cache held.

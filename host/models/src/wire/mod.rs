@@ -19,7 +19,7 @@ pub(crate) use offers::Offers;
 pub(crate) use prompt::Prompt;
 
 use crate::endpoint::Endpoint;
-use crate::errors::Fault;
+use crate::errors::ProviderError;
 use crate::providers::Provider;
 use crate::settings::{Api, Env, SettingsError};
 
@@ -38,9 +38,9 @@ pub(crate) trait Wire: Send + Sync {
 
 /// Builds one reply from the payloads of its stream.
 pub(crate) trait Decoder: Send {
-    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault>;
+    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), ProviderError>;
     /// The reply, and the reasoning that must go back with it. Fails unless the stream said that it is complete.
-    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault>;
+    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError>;
 }
 
 pub(crate) fn choose(endpoint: &Endpoint, env: Env<'_>) -> Result<Box<dyn Wire>, SettingsError> {
@@ -56,16 +56,16 @@ pub(crate) fn choose(endpoint: &Endpoint, env: Env<'_>) -> Result<Box<dyn Wire>,
 }
 
 /// Parses a payload, which may be an error that came after HTTP 200.
-fn parse_payload(payload: &str) -> Result<Value, Fault> {
-    let value: Value = serde_json::from_str(payload).map_err(|_| Fault::passing("the stream is not JSON"))?;
+fn parse_payload(payload: &str) -> Result<Value, ProviderError> {
+    let value: Value = serde_json::from_str(payload).map_err(|_| ProviderError::passing("the stream is not JSON"))?;
     if !value["error"].is_null() || !value["errors"].is_null() || value["type"] == "error" {
-        return Err(Fault::from_stream(payload));
+        return Err(ProviderError::from_stream(payload));
     }
     Ok(value)
 }
 
-fn ended_early() -> Fault {
-    Fault::passing("the stream ended before the reply did")
+fn ended_early() -> ProviderError {
+    ProviderError::passing("the stream ended before the reply did")
 }
 
 /// Sets a field, unless there is nothing to put in it. Providers refuse nulls.

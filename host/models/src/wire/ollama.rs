@@ -10,7 +10,7 @@ use super::{
     Body, Decoder, Invocation, Prompt, Wire, ended_early, filled, function, items, parse_payload, set, tokens, written,
 };
 use crate::endpoint::Endpoint;
-use crate::errors::Fault;
+use crate::errors::ProviderError;
 
 pub(super) struct Native;
 
@@ -99,7 +99,7 @@ struct Lines {
 }
 
 impl Decoder for Lines {
-    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault> {
+    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), ProviderError> {
         let line = parse_payload(payload)?;
         if let Some(thought) = filled(&line["message"]["thinking"]) {
             self.thinking += thought;
@@ -121,7 +121,7 @@ impl Decoder for Lines {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault> {
+    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError> {
         let Self { reply, thinking, complete } = *self;
         let thinking = Vec::from_iter((!thinking.is_empty()).then(|| thinking.into()));
         if complete { Ok((reply, thinking)) } else { Err(ended_early()) }

@@ -10,7 +10,7 @@ use terret_core::tool::ToolSpec;
 
 use super::{Body, Decoder, Prompt, Wire, ended_early, filled, items, parse_payload, set, tokens, written};
 use crate::endpoint::Endpoint;
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 
 #[derive(Default)]
 pub(super) struct Responses {
@@ -71,7 +71,7 @@ enum Item<'a> {
         output: &'a str,
     },
     #[serde(untagged)]
-    Said {
+    Text {
         role: &'a str,
         content: &'a str,
     },
@@ -82,10 +82,10 @@ enum Item<'a> {
 impl<'a> Item<'a> {
     fn of(message: &'a Message, reasoning: &'a [Value]) -> Vec<Self> {
         match message {
-            Message::User { text } => vec![Self::Said { role: "user", content: text }],
+            Message::User { text } => vec![Self::Text { role: "user", content: text }],
             Message::Tool { id, content, .. } => vec![Self::FunctionCallOutput { call_id: id, output: content }],
             Message::Assistant { text, calls, .. } => {
-                let said = (!text.is_empty()).then_some(Self::Said { role: "assistant", content: text });
+                let said = (!text.is_empty()).then_some(Self::Text { role: "assistant", content: text });
                 let calls = calls.iter().map(|call| Self::FunctionCall {
                     call_id: &call.id,
                     name: &call.name,
@@ -105,7 +105,7 @@ struct Events {
 }
 
 impl Decoder for Events {
-    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault> {
+    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), ProviderError> {
         if payload.trim() == "[DONE]" {
             return Ok(());
         }
@@ -121,7 +121,7 @@ impl Decoder for Events {
             }
             "response.output_item.done" => self.items.push(event["item"].clone()),
             "response.failed" => {
-                return Err(Fault::from_stream(&json!({"error": event["response"]["error"]}).to_string()));
+                return Err(ProviderError::from_stream(&json!({"error": event["response"]["error"]}).to_string()));
             }
             "response.completed" | "response.incomplete" => self.response = Some(event["response"].clone()),
             _ => {}
@@ -129,10 +129,10 @@ impl Decoder for Events {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault> {
+    fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError> {
         let response = self.response.ok_or_else(ended_early)?;
         if response["incomplete_details"]["reason"] == "content_filter" {
-            return Err(Fault::new(Kind::Declined, "its content filter stopped the reply"));
+            return Err(ProviderError::new(Kind::Declined, "its content filter stopped the reply"));
         }
         let output = if self.items.is_empty() { items(&response["output"]) } else { &self.items };
         let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);

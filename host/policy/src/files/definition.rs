@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use terret_core::json;
 use terret_core::text::slip_of;
 
-use super::node::{Content, Fault, Node};
+use super::node::{Content, Node, ParseError};
 use super::trigger::{Target, TriggerSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,8 +124,8 @@ impl Definition {
         body: &str,
         folder: Option<Kind>,
         file_name: &str,
-        warnings: &mut Vec<Fault>,
-    ) -> Result<Self, Fault> {
+        warnings: &mut Vec<ParseError>,
+    ) -> Result<Self, ParseError> {
         if !matches!(node.content, Content::Map(_) | Content::Null) {
             return node.fault("a policy must hold keys, such as `name: Refunds`");
         }
@@ -162,7 +162,7 @@ impl Definition {
 }
 
 /// Real files carry notes of their own, so only a key that was surely meant to count is an error.
-fn check_keys(node: &Node, kind: Kind, warnings: &mut Vec<Fault>) -> Result<(), Fault> {
+fn check_keys(node: &Node, kind: Kind, warnings: &mut Vec<ParseError>) -> Result<(), ParseError> {
     let known = || SHARED_KEYS.split(' ').chain(kind.own_keys().split(' '));
     for (key, value) in
         node.entries().iter().filter(|(key, _)| !known().any(|name| name == key) && node.get(key).is_some())
@@ -180,7 +180,7 @@ fn check_keys(node: &Node, kind: Kind, warnings: &mut Vec<Fault>) -> Result<(), 
     Ok(())
 }
 
-fn guard(node: &Node, text: String, name: &str) -> Result<Body, Fault> {
+fn guard(node: &Node, text: String, name: &str) -> Result<Body, ParseError> {
     let response = node.get("response").map(|response| response.get("content").unwrap_or(response));
     let refusal =
         response.map_or(text, |content| content.as_text("response").unwrap_or_else(|_| content.to_json().to_string()));
@@ -188,7 +188,7 @@ fn guard(node: &Node, text: String, name: &str) -> Result<Body, Fault> {
     Ok(Body::Guard { refusal, only_records: node.flag("allow_override")?.unwrap_or(false) })
 }
 
-fn steps(node: &Node) -> Result<Vec<Step>, Fault> {
+fn steps(node: &Node) -> Result<Vec<Step>, ParseError> {
     let mut steps = Vec::new();
     for (item, place) in node.items("steps").iter().zip(1..) {
         let Ok(instruction) = item.get("instruction").unwrap_or(item).as_text("instruction") else {
@@ -202,14 +202,14 @@ fn steps(node: &Node) -> Result<Vec<Step>, Fault> {
 }
 
 /// In a policy about tools, a trigger that names tools names more of them.
-fn targets(node: &Node, [tools, apps]: [&str; 2], triggers: &mut TriggerSet) -> Result<Targets, Fault> {
+fn targets(node: &Node, [tools, apps]: [&str; 2], triggers: &mut TriggerSet) -> Result<Targets, ParseError> {
     let mut targets = std::mem::take(&mut triggers.tools);
     targets.tools.extend(node.words(tools)?);
     targets.apps.extend(node.words(apps)?);
     Ok(targets)
 }
 
-fn guide(node: &Node, text: String, triggers: &mut TriggerSet) -> Result<Body, Fault> {
+fn guide(node: &Node, text: String, triggers: &mut TriggerSet) -> Result<Body, ParseError> {
     let mut targets = targets(node, ["target_tools", "target_apps"], triggers)?;
     if targets.is_empty() {
         targets.tools.push("*".into());
@@ -232,8 +232,8 @@ fn approval(
     text: String,
     name: &str,
     triggers: &mut TriggerSet,
-    warnings: &mut Vec<Fault>,
-) -> Result<Body, Fault> {
+    warnings: &mut Vec<ParseError>,
+) -> Result<Body, ParseError> {
     let targets = targets(node, ["required_tools", "required_apps"], triggers)?;
     if targets.is_empty() {
         return node.fault("an approval needs `required_tools` or `required_apps`");
@@ -246,7 +246,7 @@ fn approval(
     Ok(Body::Approval { message: message.unwrap_or(name.to_owned()), targets })
 }
 
-fn formatter(node: &Node, text: String) -> Result<Body, Fault> {
+fn formatter(node: &Node, text: String) -> Result<Body, ParseError> {
     let config = node.get("format_config");
     let text =
         config.map_or(text, |config| config.as_text("format_config").unwrap_or_else(|_| config.to_json().to_string()));
@@ -273,7 +273,7 @@ fn formatter(node: &Node, text: String) -> Result<Body, Fault> {
     })
 }
 
-fn custom(node: &Node) -> Result<Body, Fault> {
+fn custom(node: &Node) -> Result<Body, ParseError> {
     let Some(plugin) = node.text("plugin")? else {
         return node.fault("a custom policy needs `plugin`, the name of a component in plugins/");
     };

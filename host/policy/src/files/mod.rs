@@ -11,7 +11,7 @@ use terret_core::text::{line_at, slip_of};
 
 pub(crate) use definition::{Body, Definition, Targets};
 use definition::{FOLDERS, Kind};
-use node::{Fault, Node};
+use node::{Node, ParseError};
 
 /// One policy as it was written, and where.
 pub struct PolicyFile {
@@ -105,7 +105,7 @@ impl FolderReader<'_> {
         &mut self,
         path: &Path,
         kind: Option<Kind>,
-        parse: fn(&mut Self, &Path, &str, Option<Kind>) -> Result<(), Fault>,
+        parse: fn(&mut Self, &Path, &str, Option<Kind>) -> Result<(), ParseError>,
     ) {
         self.report.files.push(path.to_owned());
         let parsed = (self.read_text)(path)
@@ -113,7 +113,7 @@ impl FolderReader<'_> {
         self.report.errors.extend(parsed.err());
     }
 
-    fn markdown(&mut self, path: &Path, text: &str, kind: Option<Kind>) -> Result<(), Fault> {
+    fn markdown(&mut self, path: &Path, text: &str, kind: Option<Kind>) -> Result<(), ParseError> {
         let is_fence = |line: &str| line.trim_end() == "---";
         let lines: Vec<_> = text.lines().collect();
         let opening = lines.iter().position(|line| !line.trim().is_empty()).filter(|&first| is_fence(lines[first]));
@@ -137,7 +137,7 @@ impl FolderReader<'_> {
         self.define(path, &node, rest[closing + 1..].join("\n").trim(), kind)
     }
 
-    fn export(&mut self, path: &Path, text: &str, _: Option<Kind>) -> Result<(), Fault> {
+    fn export(&mut self, path: &Path, text: &str, _: Option<Kind>) -> Result<(), ParseError> {
         let export: Value =
             serde_json::from_str(text).map_err(|error| (error.line(), format!("this is not valid JSON ({error})")))?;
         let policies = match export.get("policies").unwrap_or(&export) {
@@ -162,7 +162,7 @@ impl FolderReader<'_> {
         Ok(())
     }
 
-    fn define(&mut self, path: &Path, node: &Node, body: &str, kind: Option<Kind>) -> Result<(), Fault> {
+    fn define(&mut self, path: &Path, node: &Node, body: &str, kind: Option<Kind>) -> Result<(), ParseError> {
         let (fallback_name, mut warnings) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
         let definition = Definition::read(node, body, kind, &fallback_name, &mut warnings)?;
         self.report.warnings.extend(warnings.into_iter().map(|fault| located(path, fault)));
@@ -171,7 +171,7 @@ impl FolderReader<'_> {
     }
 }
 
-fn located(path: &Path, (line, message): Fault) -> String {
+fn located(path: &Path, (line, message): ParseError) -> String {
     format!("{}:{line}: {message}", path.display())
 }
 

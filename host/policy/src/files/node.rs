@@ -25,11 +25,11 @@ pub(super) enum Content {
 }
 
 /// A line, and what is wrong there.
-pub(super) type Fault = (usize, String);
+pub(super) type ParseError = (usize, String);
 
 impl Node {
     /// `lines_before` is how many lines of the file come before the YAML.
-    pub(super) fn from_yaml(yaml: &str, lines_before: usize) -> Result<Self, Fault> {
+    pub(super) fn from_yaml(yaml: &str, lines_before: usize) -> Result<Self, ParseError> {
         let mut reader = Reader { parser: Parser::new_from_str(yaml), anchors: HashMap::new(), lines_before, bytes: 0 };
         Ok(reader.node(0)?.unwrap_or(Self { line: 1, content: Content::Null }))
     }
@@ -46,7 +46,7 @@ impl Node {
         Self { line, content }
     }
 
-    pub(super) fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
+    pub(super) fn fault<T>(&self, message: impl Into<String>) -> Result<T, ParseError> {
         Err((self.line, message.into()))
     }
 
@@ -70,11 +70,11 @@ impl Node {
             .map(|(_, node)| node)
     }
 
-    pub(super) fn text(&self, key: &str) -> Result<Option<String>, Fault> {
+    pub(super) fn text(&self, key: &str) -> Result<Option<String>, ParseError> {
         self.get(key).map(|node| node.as_text(key)).transpose()
     }
 
-    pub(super) fn as_text(&self, key: &str) -> Result<String, Fault> {
+    pub(super) fn as_text(&self, key: &str) -> Result<String, ParseError> {
         match &self.content {
             Content::Scalar { text, .. } => Ok(text.clone()),
             _ => self.fault(format!("`{key}` must be text; put it in quotes")),
@@ -90,12 +90,12 @@ impl Node {
         }
     }
 
-    pub(super) fn texts(&self, key: &str) -> Result<Vec<String>, Fault> {
+    pub(super) fn texts(&self, key: &str) -> Result<Vec<String>, ParseError> {
         self.items(key).iter().map(|item| item.as_text(key)).collect()
     }
 
     /// Keywords or names. One string in place of the list may hold several, with commas between.
-    pub(super) fn words(&self, key: &str) -> Result<Vec<String>, Fault> {
+    pub(super) fn words(&self, key: &str) -> Result<Vec<String>, ParseError> {
         match self.get(key).map(|node| &node.content) {
             Some(Content::Scalar { text, .. }) if text.contains(", ") => {
                 Ok(text.split(", ").map(|word| word.trim().to_owned()).collect())
@@ -104,14 +104,14 @@ impl Node {
         }
     }
 
-    pub(super) fn flag(&self, key: &str) -> Result<Option<bool>, Fault> {
+    pub(super) fn flag(&self, key: &str) -> Result<Option<bool>, ParseError> {
         let read = |node: &Self| {
             as_flag(&node.as_text(key)?).map_or_else(|| node.fault(format!("`{key}` must be true or false")), Ok)
         };
         self.get(key).map(read).transpose()
     }
 
-    pub(super) fn number(&self, key: &str) -> Result<Option<f64>, Fault> {
+    pub(super) fn number(&self, key: &str) -> Result<Option<f64>, ParseError> {
         let read = |node: &Self| match node.as_text(key)?.parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number),
             _ => node.fault(format!("`{key}` must be a number")),
@@ -120,7 +120,7 @@ impl Node {
     }
 
     /// The meaning of a key that takes one of a few words.
-    pub(super) fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Fault> {
+    pub(super) fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, ParseError> {
         let Some(node) = self.get(key) else { return Ok(None) };
         let word = node.as_text(key)?;
         match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim())) {
@@ -169,7 +169,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// The next node, or `None` at the end of whatever holds it.
-    fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, ParseError> {
         let (event, span) = match self.parser.next() {
             None => return Ok(None),
             Some(Ok(next)) => next,
@@ -221,7 +221,7 @@ impl Reader<'_> {
         Ok(Some(node))
     }
 
-    fn entries(&mut self, depth: usize) -> Result<Vec<(String, Node)>, Fault> {
+    fn entries(&mut self, depth: usize) -> Result<Vec<(String, Node)>, ParseError> {
         let (mut entries, mut seen) = (Vec::new(), std::collections::HashSet::new());
         while let Some(key) = self.node(depth)? {
             let name = key.as_text("a key")?;

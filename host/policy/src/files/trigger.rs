@@ -3,7 +3,7 @@
 use terret_core::text::nearest;
 
 use super::Targets;
-use super::node::{Content, Fault, Node};
+use super::node::{Content, Node, ParseError};
 use crate::triggers::fold;
 
 const DEFAULT_THRESHOLD: f64 = 0.7;
@@ -42,7 +42,7 @@ pub(crate) enum Target {
 }
 
 impl TriggerSet {
-    pub(super) fn read(policy: &Node, default_target: Target) -> Result<Self, Fault> {
+    pub(super) fn read(policy: &Node, default_target: Target) -> Result<Self, ParseError> {
         let mut set = Self { any: read_match(policy)?, ..Self::default() };
         let mut more_examples = policy.texts("intent_examples")?;
         for node in policy.items("triggers") {
@@ -69,7 +69,7 @@ impl TriggerSet {
         self.on_text.is_empty() && self.tools.is_empty() && !self.always
     }
 
-    fn read_map(&mut self, node: &Node, target: Target, more_examples: Vec<String>) -> Result<(), Fault> {
+    fn read_map(&mut self, node: &Node, target: Target, more_examples: Vec<String>) -> Result<(), ParseError> {
         refuse_unknown_keys(node, &MAP_KEYS)?;
         self.any |= read_match(node)?;
         self.always |= node.flag("always")?.unwrap_or(false);
@@ -83,7 +83,7 @@ impl TriggerSet {
         )
     }
 
-    fn read_entry(&mut self, node: &Node, target: Target) -> Result<(), Fault> {
+    fn read_entry(&mut self, node: &Node, target: Target) -> Result<(), ParseError> {
         refuse_unknown_keys(node, &["type", "value", "stage"])?;
         let kinds = ["keyword", "natural_language", "always", "tool", "app"].map(|kind| (kind, kind));
         let values = node.texts("value")?;
@@ -98,7 +98,7 @@ impl TriggerSet {
         Ok(())
     }
 
-    fn add_keywords(&mut self, node: &Node, words: Vec<String>, target: Target, all: bool) -> Result<(), Fault> {
+    fn add_keywords(&mut self, node: &Node, words: Vec<String>, target: Target, all: bool) -> Result<(), ParseError> {
         if words.iter().any(|word| fold(word, false).trim().is_empty()) {
             return node.fault("a keyword is empty, and would match everything; remove it, or use `always: true`");
         }
@@ -114,7 +114,7 @@ impl TriggerSet {
         Ok(())
     }
 
-    fn add_meaning(&mut self, node: &Node, mut examples: Vec<String>, target: Target) -> Result<(), Fault> {
+    fn add_meaning(&mut self, node: &Node, mut examples: Vec<String>, target: Target) -> Result<(), ParseError> {
         let threshold = node.number("threshold")?.unwrap_or(DEFAULT_THRESHOLD) as f32;
         if !(0.0..=1.0).contains(&threshold) {
             return node.get("threshold").unwrap_or(node).fault("`threshold` must be from 0 to 1");
@@ -128,11 +128,11 @@ impl TriggerSet {
     }
 }
 
-fn read_match(node: &Node) -> Result<bool, Fault> {
+fn read_match(node: &Node) -> Result<bool, ParseError> {
     Ok(node.choice("match", &[("all", false), ("any", true)])?.unwrap_or(false))
 }
 
-fn read_target(node: &Node, default: Target) -> Result<Target, Fault> {
+fn read_target(node: &Node, default: Target) -> Result<Target, ParseError> {
     let targets = [
         ("intent", Target::Request),
         ("user_input", Target::Request),
@@ -144,7 +144,7 @@ fn read_target(node: &Node, default: Target) -> Result<Target, Fault> {
 }
 
 /// A trigger that is misspelt would never fire, so here no key is passed over.
-fn refuse_unknown_keys(node: &Node, own: &[&str]) -> Result<(), Fault> {
+fn refuse_unknown_keys(node: &Node, own: &[&str]) -> Result<(), ParseError> {
     let known = || own.iter().chain(&SHARED_KEYS).copied();
     match node.entries().iter().find(|(key, _)| !known().any(|name| name == key)) {
         Some((key, value)) => {

@@ -12,7 +12,7 @@ use progress::Progress;
 use serde_json::{Value, json};
 use terret_core::a2a::{DEPTH, Method, Version};
 use terret_core::envelope::{Failure, code};
-use terret_core::remote::{Heard, Hearing, Place, RemoteAgent, Said};
+use terret_core::remote::{PendingReply, RemoteAgent, RemoteMessage, RemoteReply, RemoteTask};
 use tokio::time::{Instant, timeout, timeout_at};
 use wire::{Results, Wire};
 
@@ -45,11 +45,11 @@ impl A2aAgent {
         )
     }
 
-    async fn open(&self, place: &Place, said: Said) -> Result<(Results, Progress), Failure> {
-        let is_verdict = matches!(said, Said::Verdicts(_));
-        match self.say(place, said).await {
+    async fn open(&self, place: &RemoteTask, message: RemoteMessage) -> Result<(Results, Progress), Failure> {
+        let is_decision = matches!(message, RemoteMessage::Decisions(_));
+        match self.send_message(place, message).await {
             // Somebody may have decided at the agent itself, which has then gone on.
-            Err(refusal) if is_verdict => {
+            Err(refusal) if is_decision => {
                 let asked = self.first_result(Method::Get, json!({"id": place.task}), place).await;
                 asked.ok().filter(|(_, progress)| !progress.is_waiting()).ok_or(refusal)
             }
@@ -57,21 +57,26 @@ impl A2aAgent {
         }
     }
 
-    async fn first_result(&self, method: Method, params: Value, place: &Place) -> Result<(Results, Progress), Failure> {
+    async fn first_result(
+        &self,
+        method: Method,
+        params: Value,
+        place: &RemoteTask,
+    ) -> Result<(Results, Progress), Failure> {
         let (mut results, mut progress) =
             (self.wire.call(method, params).await?, Progress::new(&self.wire.name, place.clone()));
         progress.take(results.next().await?.ok_or_else(|| self.wire.broke_off())?)?;
         Ok((results, progress))
     }
 
-    async fn say(&self, place: &Place, said: Said) -> Result<(Results, Progress), Failure> {
+    async fn send_message(&self, place: &RemoteTask, message: RemoteMessage) -> Result<(Results, Progress), Failure> {
         let card = self.wire.card().await?;
-        let (contents, depth) = match said {
-            Said::Task { text, variables, depth } => {
+        let (contents, depth) = match message {
+            RemoteMessage::Task { text, variables, depth } => {
                 let variables = (!variables.is_empty()).then(|| json!({"variables": variables}));
                 ([text.into()].into_iter().chain(variables).collect(), depth)
             }
-            Said::Verdicts(verdicts) => (vec![json!({"decisions": verdicts})], 0),
+            RemoteMessage::Decisions(decisions) => (vec![json!({"decisions": decisions})], 0),
         };
         let mut message = card.version.message(&format!("{:032x}", fastrand::u128(..)), "user", contents);
         message["metadata"] = json!({DEPTH: depth});
@@ -85,7 +90,7 @@ impl A2aAgent {
         self.first_result(if card.streams { Method::Stream } else { Method::Send }, params, place).await
     }
 
-    async fn follow(&self, mut results: Results, mut progress: Progress) -> Result<Heard, Failure> {
+    async fn follow(&self, mut results: Results, mut progress: Progress) -> Result<RemoteReply, Failure> {
         // A task that is being continued may first be shown as it was, still waiting.
         while !progress.is_settled()
             && let Some(result) = results.next().await?
@@ -99,25 +104,25 @@ impl A2aAgent {
             let result = self.wire.call(Method::Get, json!({"id": task})).await?.next().await?;
             progress.take(result.ok_or_else(|| self.wire.broke_off())?)?;
         }
-        progress.heard()
+        progress.into_reply()
     }
 }
 
 #[async_trait]
 impl RemoteAgent for A2aAgent {
-    async fn send(&self, place: &Place, said: Said) -> Result<(Place, Hearing), Failure> {
+    async fn send(&self, place: &RemoteTask, message: RemoteMessage) -> Result<(RemoteTask, PendingReply), Failure> {
         let deadline = Instant::now() + self.timeout;
-        let (results, progress) = timeout_at(deadline, self.open(place, said)).await.map_err(|_| self.late())??;
+        let (results, progress) = timeout_at(deadline, self.open(place, message)).await.map_err(|_| self.late())??;
         let (agent, place) = (self.clone(), progress.place.clone());
         let task = place.task.clone();
-        let hearing = async move {
-            let heard = timeout_at(deadline, agent.follow(results, progress)).await;
-            if let (Err(_), Some(task)) = (&heard, task) {
+        let reply = async move {
+            let followed = timeout_at(deadline, agent.follow(results, progress)).await;
+            if let (Err(_), Some(task)) = (&followed, task) {
                 agent.cancel(&task).await;
             }
-            heard.map_err(|_| agent.late())?
+            followed.map_err(|_| agent.late())?
         };
-        Ok((place, Box::pin(hearing)))
+        Ok((place, Box::pin(reply)))
     }
 
     async fn cancel(&self, task: &str) {

@@ -5,13 +5,13 @@ use terret_core::a2a::{Contents, read_result, read_state};
 use terret_core::envelope::{Failure, code};
 use terret_core::json::JsonError;
 use terret_core::limits::RESULT_BYTES;
-use terret_core::remote::{Heard, Place};
+use terret_core::remote::{RemoteReply, RemoteTask};
 
 const MOST_APPROVALS: usize = 100;
 
 pub(super) struct Progress {
     name: String,
-    pub(super) place: Place,
+    pub(super) place: RemoteTask,
     status: Value,
     artifacts: Vec<(Value, Contents)>,
     /// Its status is from before the message that continues it.
@@ -20,7 +20,7 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(name: &str, place: Place) -> Self {
+    pub(super) fn new(name: &str, place: RemoteTask) -> Self {
         Self {
             name: name.into(),
             may_be_stale: place.task.is_some(),
@@ -77,7 +77,7 @@ impl Progress {
         self.has_stopped() && !self.may_be_stale
     }
 
-    pub(super) fn heard(self) -> Result<Heard, Failure> {
+    pub(super) fn into_reply(self) -> Result<RemoteReply, Failure> {
         let (name, state, said) = (&self.name, read_state(&self.status), Contents::of(&self.status["message"]));
         let words = said.texts.join("\n");
         match &*state {
@@ -89,7 +89,7 @@ impl Progress {
                     .find_map(|data| serde_json::from_value::<Vec<_>>(data.get("approvals")?.clone()).ok());
                 Ok(approvals
                     .filter(|approvals| (1..=MOST_APPROVALS).contains(&approvals.len()))
-                    .map_or(Heard::Question(words), Heard::Approvals))
+                    .map_or(RemoteReply::Question(words), RemoteReply::Approvals))
             }
             "rejected" => Err(Failure::new(code::DENIED, format!("`{name}` refused the task: {words}"))),
             "canceled" => Err(Failure::new(code::CANCELLED, format!("The task was cancelled at `{name}`."))),
@@ -99,7 +99,7 @@ impl Progress {
 }
 
 /// Text alone is text, and one piece of data alone is that value.
-fn answer(mut artifacts: Vec<Contents>, said: Contents) -> Result<Heard, Failure> {
+fn answer(mut artifacts: Vec<Contents>, said: Contents) -> Result<RemoteReply, Failure> {
     if artifacts.is_empty() {
         artifacts.push(said);
     }
@@ -118,6 +118,6 @@ fn answer(mut artifacts: Vec<Contents>, said: Contents) -> Result<Heard, Failure
     if answer.to_string().len() > RESULT_BYTES {
         Err(JsonError::TooLarge.in_result())
     } else {
-        Ok(Heard::Answer(answer))
+        Ok(RemoteReply::Answer(answer))
     }
 }

@@ -8,16 +8,16 @@ use axum::{Extension, Json};
 use serde_json::{Value, json};
 
 use crate::access::{Access, text};
-use crate::runs::Runs;
+use crate::state::Server;
 
 pub(crate) async fn card(
-    State(runs): State<Arc<Runs>>,
+    State(server): State<Arc<Server>>,
     Extension(access): Extension<Arc<Access>>,
     headers: HeaderMap,
 ) -> Json<Value> {
     let scheme = if text(&headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
     let url = format!("{scheme}://{}/a2a", text(&headers, header::HOST).unwrap_or_default());
-    let about = runs.apps.current().about;
+    let about = server.apps.current().about;
     let (name, modes) = (&about["name"], ["text/plain", "application/json"]);
     let description = if about["description"] == "" { name } else { &about["description"] };
     let interfaces =

@@ -13,22 +13,22 @@ use axum::response::{IntoResponse, Response};
 pub(crate) use card::card;
 use serde_json::{Value, json};
 use task::Speaker;
-use terret_agent::{Decision, Start, Task};
+use terret_agent::{Decision, Request, Task};
 use terret_core::a2a::{Contents, DEPTH, Method};
 use terret_core::event::{Outcome, Status};
-use terret_core::remote::PersonsVerdict;
+use terret_core::remote::RemoteDecision;
 use terret_core::store::RunSummary;
+use terret_runtime::{Follower, RunError};
 
 use crate::access::{User, text};
 use crate::error::{Body, Refusal};
-use crate::feed::Follower;
-use crate::runs::Runs;
 use crate::sse;
+use crate::state::Server;
 
 /// A JSON-RPC error.
-struct Fault(i32, String);
+struct RpcError(i32, String);
 
-impl From<Refusal> for Fault {
+impl From<Refusal> for RpcError {
     fn from(Refusal { status, message }: Refusal) -> Self {
         let code = match status.as_u16() {
             404 => -32001,
@@ -40,93 +40,106 @@ impl From<Refusal> for Fault {
     }
 }
 
+impl From<RunError> for RpcError {
+    fn from(error: RunError) -> Self {
+        Refusal::from(error).into()
+    }
+}
+
 pub(crate) async fn call(
     User(user): User,
-    State(runs): State<Arc<Runs>>,
+    State(server): State<Arc<Server>>,
     headers: HeaderMap,
     body: Result<Body<Value>, Refusal>,
 ) -> Response {
     let (id, answered) = match body {
-        Ok(Body(request)) => (request["id"].clone(), dispatch(&runs, &user, &headers, &request).await),
-        Err(refusal) if refusal.status == StatusCode::BAD_REQUEST => (Value::Null, Err(Fault(-32700, refusal.message))),
+        Ok(Body(request)) => (request["id"].clone(), dispatch(&server, &user, &headers, &request).await),
+        Err(refusal) if refusal.status == StatusCode::BAD_REQUEST => {
+            (Value::Null, Err(RpcError(-32700, refusal.message)))
+        }
         Err(refusal) => return refusal.into_response(),
     };
-    answered.unwrap_or_else(|Fault(code, message)| {
+    answered.unwrap_or_else(|RpcError(code, message)| {
         Json(json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})).into_response()
     })
 }
 
-async fn dispatch(runs: &Arc<Runs>, user: &str, headers: &HeaderMap, request: &Value) -> Result<Response, Fault> {
+async fn dispatch(
+    server: &Arc<Server>,
+    user: &str,
+    headers: &HeaderMap,
+    request: &Value,
+) -> Result<Response, RpcError> {
     if text(headers, "a2a-version")
         .is_some_and(|asked| !(asked.is_empty() || asked.starts_with("1.0") || asked.starts_with("0.3")))
     {
-        return Err(Fault(-32009, "this agent speaks A2A 1.0 and 0.3".into()));
+        return Err(RpcError(-32009, "this agent speaks A2A 1.0 and 0.3".into()));
     }
-    let name = request["method"].as_str().ok_or(Fault(-32600, "the request has no `method`".into()))?;
+    let name = request["method"].as_str().ok_or(RpcError(-32600, "the request has no `method`".into()))?;
     let unknown = if name.contains("ushNotification") { -32003 } else { -32601 };
-    let (method, version) = Method::named(name).ok_or(Fault(unknown, format!("this agent does not offer {name:?}")))?;
+    let (method, version) =
+        Method::named(name).ok_or(RpcError(unknown, format!("this agent does not offer {name:?}")))?;
     let (speaker, params) = (Speaker { version, id: request["id"].clone() }, &request["params"]);
-    let named = || runs.find(user, params["id"].as_str().unwrap_or_default());
+    let named = || server.find(user, params["id"].as_str().unwrap_or_default());
     let result = match method {
-        Method::Get => speaker.task(&outcome(runs, &named().await?).await?),
-        Method::Cancel => match runs.cancel(&named().await?).await? {
+        Method::Get => speaker.task(&outcome(server, &named().await?).await?),
+        Method::Cancel => match server.runs.cancel(&named().await?).await? {
             outcome if outcome.status == Status::Cancelled => speaker.task(&outcome),
-            _ => return Err(Fault(-32002, "the task has ended already".into())),
+            _ => return Err(RpcError(-32002, "the task has ended already".into())),
         },
         Method::Subscribe => {
-            return Ok(speaker.stream(from_now(runs, &named().await?).await?));
+            return Ok(speaker.stream(from_now(server, &named().await?).await?));
         }
-        Method::Stream => return Ok(speaker.stream(take(runs, user, &params["message"]).await?)),
+        Method::Stream => return Ok(speaker.stream(take(server, user, &params["message"]).await?)),
         Method::Send => {
-            let (follower, wishes) = (take(runs, user, &params["message"]).await?, &params["configuration"]);
-            let run = runs.find(user, &follower.run).await?;
+            let (follower, wishes) = (take(server, user, &params["message"]).await?, &params["configuration"]);
+            let run = server.runs.find(user, &follower.run).await?;
             if wishes["returnImmediately"] != true && wishes["blocking"] != false {
                 follower.last().await?;
             }
-            version.result("task", speaker.task(&outcome(runs, &run).await?))
+            version.result("task", speaker.task(&outcome(server, &run).await?))
         }
     };
     Ok(Json(speaker.reply(result)).into_response())
 }
 
-async fn outcome(runs: &Runs, run: &RunSummary) -> Result<Outcome, Refusal> {
-    Ok(runs.history.tail(run).await?.0.outcome().await?)
+async fn outcome(server: &Server, run: &RunSummary) -> Result<Outcome, Refusal> {
+    Ok(server.history().tail_from_now(run).await?.outcome().await?)
 }
 
 /// From its newest event, so that a pause which is over does not end the stream.
-async fn from_now(runs: &Arc<Runs>, run: &RunSummary) -> Result<Follower, Refusal> {
-    let seen = runs.history.events(&run.run).await?.len().saturating_sub(1);
-    Ok(Follower::after(runs.clone(), run, seen as u64))
+async fn from_now(server: &Arc<Server>, run: &RunSummary) -> Result<Follower, Refusal> {
+    let seen = server.history().events(&run.id()).await?.len().saturating_sub(1);
+    Ok(server.runs.follow(run, seen as u64))
 }
 
 /// A message begins a task, or decides what one waits for.
-async fn take(runs: &Arc<Runs>, user: &str, message: &Value) -> Result<Follower, Fault> {
+async fn take(server: &Arc<Server>, user: &str, message: &Value) -> Result<Follower, RpcError> {
     let (contents, id) = (Contents::of(message), |key: &str| message[key].as_str().filter(|id| !id.is_empty()));
     if contents.files > 0 {
-        return Err(Fault(-32005, "this agent takes text and data, and no files".into()));
+        return Err(RpcError(-32005, "this agent takes text and data, and no files".into()));
     }
     if let Some(task) = id("taskId") {
-        let run = runs.find(user, task).await?;
+        let run = server.find(user, task).await?;
         // A yes that is sent again must not approve whatever the task has asked since.
-        let (sent, (tail, _)) =
-            (id("messageId").map(str::to_owned), runs.history.tail(&run).await.map_err(Refusal::from)?);
-        if sent.as_ref().is_some_and(|sent| tail.has_heeded(sent)) {
-            return Ok(from_now(runs, &run).await?);
+        let sent = id("messageId").map(str::to_owned);
+        let tail = server.history().tail_from_now(&run).await.map_err(Refusal::from)?;
+        if sent.as_ref().is_some_and(|sent| tail.journal().has_heeded(sent)) {
+            return Ok(from_now(server, &run).await?);
         }
         if run.status != Status::Waiting {
-            return Err(Fault(-32004, "that task does not wait for input; send a message without its id".into()));
+            return Err(RpcError(-32004, "that task does not wait for input; send a message without its id".into()));
         }
-        return Ok(runs
-            .resume(&run, decisions(&contents)?.into_iter().map(|decision| decision.in_message(sent.clone())).collect())
-            .await?);
+        let decisions = decisions(&contents)?.into_iter().map(|decision| decision.in_message(sent.clone()));
+        return Ok(server.runs.resume(&run, decisions.collect()).await?);
     }
-    let start = Start {
+    let request = Request {
         thread: id("contextId").map(str::to_owned),
         variables: variables(contents.data),
         depth: message["metadata"][DEPTH].as_f64().unwrap_or(0.0) as u32,
-        ..Start::new(Task::Answer(contents.texts.join("\n")), user)
+        ..Request::new(Task::Answer(contents.texts.join("\n")), user)
     };
-    Ok(runs.start(start).await?)
+    Ok(server.runs.start(request).await?)
 }
 
 /// A part of the form `{"variables": {…}}` names its own. Any other is `data`, `data_2` and so on.
@@ -147,25 +160,26 @@ fn variables(parts: Vec<Value>) -> BTreeMap<String, Value> {
 }
 
 /// Only a plain yes approves.
-fn decisions(contents: &Contents) -> Result<Vec<Decision>, Fault> {
+fn decisions(contents: &Contents) -> Result<Vec<Decision>, RpcError> {
     let given = contents
         .data
         .iter()
         .flat_map(|data| data["decisions"].as_array().map_or(std::slice::from_ref(data), Vec::as_slice));
     let decide =
-        |PersonsVerdict { id, approve, reason }| id.into_iter().fold(Decision::new(approve, reason), Decision::only);
+        |RemoteDecision { id, approve, reason }| id.into_iter().fold(Decision::new(approve, reason), Decision::only);
     let given: Vec<_> = given.filter_map(|verdict| serde_json::from_value(verdict.clone()).ok()).map(decide).collect();
     match contents.texts.concat().trim().trim_end_matches('.').to_lowercase().as_str() {
         _ if !given.is_empty() => Ok(given),
         "yes" | "approve" | "approved" => Ok(vec![Decision::approve()]),
         "no" | "deny" | "denied" => Ok(vec![Decision::deny()]),
-        _ => Err(Fault(-32602, format!("the task waits for approval. {}", task::HOW_TO_DECIDE))),
+        _ => Err(RpcError(-32602, format!("the task waits for approval. {}", task::HOW_TO_DECIDE))),
     }
 }
 
 impl Speaker {
     fn stream(self, follower: Follower) -> Response {
-        let working = Outcome::new(follower.run.clone(), follower.thread.clone(), Status::Running, Default::default());
+        let working =
+            Outcome::new(follower.run.to_string(), follower.thread.clone(), Status::Running, Default::default());
         let opening = sse::message(&self.reply(self.version.result("task", self.task(&working))));
         sse::respond(follower, vec![opening], task::Updates { speaker: self, working })
     }

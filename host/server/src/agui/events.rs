@@ -9,11 +9,11 @@ use terret_core::store::ThreadKey;
 
 use super::interrupt_id;
 use crate::api::plugin_state;
-use crate::runs::Runs;
 use crate::sse::{self, Translate};
+use crate::state::Server;
 
 pub(super) struct Translator {
-    runs: Arc<Runs>,
+    server: Arc<Server>,
     thread: ThreadKey,
     /// The client's id for this stretch, and Terret's for the whole run.
     client_run: String,
@@ -76,8 +76,8 @@ impl Translate for Translator {
 }
 
 impl Translator {
-    pub(super) fn new(runs: Arc<Runs>, thread: ThreadKey, client_run: String, run: String) -> Self {
-        Self { runs, thread, client_run, run, open: None, streamed: String::new(), messages: 0, out: Vec::new() }
+    pub(super) fn new(server: Arc<Server>, thread: ThreadKey, client_run: String, run: String) -> Self {
+        Self { server, thread, client_run, run, open: None, streamed: String::new(), messages: 0, out: Vec::new() }
     }
 
     pub(super) async fn opening(&mut self) -> Vec<Message> {
@@ -104,7 +104,7 @@ impl Translator {
     }
 
     async fn share_state(&mut self) {
-        let snapshot = plugin_state(&self.runs, &self.thread).await.ok();
+        let snapshot = plugin_state(&self.server, &self.thread).await.ok();
         self.out.extend(snapshot.map(|snapshot| json!({"type": "STATE_SNAPSHOT", "snapshot": snapshot})));
     }
 

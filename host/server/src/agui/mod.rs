@@ -8,15 +8,15 @@ use axum::extract::State;
 use axum::response::Response;
 use serde::Deserialize;
 use serde_json::Value;
-use terret_agent::{Decision, Start, Task};
+use terret_agent::{Decision, Request, Task};
 use terret_core::event::Approval;
 use terret_core::store::ThreadKey;
+use terret_runtime::Follower;
 
 use crate::access::User;
 use crate::error::{Body, Refusal};
-use crate::feed::Follower;
-use crate::runs::Runs;
 use crate::sse;
+use crate::state::Server;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,18 +39,18 @@ struct Answer {
 
 pub(crate) async fn run(
     User(owner): User,
-    State(runs): State<Arc<Runs>>,
+    State(server): State<Arc<Server>>,
     Body(input): Body<Input>,
 ) -> Result<Response, Refusal> {
     let thread = ThreadKey { owner, id: input.thread_id };
     let follower = match input.resume.filter(|answers| !answers.is_empty()) {
-        Some(answers) => resume(&runs, &thread, &answers).await?,
+        Some(answers) => resume(&server, &thread, &answers).await?,
         None => {
             let task = Task::Answer(newest_request(&input.messages)?);
-            runs.start(Start { thread: Some(thread.id.clone()), ..Start::new(task, &thread.owner) }).await?
+            server.runs.start(Request { thread: Some(thread.id.clone()), ..Request::new(task, &thread.owner) }).await?
         }
     };
-    let mut translator = events::Translator::new(runs, thread, input.run_id, follower.run.clone());
+    let mut translator = events::Translator::new(server, thread, input.run_id, follower.run.to_string());
     Ok(sse::respond(follower, translator.opening().await, translator))
 }
 
@@ -71,9 +71,9 @@ fn interrupt_id(run: &str, approval: &Approval) -> String {
     format!("{run}:{}", approval.id)
 }
 
-async fn resume(runs: &Arc<Runs>, thread: &ThreadKey, answers: &[Answer]) -> Result<Follower, Refusal> {
-    let run = runs.history.0.runs_of(thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
-    let approvals = runs.history.tail(&run).await?.0.outcome().await?.approvals;
+async fn resume(server: &Arc<Server>, thread: &ThreadKey, answers: &[Answer]) -> Result<Follower, Refusal> {
+    let run = server.history().store().runs_of(thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
+    let approvals = server.history().tail_from_now(&run).await?.outcome().await?.approvals;
     if approvals.is_empty() {
         return Err(Refusal::conflict("the thread has no open interrupt"));
     }
@@ -91,5 +91,6 @@ async fn resume(runs: &Arc<Runs>, thread: &ThreadKey, answers: &[Answer]) -> Res
             .ok_or(Refusal::bad_request(format!("resolve {id} with the payload {{\"approved\": true or false}}")))?;
         Ok(Decision::new(approves, payload["reason"].as_str().map(str::to_owned)).only(&approval.id))
     };
-    runs.resume(&run, approvals.iter().map(decide).collect::<Result<_, Refusal>>()?).await
+    let decisions = approvals.iter().map(decide).collect::<Result<_, Refusal>>()?;
+    Ok(server.runs.resume(&run, decisions).await?)
 }

@@ -12,9 +12,9 @@ use serde_json::Value;
 pub(crate) use threads::plugin_state;
 
 use crate::access::User;
-use crate::runs::Runs;
+use crate::state::Server;
 
-pub(crate) fn routes() -> Router<Arc<Runs>> {
+pub(crate) fn routes() -> Router<Arc<Server>> {
     Router::new()
         .route("/app", get(app))
         .route("/runs", post(runs::start))
@@ -28,8 +28,8 @@ pub(crate) fn routes() -> Router<Arc<Runs>> {
         .route("/threads/{thread}", get(threads::read).delete(threads::delete))
 }
 
-async fn app(User(user): User, State(runs): State<Arc<Runs>>) -> Json<Value> {
-    let mut about = Value::clone(&runs.apps.latest().await.about);
+async fn app(User(user): User, State(server): State<Arc<Server>>) -> Json<Value> {
+    let mut about = Value::clone(&server.apps.latest().await.about);
     about["user"] = user.into();
     Json(about)
 }

@@ -15,14 +15,14 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session::Session;
 use terret_core::store::LOCAL_USER;
 
-use crate::Apps;
 use crate::access::User;
-use crate::http::BODY_BYTES;
-use crate::runs::Runs;
+use crate::app::Apps;
+use crate::error::BODY_BYTES;
+use crate::state::Server;
 
 /// Until the client leaves.
 pub async fn serve_stdio(apps: Arc<dyn Apps>) -> Result<(), String> {
-    let session = Session::new(Runs::new(apps, usize::MAX), LOCAL_USER.into());
+    let session = Session::new(Server::new(apps, usize::MAX), LOCAL_USER.into());
     let running = session.serve(rmcp::transport::stdio()).await;
     let running = running.map_err(|error| format!("no MCP client is on standard input: {error}"))?;
     running.waiting().await.map(drop).map_err(|error| error.to_string())
@@ -34,7 +34,7 @@ pub(crate) struct Endpoints(Mutex<HashMap<String, StreamableHttpService<Session,
 
 pub(crate) async fn over_http(
     User(user): User,
-    State(runs): State<Arc<Runs>>,
+    State(server): State<Arc<Server>>,
     Extension(endpoints): Extension<Arc<Endpoints>>,
     request: Request,
 ) -> Response {
@@ -43,7 +43,7 @@ pub(crate) async fn over_http(
         let config =
             StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(BODY_BYTES);
         let user = user.clone();
-        StreamableHttpService::new(move || Ok(Session::new(runs.clone(), user.clone())), Arc::default(), config)
+        StreamableHttpService::new(move || Ok(Session::new(server.clone(), user.clone())), Arc::default(), config)
     };
     let endpoint =
         endpoints.0.lock().unwrap_or_else(PoisonError::into_inner).entry(user).or_insert_with_key(open).clone();

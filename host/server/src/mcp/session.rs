@@ -12,19 +12,19 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
-use terret_agent::{Decision, Start, Task};
+use terret_agent::{Decision, Request, Task};
 use terret_core::event::{Event, EventKind, Outcome, Status};
+use terret_runtime::Follower;
 use tokio::sync::Mutex;
 
 use super::shapes::{self, agent_tool, decision, question, shaped};
 use crate::error::Refusal;
-use crate::feed::Follower;
-use crate::runs::Runs;
+use crate::state::Server;
 
 type Context = RequestContext<RoleServer>;
 
 pub(super) struct Session {
-    runs: Arc<Runs>,
+    server: Arc<Server>,
     user: String,
     /// A session is one thread, so that plugins and the agent remember. Its calls take turns.
     latest: Mutex<Option<Outcome>>,
@@ -46,11 +46,11 @@ impl ServerHandler for Session {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(shaped(shapes::tools(&self.runs.apps.latest().await))?))
+        Ok(ListToolsResult::with_all_items(shaped(shapes::tools(&self.server.apps.latest().await))?))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let (mut latest, is_direct) = (self.latest.lock().await, call.name != agent_tool(&self.runs.apps.current()));
+        let (mut latest, is_direct) = (self.latest.lock().await, call.name != agent_tool(&self.server.apps.current()));
         let mut outcome = self.begin(call, is_direct, latest.as_ref(), &context).await;
         let can_ask = context.client_capabilities().is_some_and(|client| client.elicitation.is_some());
         while let Ok(so_far) = &outcome {
@@ -79,8 +79,8 @@ impl ServerHandler for Session {
 }
 
 impl Session {
-    pub(super) fn new(runs: Arc<Runs>, user: String) -> Self {
-        Self { runs, user, latest: Mutex::default(), wants_logs: AtomicBool::new(false) }
+    pub(super) fn new(server: Arc<Server>, user: String) -> Self {
+        Self { server, user, latest: Mutex::default(), wants_logs: AtomicBool::new(false) }
     }
 
     async fn begin(
@@ -91,8 +91,14 @@ impl Session {
         context: &Context,
     ) -> Result<Outcome, Refusal> {
         if let Some(run) = call.request_state {
-            let approvals =
-                self.runs.history.tail(&self.runs.find(&self.user, &run).await?).await?.0.outcome().await?.approvals;
+            let approvals = self
+                .server
+                .history()
+                .tail_from_now(&self.server.find(&self.user, &run).await?)
+                .await?
+                .outcome()
+                .await?
+                .approvals;
             if approvals.is_empty() {
                 return Err(Refusal::bad_request("That call no longer waits for approval; make it again."));
             }
@@ -106,7 +112,7 @@ impl Session {
                 .await;
         }
         if let Some(abandoned) = latest.filter(|latest| latest.status == Status::Waiting) {
-            self.runs.cancel(&self.runs.find(&self.user, &abandoned.run).await?).await?;
+            self.server.runs.cancel(&self.server.find(&self.user, &abandoned.run).await?).await?;
         }
         let arguments = Value::from(call.arguments.unwrap_or_default());
         let task = match is_direct {
@@ -116,18 +122,19 @@ impl Session {
         // Over HTTP the newest revision has no sessions, so a client that wants a thread names one.
         let named = json!(context.meta)["terret/thread"].as_str().map(str::to_owned);
         let thread = named.or(latest.map(|latest| latest.thread.clone()));
-        self.finish(self.runs.start(Start { thread, ..Start::new(task, &self.user) }).await?, context).await
+        self.finish(self.server.runs.start(Request { thread, ..Request::new(task, &self.user) }).await?, context).await
     }
 
     async fn decide(&self, run: &str, decisions: Vec<Decision>, context: &Context) -> Result<Outcome, Refusal> {
-        self.finish(self.runs.resume(&self.runs.find(&self.user, run).await?, decisions).await?, context).await
+        self.finish(self.server.runs.resume(&self.server.find(&self.user, run).await?, decisions).await?, context).await
     }
 
     async fn finish(&self, mut follower: Follower, context: &Context) -> Result<Outcome, Refusal> {
         let mut outcome = Err(Refusal::unavailable("The run was interrupted."));
         loop {
             let Some(next) = context.ct.run_until_cancelled(follower.next()).await else {
-                return self.runs.cancel(&self.runs.find(&self.user, &follower.run).await?).await;
+                let run = self.server.runs.find(&self.user, &follower.run).await?;
+                return Ok(self.server.runs.cancel(&run).await?);
             };
             match next?.as_deref() {
                 Some(Event { kind: EventKind::RunFinished(finished), .. }) => outcome = Ok(finished.clone()),

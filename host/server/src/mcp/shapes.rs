@@ -18,14 +18,14 @@ pub(super) fn shaped<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> 
 /// The name of the tool that stands for the agent itself.
 pub(super) fn agent_tool(app: &App) -> String {
     let mut name = String::from("ask_agent");
-    while app.harness.toolbox().listed().any(|tool| tool.spec().name == name) {
+    while app.agent.harness.agent().toolbox().listed().any(|tool| tool.spec().name == name) {
         name += "_";
     }
     name
 }
 
 pub(super) fn tools(app: &App) -> Value {
-    let tools = app.harness.toolbox().listed().map(|tool| {
+    let tools = app.agent.harness.agent().toolbox().listed().map(|tool| {
         let (tool, mut schema) = (tool.spec(), tool.spec().input_schema.clone());
         schema["type"] = json!("object");
         json!({

@@ -6,7 +6,7 @@ use tokio_postgres::Transaction;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::ToSql;
 
-use super::pool::Fault;
+use super::pool::PostgresError;
 use super::{PostgresStore, storable};
 use crate::transfer::{Batch, Table};
 
@@ -19,9 +19,9 @@ impl PostgresStore {
     ) -> Result<u64, StoreError> {
         let explain = |error: tokio_postgres::Error| {
             self.0.pool.explain(match error.code() {
-                Some(&SqlState::UNIQUE_VIOLATION) => {
-                    Fault::Refused("it has some of these threads or this state already, so nothing was copied".into())
-                }
+                Some(&SqlState::UNIQUE_VIOLATION) => PostgresError::Refused(
+                    "it has some of these threads or this state already, so nothing was copied".into(),
+                ),
                 _ => error.into(),
             })
         };

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use address::Address;
-use pool::{Fault, Pool};
+use pool::{Pool, PostgresError};
 use presence::Presence;
 use terret_core::store::{StoreError, ThreadKey};
 use tokio_util::task::AbortOnDropHandle;
@@ -47,7 +47,7 @@ impl PostgresStore {
             .is_err()
         {
             let why = "it gives no lasting session; use PostgreSQL 14 or later, with no pooler in transaction mode";
-            return Err(pool.explain(Fault::Refused(why.into())));
+            return Err(pool.explain(PostgresError::Refused(why.into())));
         }
         Ok(Self(Arc::new(Database {
             app: app.into(),

@@ -21,13 +21,13 @@ pub(super) struct Pool {
 
 /// An error that does not yet name the database.
 #[derive(Debug)]
-pub(super) enum Fault {
+pub(super) enum PostgresError {
     /// The same statement may work in a moment.
     Down(String),
     Refused(String),
 }
 
-impl From<tokio_postgres::Error> for Fault {
+impl From<tokio_postgres::Error> for PostgresError {
     fn from(error: tokio_postgres::Error) -> Self {
         match error.as_db_error() {
             // A lost connection, a deadlock, too many connections, a shutdown, and a standby that was the primary.
@@ -53,15 +53,19 @@ impl Pool {
         })
     }
 
-    pub(super) async fn connection(&self) -> Result<Object, Fault> {
+    pub(super) async fn connection(&self) -> Result<Object, PostgresError> {
         tokio::time::timeout(PATIENCE, self.connections.get()).await.map_err(|_| silent())?.map_err(|error| match error
         {
             PoolError::Backend(error) => error.into(),
-            error => Fault::Down(error.to_string()),
+            error => PostgresError::Down(error.to_string()),
         })
     }
 
-    pub(super) async fn try_query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, Fault> {
+    pub(super) async fn try_query(
+        &self,
+        statement: &str,
+        parameters: Parameters<'_>,
+    ) -> Result<Vec<Row>, PostgresError> {
         let connection = self.connection().await?;
         let query = async { connection.query(&connection.prepare_cached(statement).await?, parameters).await };
         let Ok(rows) = tokio::time::timeout(PATIENCE, query).await else {
@@ -81,7 +85,7 @@ impl Pool {
         let start = tokio::time::Instant::now();
         loop {
             match self.try_query(statement, parameters).await {
-                Err(Fault::Down(_)) if start.elapsed() < 4 * PATIENCE => {
+                Err(PostgresError::Down(_)) if start.elapsed() < 4 * PATIENCE => {
                     tokio::time::sleep(Duration::from_millis(fastrand::u64(200..600))).await
                 }
                 result => return result.map_err(|fault| self.explain(fault)),
@@ -89,17 +93,17 @@ impl Pool {
         }
     }
 
-    pub(super) fn explain(&self, fault: Fault) -> StoreError {
+    pub(super) fn explain(&self, fault: PostgresError) -> StoreError {
         StoreError::Failed(match fault {
-            Fault::Down(why) => format!(
+            PostgresError::Down(why) => format!(
                 "cannot reach the store at {}: {why}; check TERRET_STORE, and that the database is up",
                 self.shown
             ),
-            Fault::Refused(why) => format!("cannot use the store at {}: {why}", self.shown),
+            PostgresError::Refused(why) => format!("cannot use the store at {}: {why}", self.shown),
         })
     }
 }
 
-fn silent() -> Fault {
-    Fault::Down("it did not answer in time".into())
+fn silent() -> PostgresError {
+    PostgresError::Down("it did not answer in time".into())
 }

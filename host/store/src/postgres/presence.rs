@@ -10,7 +10,7 @@ use tokio::sync::{Notify, watch};
 use tokio_postgres::{AsyncMessage, Client};
 
 use super::address::Address;
-use super::pool::Fault;
+use super::pool::PostgresError;
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
 const SET_UP: &str = "SET idle_session_timeout = '8s'; LISTEN terret_grown; LISTEN terret_cancel";
@@ -57,9 +57,9 @@ impl Presence {
         }
     }
 
-    async fn hold(&self, address: &Address, app: &str) -> Result<(), Fault> {
+    async fn hold(&self, address: &Address, app: &str) -> Result<(), PostgresError> {
         let connected = tokio::time::timeout(4 * HEARTBEAT, address.config.connect(address.tls.clone())).await;
-        let (client, mut connection) = connected.map_err(|_| Fault::Down("it does not answer".into()))??;
+        let (client, mut connection) = connected.map_err(|_| PostgresError::Down("it does not answer".into()))??;
         let (client, look_now) = (Arc::new(client), Notify::new());
         let listen = async {
             let mut messages = stream::poll_fn(|context| connection.poll_message(context));

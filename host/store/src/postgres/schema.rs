@@ -2,14 +2,14 @@
 
 use tokio_postgres::{Client, GenericClient};
 
-use super::pool::Fault;
+use super::pool::PostgresError;
 
 /// Format `n` is what the first `n` of these make. Released ones never change.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
 /// The advisory lock under which hosts take turns: "terret" in ASCII.
 const LOCK: i64 = 0x7465_7272_6574;
 
-pub(super) async fn migrate(client: &mut Client) -> Result<(), Fault> {
+pub(super) async fn migrate(client: &mut Client) -> Result<(), PostgresError> {
     // Checked before any write, so that a database which is refused stays untouched.
     if format_of(client).await? == MIGRATIONS.len() {
         return Ok(());
@@ -35,7 +35,7 @@ pub(super) async fn migrate(client: &mut Client) -> Result<(), Fault> {
     Ok(transaction.commit().await?)
 }
 
-async fn format_of(client: &impl GenericClient) -> Result<usize, Fault> {
+async fn format_of(client: &impl GenericClient) -> Result<usize, PostgresError> {
     if client
         .query_opt("SELECT FROM pg_tables WHERE schemaname = 'terret' AND tablename = 'format'", &[])
         .await?
@@ -48,7 +48,7 @@ async fn format_of(client: &impl GenericClient) -> Result<usize, Fault> {
         MIGRATIONS.len(),
     );
     if format > known {
-        return Err(Fault::Refused(format!(
+        return Err(PostgresError::Refused(format!(
             "a newer Terret wrote it (format {format}; this one reads up to {known}). Upgrade Terret to open it"
         )));
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use terret_core::event::Status;
+use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
     Append, Claim, Opening, PluginStates, RunFilter, RunSummary, Store, StoreError, ThreadKey, ThreadSummary,
@@ -13,7 +14,7 @@ use terret_core::store::{
 use tokio_postgres::Row;
 
 use super::holds::{StateHold, ThreadHold};
-use super::pool::{Fault, Parameters};
+use super::pool::{Parameters, PostgresError};
 use super::{PostgresStore, storable};
 use crate::scope::{scope_of, scopes_of};
 
@@ -36,71 +37,25 @@ impl PostgresStore {
         self.query(&statement, parameters).await?.iter().map(summary).collect()
     }
 
-    /// With the app as `$1`.
-    async fn query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
-        let app: Parameters<'_> = &[&self.0.app];
-        self.0.pool.query(statement, &[app, parameters].concat()).await
-    }
-}
-
-fn summary(row: &Row) -> Result<RunSummary, StoreError> {
-    let status = serde_json::from_value(row.get::<_, String>("status").into())
-        .map_err(|error| StoreError::Failed(error.to_string()))?;
-    let opening = Opening { direct: row.get("direct"), input: row.get("input"), started_at: row.get("started_at") };
-    Ok(RunSummary::new(row.get("id"), ThreadKey { owner: row.get("owner"), id: row.get("thread") }, status, opening))
-}
-
-fn entry(row: &Row) -> Option<(String, String)> {
-    Some((String::from_utf8_lossy(row.get::<_, Option<&[u8]>>("key")?).into_owned(), row.get("value")))
-}
-
-#[async_trait]
-impl Store for PostgresStore {
-    async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
-        if !self.is_up() {
-            // Other hosts would take the claim for a dead host's.
-            return Err(self.0.pool.explain(Fault::Down("the connection was lost".into())));
-        }
-        let hold = ThreadHold::new(&self.0, thread)?;
-        let parameters: Parameters<'_> = &[&thread.owner, &thread.id, &hold.epoch, &self.0.presence.holder];
-        let claimed = self
-            .query("SELECT * FROM terret.claim($1, $2, $3, $4, $5)", parameters)
-            .await?
-            .pop()
-            .ok_or(StoreError::Busy)?;
-        let mut latest = match claimed.get::<_, Option<&str>>("latest_run") {
-            Some(run) => self.run(run).await?,
-            None => None,
-        };
-        // This very claim makes it look alive.
-        latest.iter_mut().filter(|run| run.status == Status::Running).for_each(|run| run.status = Status::Interrupted);
-        Ok(Claim {
-            thread: thread.clone(),
-            epoch: hold.epoch,
-            latest,
-            checkpoint: claimed.get("checkpoint"),
-            hold: Box::new(hold),
-        })
-    }
-
-    async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
+    async fn append_one(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
         let Append { run, seq, record, blobs, state, opens, input, status, checkpoint, .. } = &append;
-        let (hashes, blobs): (Vec<_>, Vec<_>) = blobs.iter().map(|blob| (&blob.hash, &blob.json)).unzip();
+        let (hashes, blobs): (Vec<_>, Vec<_>) = blobs.iter().map(|blob| (blob.hash.as_str(), &blob.json)).unzip();
         let writes = state.iter().flat_map(|change| &change.writes);
         let (keys, values): (Vec<_>, Vec<_>) = writes.map(|(key, value)| (key.as_bytes(), value)).unzip();
-        let (lease, opens) = (state.as_ref().map(|change| &change.lease), opens.as_ref());
+        let lease = state.as_ref().map(|change| &change.lease);
+        let opens = opens.as_ref();
         let parameters: Parameters<'_> = &[
             &self.0.app,
             &claim.thread.owner,
             &claim.thread.id,
             &claim.epoch,
             &self.0.presence.holder,
-            run,
+            &run.as_str(),
             &(*seq as i64),
             record,
             &status.map(Status::as_str),
             &opens.map(|opening| &opening.input).or(input.as_ref()).map(|input| storable(input)),
-            checkpoint,
+            &checkpoint.as_ref().map(BlobHash::as_str),
             &opens.map(|opening| opening.direct),
             &opens.map(|opening| opening.started_at),
             &hashes,
@@ -132,28 +87,82 @@ impl Store for PostgresStore {
         Ok(())
     }
 
-    async fn records(&self, run: &str, after: u64) -> Result<Vec<String>, StoreError> {
-        let statement = "SELECT body FROM terret.records JOIN terret.runs ON number = run
-                         WHERE (app, id) = ($1, $2) AND seq > $3 ORDER BY seq";
-        Ok(self.query(statement, &[&run, &(after as i64)]).await?.iter().map(|row| row.get(0)).collect())
+    /// With the app as `$1`.
+    async fn query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
+        let app: Parameters<'_> = &[&self.0.app];
+        self.0.pool.query(statement, &[app, parameters].concat()).await
+    }
+}
+
+fn summary(row: &Row) -> Result<RunSummary, StoreError> {
+    let status = serde_json::from_value(row.get::<_, String>("status").into())
+        .map_err(|error| StoreError::Failed(error.to_string()))?;
+    let opening = Opening { direct: row.get("direct"), input: row.get("input"), started_at: row.get("started_at") };
+    Ok(RunSummary::new(row.get("id"), ThreadKey { owner: row.get("owner"), id: row.get("thread") }, status, opening))
+}
+
+fn entry(row: &Row) -> Option<(String, String)> {
+    Some((String::from_utf8_lossy(row.get::<_, Option<&[u8]>>("key")?).into_owned(), row.get("value")))
+}
+
+#[async_trait]
+impl Store for PostgresStore {
+    async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
+        if !self.is_up() {
+            // Other hosts would take the claim for a dead host's.
+            return Err(self.0.pool.explain(PostgresError::Down("the connection was lost".into())));
+        }
+        let hold = ThreadHold::new(&self.0, thread)?;
+        let parameters: Parameters<'_> = &[&thread.owner, &thread.id, &hold.epoch, &self.0.presence.holder];
+        let claimed = self
+            .query("SELECT * FROM terret.claim($1, $2, $3, $4, $5)", parameters)
+            .await?
+            .pop()
+            .ok_or(StoreError::Busy)?;
+        let mut latest = match claimed.get::<_, Option<&str>>("latest_run") {
+            Some(run) => self.run(&RunId::new(run)).await?,
+            None => None,
+        };
+        // This very claim makes it look alive.
+        latest.iter_mut().filter(|run| run.status == Status::Running).for_each(|run| run.status = Status::Interrupted);
+        Ok(Claim {
+            thread: thread.clone(),
+            epoch: hold.epoch,
+            latest,
+            checkpoint: claimed.get::<_, Option<&str>>("checkpoint").map(BlobHash::new),
+            hold: Box::new(hold),
+        })
     }
 
-    async fn grown(&self, run: &str, records: u64) {
+    async fn append(&self, claim: &Claim, appends: Vec<Append>) -> Result<(), StoreError> {
+        for append in appends {
+            self.append_one(claim, append).await?;
+        }
+        Ok(())
+    }
+
+    async fn records(&self, run: &RunId, after: u64) -> Result<Vec<String>, StoreError> {
+        let statement = "SELECT body FROM terret.records JOIN terret.runs ON number = run
+                         WHERE (app, id) = ($1, $2) AND seq > $3 ORDER BY seq";
+        Ok(self.query(statement, &[&run.as_str(), &(after as i64)]).await?.iter().map(|row| row.get(0)).collect())
+    }
+
+    async fn grown(&self, run: &RunId, records: u64) {
         let statement = "
             WITH marked AS (
                 UPDATE terret.runs SET watched = true WHERE (app, id) = ($1, $2) AND NOT watched RETURNING last_seq
             )
             SELECT FROM terret.runs
             WHERE (app, id) = ($1, $2) AND greatest(last_seq, (SELECT last_seq FROM marked)) > $3";
-        let watcher = self.0.presence.watch(run);
+        let watcher = self.0.presence.watch(run.as_str());
         let notified = watcher.notified();
-        if !self.query(statement, &[&run, &(records as i64)]).await.is_ok_and(|rows| !rows.is_empty()) {
+        if !self.query(statement, &[&run.as_str(), &(records as i64)]).await.is_ok_and(|rows| !rows.is_empty()) {
             let _ = tokio::time::timeout(Duration::from_secs(2), notified).await;
         }
     }
 
-    async fn run(&self, run: &str) -> Result<Option<RunSummary>, StoreError> {
-        Ok(self.summaries("id = $2", &[&storable(run)]).await?.pop())
+    async fn run(&self, run: &RunId) -> Result<Option<RunSummary>, StoreError> {
+        Ok(self.summaries("id = $2", &[&storable(run.as_str())]).await?.pop())
     }
 
     async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, StoreError> {
@@ -214,11 +223,13 @@ impl Store for PostgresStore {
         self.0.presence.session.borrow().is_some()
     }
 
-    async fn blob(&self, hash: &str) -> Result<String, StoreError> {
-        let row =
-            self.query("SELECT json FROM terret.blobs WHERE (app, hash) = ($1, $2) LIMIT 1", &[&hash]).await?.pop();
+    async fn blob(&self, hash: &BlobHash) -> Result<String, StoreError> {
+        let row = self
+            .query("SELECT json FROM terret.blobs WHERE (app, hash) = ($1, $2) LIMIT 1", &[&hash.as_str()])
+            .await?
+            .pop();
         row.map(|row| row.get(0))
-            .ok_or_else(|| self.0.pool.explain(Fault::Refused(format!("it holds no value {hash}"))))
+            .ok_or_else(|| self.0.pool.explain(PostgresError::Refused(format!("it holds no value {hash}"))))
     }
 
     async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError> {
@@ -232,16 +243,16 @@ impl Store for PostgresStore {
         Ok(StateLease { key, entries, version, lock })
     }
 
-    async fn request_cancel(&self, run: &str) -> Result<(), StoreError> {
+    async fn request_cancel(&self, run: &RunId) -> Result<(), StoreError> {
         let statement = "UPDATE terret.runs SET cancel_requested = true
                          WHERE (app, id) = ($1, $2) AND status = 'running' AND NOT cancel_requested
                          RETURNING pg_notify('terret_cancel', '')";
-        self.query(statement, &[&run]).await.map(drop)
+        self.query(statement, &[&run.as_str()]).await.map(drop)
     }
 
-    async fn cancel_requested(&self, run: &str) {
+    async fn cancel_requested(&self, run: &RunId) {
         let mut requests = self.0.presence.cancel_requests.subscribe();
         // What is known now may be about the run's last stretch.
-        while requests.changed().await.is_ok() && !requests.borrow_and_update().contains(run) {}
+        while requests.changed().await.is_ok() && !requests.borrow_and_update().contains(run.as_str()) {}
     }
 }

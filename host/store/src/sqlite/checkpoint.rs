@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Database, Fault};
+use super::{Database, SqliteError};
 
 /// About half of what makes SQLite do it by itself, which covers large values and any failure here.
 const APPENDS_BETWEEN: u64 = 1500;
@@ -30,7 +30,7 @@ impl Database {
 }
 
 /// After a deletion, the log still holds the old pages.
-pub(super) fn empty_log(connection: &Connection) -> Result<(), Fault> {
+pub(super) fn empty_log(connection: &Connection) -> Result<(), SqliteError> {
     let start = Instant::now();
     // SQLite's busy timeout does not cover waiting for another checkpoint.
     while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? && start.elapsed() < PATIENCE {

@@ -5,7 +5,7 @@ use terret_core::store::{RunFilter, StoreError};
 use tokio::sync::mpsc::Sender;
 
 use super::queries::{self, LAST_SEQ};
-use super::{Fault, SqliteStore};
+use super::{SqliteError, SqliteStore};
 use crate::transfer::{Batch, Table};
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -19,7 +19,9 @@ impl SqliteStore {
                 .iter()
                 .any(|run| run.status == Status::Running)
             {
-                return Err(Fault::Other("a run is in progress; stop the programs that use it, then copy it".into()));
+                return Err(SqliteError::Other(
+                    "a run is in progress; stop the programs that use it, then copy it".into(),
+                ));
             }
             for table in Table::ALL {
                 let mut query = snapshot.prepare(&select(table))?;

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rusqlite::{Connection, ErrorCode};
+use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
     Append, Claim, PluginStates, RunFilter, RunSummary, Store, StoreError, ThreadKey, ThreadSummary,
@@ -24,6 +25,8 @@ use tokio::sync::Mutex as AsyncMutex;
 
 use locks::Locks;
 
+/// An append within these takes less time than handing it to another thread would.
+const BRIEF_RECORDS: usize = 32;
 const BRIEF_BYTES: usize = 64 * 1024;
 /// How often it looks for what other processes have written.
 const POLL: Duration = Duration::from_millis(200);
@@ -62,11 +65,14 @@ impl SqliteStore {
                 appends: AtomicU64::new(0),
             })))
         };
-        open().map_err(|fault: Fault| fault.about(path))
+        open().map_err(|fault: SqliteError| fault.about(path))
     }
 
     /// For work that takes less time than handing it to another thread would. Only one async thread can be in it.
-    async fn work_here<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T, Fault>) -> Result<T, StoreError> {
+    async fn work_here<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> Result<T, SqliteError>,
+    ) -> Result<T, StoreError> {
         let _turn = self.0.turn.lock().await;
         work(&mut self.0.connection.lock().unwrap_or_else(PoisonError::into_inner))
             .map_err(|fault| fault.about(&self.0.path))
@@ -75,14 +81,14 @@ impl SqliteStore {
     /// Runs blocking work off the async threads. Once begun, it completes even if the future is dropped.
     async fn work<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Connection, &Arc<Database>) -> Result<T, Fault> + Send + 'static,
+        work: impl FnOnce(&mut Connection, &Arc<Database>) -> Result<T, SqliteError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let (database, turn) = (self.0.clone(), self.0.turn.clone().lock_owned().await);
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&mut database.connection.lock().unwrap_or_else(PoisonError::into_inner), &database)
         });
-        let result = task.await.unwrap_or_else(|error| Err(Fault::Other(error.to_string())));
+        let result = task.await.unwrap_or_else(|error| Err(SqliteError::Other(error.to_string())));
         result.map_err(|fault| fault.about(&self.0.path))
     }
 }
@@ -93,35 +99,42 @@ impl Store for SqliteStore {
         let (epoch, latest, checkpoint) =
             self.work_here(|connection| queries::claim(connection, &self.0.locks, thread)).await?;
         let hold = Box::new(Hold { database: self.0.clone(), thread: thread.clone(), epoch });
-        Ok(Claim { thread: thread.clone(), epoch, latest, checkpoint, hold })
+        Ok(Claim { thread: thread.clone(), epoch, latest, checkpoint: checkpoint.map(BlobHash::new), hold })
     }
 
-    async fn append(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
+    async fn append(&self, claim: &Claim, appends: Vec<Append>) -> Result<(), StoreError> {
         self.0.count_append();
-        if !append.sync && append.blobs.iter().map(|blob| blob.json.len()).sum::<usize>() < BRIEF_BYTES {
-            return self.work_here(|connection| queries::append(connection, &claim.thread, claim.epoch, &append)).await;
+        let must_sync = appends.iter().any(|append| append.sync);
+        let blobs = appends.iter().flat_map(|append| &append.blobs);
+        if !must_sync
+            && appends.len() <= BRIEF_RECORDS
+            && blobs.map(|blob| blob.json.len()).sum::<usize>() < BRIEF_BYTES
+        {
+            return self
+                .work_here(|connection| queries::append(connection, &claim.thread, claim.epoch, &appends))
+                .await;
         }
         let (thread, epoch) = (claim.thread.clone(), claim.epoch);
         self.work(move |connection, _| {
-            connection.pragma_update(None, "synchronous", if append.sync { "FULL" } else { "NORMAL" })?;
-            let result = queries::append(connection, &thread, epoch, &append);
+            connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" })?;
+            let result = queries::append(connection, &thread, epoch, &appends);
             connection.pragma_update(None, "synchronous", "NORMAL")?;
             result
         })
         .await
     }
 
-    async fn records(&self, run: &str, after: u64) -> Result<Vec<String>, StoreError> {
-        let run = run.to_owned();
+    async fn records(&self, run: &RunId, after: u64) -> Result<Vec<String>, StoreError> {
+        let run = run.to_string();
         self.work(move |connection, _| queries::records(connection, &run, after)).await
     }
 
-    async fn grown(&self, _: &str, _: u64) {
+    async fn grown(&self, _: &RunId, _: u64) {
         tokio::time::sleep(POLL).await;
     }
 
-    async fn run(&self, run: &str) -> Result<Option<RunSummary>, StoreError> {
-        let run = run.to_owned();
+    async fn run(&self, run: &RunId) -> Result<Option<RunSummary>, StoreError> {
+        let run = run.to_string();
         self.work(move |connection, database| queries::run(connection, &database.locks, &run)).await
     }
 
@@ -153,13 +166,13 @@ impl Store for SqliteStore {
         self.work(move |connection, database| threads::prune(connection, &database.locks, before)).await
     }
 
-    async fn blob(&self, hash: &str) -> Result<String, StoreError> {
-        let hash = hash.to_owned();
+    async fn blob(&self, hash: &BlobHash) -> Result<String, StoreError> {
+        let hash = hash.to_string();
         self.work(move |connection, _| queries::blob(connection, &hash)).await
     }
 
     async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError> {
-        let lock = self.0.locks.lock_state(&key).await.map_err(|error| Fault::from(error).about(&self.0.path))?;
+        let lock = self.0.locks.lock_state(&key).await.map_err(|error| SqliteError::from(error).about(&self.0.path))?;
         self.work(move |connection, _| {
             let entries = queries::read_state(connection, &key)?;
             Ok(StateLease { key, entries, version: 0, lock: Box::new(lock) })
@@ -167,12 +180,12 @@ impl Store for SqliteStore {
         .await
     }
 
-    async fn request_cancel(&self, run: &str) -> Result<(), StoreError> {
-        let run = run.to_owned();
+    async fn request_cancel(&self, run: &RunId) -> Result<(), StoreError> {
+        let run = run.to_string();
         self.work(move |connection, _| queries::request_cancel(connection, &run)).await
     }
 
-    async fn cancel_requested(&self, run: &str) {
+    async fn cancel_requested(&self, run: &RunId) {
         loop {
             let asleep = Instant::now();
             tokio::time::sleep(POLL).await;
@@ -184,7 +197,7 @@ impl Store for SqliteStore {
                     self.work(|connection, _| queries::cancel_requests(connection)).await.unwrap_or_default(),
                 );
             }
-            if known.1.contains(run) {
+            if known.1.contains(run.as_str()) {
                 return;
             }
         }
@@ -208,7 +221,7 @@ impl Drop for Hold {
 
 /// An error that does not yet name the file.
 #[derive(Debug, thiserror::Error)]
-enum Fault {
+enum SqliteError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
@@ -219,7 +232,7 @@ enum Fault {
     Other(String),
 }
 
-impl Fault {
+impl SqliteError {
     fn about(self, path: &Path) -> StoreError {
         let remedy = match self {
             Self::Store(error) => return error,

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use terret_core::event::Status;
+use terret_core::ids::BlobHash;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunSummary, StoreError, ThreadKey};
 
-use super::Fault;
+use super::SqliteError;
 use super::locks::Locks;
 use super::writing::Writing;
 use crate::scope::scope_of;
@@ -24,7 +25,7 @@ pub(super) fn claim(
     connection: &mut Connection,
     locks: &Locks,
     thread: &ThreadKey,
-) -> Result<(i64, Option<RunSummary>, Option<String>), Fault> {
+) -> Result<(i64, Option<RunSummary>, Option<String>), SqliteError> {
     locks.announce()?;
     let transaction = Writing::begin(connection)?;
     let (last_epoch, holder, latest, checkpoint): (i64, Option<String>, Option<String>, Option<String>) = transaction
@@ -47,7 +48,7 @@ pub(super) fn claim(
     Ok((epoch, latest, checkpoint))
 }
 
-pub(super) fn release(connection: &Connection, thread: &ThreadKey, epoch: i64) -> Result<(), Fault> {
+pub(super) fn release(connection: &Connection, thread: &ThreadKey, epoch: i64) -> Result<(), SqliteError> {
     connection
         .prepare_cached("UPDATE threads SET holder = NULL WHERE owner = ? AND id = ? AND epoch = ?")?
         .execute(params![thread.owner, thread.id, epoch])?;
@@ -58,8 +59,8 @@ pub(super) fn append(
     connection: &mut Connection,
     thread: &ThreadKey,
     epoch: i64,
-    append: &Append,
-) -> Result<(), Fault> {
+    appends: &[Append],
+) -> Result<(), SqliteError> {
     let transaction = Writing::begin(connection)?;
     let claimed = transaction
         .prepare_cached("SELECT 1 FROM threads WHERE owner = ? AND id = ? AND epoch = ? AND holder IS NOT NULL")?
@@ -67,25 +68,33 @@ pub(super) fn append(
     if !claimed {
         return Err(StoreError::Superseded.into());
     }
+    for append in appends {
+        append_one(&transaction, thread, append)?;
+    }
+    Ok(transaction.commit()?)
+}
+
+fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> Result<(), SqliteError> {
+    let run = append.run.as_str();
     if let Some(Opening { direct, input, started_at }) = &append.opens {
         transaction
             .prepare_cached(
                 "INSERT INTO runs (id, owner, thread, status, direct, input, started_at)
                  VALUES (?, ?, ?, 'running', ?, ?, ?)",
             )?
-            .execute(params![append.run, thread.owner, thread.id, direct, input, started_at])?;
+            .execute(params![run, thread.owner, thread.id, direct, input, started_at])?;
     }
     if append.opens.is_some() || append.checkpoint.is_some() {
         transaction
             .prepare_cached(
                 "UPDATE threads SET latest_run = ?, checkpoint = coalesce(?, checkpoint) WHERE owner = ? AND id = ?",
             )?
-            .execute(params![append.run, append.checkpoint, thread.owner, thread.id])?;
+            .execute(params![run, append.checkpoint.as_ref().map(BlobHash::as_str), thread.owner, thread.id])?;
     }
     let seq = append.seq as i64;
     let (number, last_seq): (i64, i64) = transaction
         .prepare_cached(&format!("SELECT number, {LAST_SEQ} FROM runs WHERE id = ?"))?
-        .query_row([&append.run], |row| row.try_into())
+        .query_row([run], |row| row.try_into())
         .optional()?
         .ok_or(StoreError::Superseded)?;
     if seq != last_seq + 1 {
@@ -109,17 +118,17 @@ pub(super) fn append(
         transaction.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)")?.execute([
             &thread.owner,
             &thread.id,
-            &blob.hash,
+            blob.hash.as_str(),
             &blob.json,
         ])?;
     }
     if let Some(change) = &append.state {
-        write_state(&transaction, change)?;
+        write_state(transaction, change)?;
     }
-    Ok(transaction.commit()?)
+    Ok(())
 }
 
-pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<Vec<String>, Fault> {
+pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<Vec<String>, SqliteError> {
     let mut query = connection.prepare_cached(
         "SELECT body FROM runs JOIN records ON place > (number << 32) + ?2 AND place < (number + 1) << 32
          WHERE id = ?1 ORDER BY place",
@@ -127,7 +136,7 @@ pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<
     Ok(query.query_map(params![run, after as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
-pub(super) fn run(connection: &Connection, locks: &Locks, id: &str) -> Result<Option<RunSummary>, Fault> {
+pub(super) fn run(connection: &Connection, locks: &Locks, id: &str) -> Result<Option<RunSummary>, SqliteError> {
     let mut query = connection.prepare_cached(&format!("{RUNS} WHERE runs.id = ?"))?;
     query.query_and_then([id], |row| summary(row, locks))?.next().transpose()
 }
@@ -137,7 +146,7 @@ pub(super) fn runs(
     locks: &Locks,
     filter: RunFilter,
     limit: usize,
-) -> Result<Vec<RunSummary>, Fault> {
+) -> Result<Vec<RunSummary>, SqliteError> {
     let condition = match filter {
         RunFilter::Requests => "NOT direct",
         RunFilter::Resumable => {
@@ -148,14 +157,14 @@ pub(super) fn runs(
     };
     let mut query = connection.prepare_cached(&format!("{RUNS} WHERE {condition} ORDER BY number DESC"))?;
     // Only the locks can tell a run that is going on from one that was interrupted.
-    let is_live = |run: &Result<RunSummary, Fault>| run.as_ref().is_ok_and(|run| run.status == Status::Running);
+    let is_live = |run: &Result<RunSummary, SqliteError>| run.as_ref().is_ok_and(|run| run.status == Status::Running);
     let runs = query.query_and_then([], |row| summary(row, locks))?;
     runs.filter(|run| !matches!(filter, RunFilter::Resumable | RunFilter::Interrupted) || !is_live(run))
         .take(limit)
         .collect()
 }
 
-pub(super) fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, Fault> {
+pub(super) fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, SqliteError> {
     let (run, owner, id, status, direct, input, started_at, holder, _): (
         _,
         _,
@@ -167,27 +176,27 @@ pub(super) fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, Fault>
         Option<String>,
         i64,
     ) = row.try_into()?;
-    let mut status = serde_json::from_value(status.into()).map_err(|error| Fault::Other(error.to_string()))?;
+    let mut status = serde_json::from_value(status.into()).map_err(|error| SqliteError::Other(error.to_string()))?;
     if status == Status::Running && !holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
         status = Status::Interrupted;
     }
     Ok(RunSummary::new(run, ThreadKey { owner, id }, status, Opening { direct, input, started_at }))
 }
 
-pub(super) fn blob(connection: &Connection, hash: &str) -> Result<String, Fault> {
+pub(super) fn blob(connection: &Connection, hash: &str) -> Result<String, SqliteError> {
     let mut query = connection.prepare_cached("SELECT json FROM blobs WHERE hash = ?")?;
     query
         .query_row([hash], |row| row.get(0))
         .optional()?
-        .ok_or_else(|| Fault::Other(format!("it holds no value {hash}")))
+        .ok_or_else(|| SqliteError::Other(format!("it holds no value {hash}")))
 }
 
-pub(super) fn read_state(connection: &Connection, key: &StateKey) -> Result<BTreeMap<String, String>, Fault> {
+pub(super) fn read_state(connection: &Connection, key: &StateKey) -> Result<BTreeMap<String, String>, SqliteError> {
     let mut query = connection.prepare_cached("SELECT key, value FROM plugin_state WHERE plugin = ? AND scope = ?")?;
     Ok(query.query_map([&key.plugin, &scope_of(key)], |row| row.try_into())?.collect::<Result<_, _>>()?)
 }
 
-fn write_state(connection: &Connection, change: &StateChange) -> Result<(), Fault> {
+fn write_state(connection: &Connection, change: &StateChange) -> Result<(), SqliteError> {
     let (plugin, scope) = (&change.lease.key.plugin, &scope_of(&change.lease.key));
     for (key, value) in &change.writes {
         match value {
@@ -202,12 +211,12 @@ fn write_state(connection: &Connection, change: &StateChange) -> Result<(), Faul
     Ok(())
 }
 
-pub(super) fn request_cancel(connection: &Connection, run: &str) -> Result<(), Fault> {
+pub(super) fn request_cancel(connection: &Connection, run: &str) -> Result<(), SqliteError> {
     connection.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND status = 'running'", [run])?;
     Ok(())
 }
 
-pub(super) fn cancel_requests(connection: &Connection) -> Result<HashSet<String>, Fault> {
+pub(super) fn cancel_requests(connection: &Connection) -> Result<HashSet<String>, SqliteError> {
     let mut query =
         connection.prepare_cached("SELECT id FROM runs WHERE status = 'running' AND cancel_requested = 1")?;
     Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)

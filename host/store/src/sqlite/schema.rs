@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::Fault;
+use super::SqliteError;
 
 /// Format `n` is what the first `n` of these make. Released ones never change.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
@@ -13,7 +13,7 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
 const APPLICATION_ID: i64 = 0x5452_5254;
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) fn open(path: &Path) -> Result<Connection, Fault> {
+pub(super) fn open(path: &Path) -> Result<Connection, SqliteError> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
     // Checked before any write, so that a file which is refused stays untouched.
@@ -38,7 +38,7 @@ pub(super) fn open(path: &Path) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
-fn format_of(connection: &Connection) -> Result<usize, Fault> {
+fn format_of(connection: &Connection) -> Result<usize, SqliteError> {
     let (application, format, tables): (i64, u32, i64) = connection.query_row(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
          FROM pragma_application_id, pragma_user_version",
@@ -46,11 +46,11 @@ fn format_of(connection: &Connection) -> Result<usize, Fault> {
         |row| row.try_into(),
     )?;
     if application != APPLICATION_ID && (tables > 0 || format > 0) {
-        return Err(Fault::Other("it is another program's database; point TERRET_STORE at a new file".into()));
+        return Err(SqliteError::Other("it is another program's database; point TERRET_STORE at a new file".into()));
     }
     if format as usize > MIGRATIONS.len() {
         let known = MIGRATIONS.len();
-        return Err(Fault::Other(format!(
+        return Err(SqliteError::Other(format!(
             "a newer Terret wrote it (format {format}; this one reads up to {known}). Upgrade Terret to open it"
         )));
     }

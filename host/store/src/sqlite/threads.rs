@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 use terret_core::store::{PluginStates, RunSummary, ThreadKey, ThreadSummary};
 
-use super::Fault;
+use super::SqliteError;
 use super::checkpoint::empty_log;
 use super::locks::Locks;
 use super::queries::{RUNS, summary};
@@ -18,7 +18,7 @@ pub(super) fn list(
     owner: &str,
     before: i64,
     limit: usize,
-) -> Result<Vec<ThreadSummary>, Fault> {
+) -> Result<Vec<ThreadSummary>, SqliteError> {
     let mut latest = connection.prepare_cached(&format!(
         "{RUNS} WHERE runs.owner = ?1 AND number < ?2 AND runs.id = latest_run
          AND (status = 'waiting' OR EXISTS (SELECT 1 {REQUESTS} = runs.thread)) ORDER BY number DESC"
@@ -32,13 +32,13 @@ pub(super) fn list(
     threads.take(limit).collect()
 }
 
-pub(super) fn runs(connection: &Connection, locks: &Locks, thread: &ThreadKey) -> Result<Vec<RunSummary>, Fault> {
+pub(super) fn runs(connection: &Connection, locks: &Locks, thread: &ThreadKey) -> Result<Vec<RunSummary>, SqliteError> {
     let mut query =
         connection.prepare_cached(&format!("{RUNS} WHERE runs.owner = ? AND thread = ? ORDER BY number"))?;
     query.query_and_then([&thread.owner, &thread.id], |row| summary(row, locks))?.collect()
 }
 
-pub(super) fn state(connection: &Connection, thread: &ThreadKey) -> Result<PluginStates, Fault> {
+pub(super) fn state(connection: &Connection, thread: &ThreadKey) -> Result<PluginStates, SqliteError> {
     let mut query = connection.prepare_cached("SELECT plugin, key, value FROM plugin_state WHERE scope IN (?, ?)")?;
     let mut states = PluginStates::new();
     for row in query.query_map(scopes_of(thread), |row| row.try_into())? {
@@ -48,14 +48,14 @@ pub(super) fn state(connection: &Connection, thread: &ThreadKey) -> Result<Plugi
     Ok(states)
 }
 
-pub(super) fn delete(connection: &mut Connection, thread: &ThreadKey) -> Result<(), Fault> {
+pub(super) fn delete(connection: &mut Connection, thread: &ThreadKey) -> Result<(), SqliteError> {
     let transaction = Writing::begin(connection)?;
     remove(&transaction, thread)?;
     transaction.commit()?;
     empty_log(connection)
 }
 
-pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> Result<u64, Fault> {
+pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> Result<u64, SqliteError> {
     const OLD: &str =
         "FROM threads JOIN runs ON runs.id = latest_run WHERE started_at < ?1 AND status NOT IN ('running', 'waiting')";
     let key = |row: &rusqlite::Row<'_>| Ok(ThreadKey { owner: row.get(0)?, id: row.get(1)? });
@@ -87,7 +87,7 @@ pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> 
     empty_log(connection).map(|()| removed)
 }
 
-fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), Fault> {
+fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), SqliteError> {
     for statement in [
         "DELETE FROM records WHERE place IN (
              SELECT place FROM runs JOIN records ON place > number << 32 AND place < (number + 1) << 32

@@ -18,14 +18,14 @@ const WATSONX_VERSION: &str = "2026-11-12";
 
 #[derive(Default)]
 pub(super) struct ChatCompletions {
-    watsonx: Option<Place>,
+    watsonx: Option<WatsonxTarget>,
     /// What this server has turned out to need.
     wants_no_reasoning: AtomicBool,
     wants_completion_tokens: AtomicBool,
 }
 
 /// Where at watsonx a model is asked.
-enum Place {
+enum WatsonxTarget {
     /// A project or a space: the body's field, and its id.
     Container(&'static str, String),
     Deployment(String),
@@ -33,8 +33,8 @@ enum Place {
 
 impl ChatCompletions {
     pub(super) fn watsonx(env: Env<'_>) -> Result<Self, SettingsError> {
-        let container = |field, variable| env(variable).map(|id| Place::Container(field, id));
-        let place = env("WATSONX_DEPLOYMENT_ID").map(Place::Deployment);
+        let container = |field, variable| env(variable).map(|id| WatsonxTarget::Container(field, id));
+        let place = env("WATSONX_DEPLOYMENT_ID").map(WatsonxTarget::Deployment);
         let place = place
             .or_else(|| container("project_id", "WATSONX_PROJECT_ID"))
             .or_else(|| container("space_id", "WATSONX_SPACE_ID"));
@@ -48,8 +48,8 @@ impl Wire for ChatCompletions {
     fn url(&self, endpoint: &Endpoint) -> Url {
         let mut url = match &self.watsonx {
             None => return endpoint.url("chat/completions"),
-            Some(Place::Container(..)) => endpoint.url("ml/v1/text/chat_stream"),
-            Some(Place::Deployment(id)) => endpoint.url(&format!("ml/v1/deployments/{id}/text/chat_stream")),
+            Some(WatsonxTarget::Container(..)) => endpoint.url("ml/v1/text/chat_stream"),
+            Some(WatsonxTarget::Deployment(id)) => endpoint.url(&format!("ml/v1/deployments/{id}/text/chat_stream")),
         };
         url.query_pairs_mut()
             .append_pair("version", endpoint.settings.api_version.as_deref().unwrap_or(WATSONX_VERSION));
@@ -68,10 +68,10 @@ impl Wire for ChatCompletions {
         let mut settings = match &self.watsonx {
             None => json!({"model": endpoint.model, "stream": true, "stream_options": {"include_usage": true}}),
             // With no limit given it stops at 1,024 tokens. Zero means the model's own.
-            Some(Place::Container(field, id)) => {
+            Some(WatsonxTarget::Container(field, id)) => {
                 json!({"model_id": endpoint.model, *field: id, "max_completion_tokens": 0})
             }
-            Some(Place::Deployment(_)) => json!({"max_completion_tokens": 0}),
+            Some(WatsonxTarget::Deployment(_)) => json!({"max_completion_tokens": 0}),
         };
         let is_newer = self.watsonx.is_some() || self.wants_completion_tokens.load(Ordering::Relaxed);
         set(&mut settings, if is_newer { "max_completion_tokens" } else { "max_tokens" }, endpoint.output_tokens());

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use terret_core::model::{Delta, OnDelta, Reply, ToolCall};
 
-use crate::errors::{Fault, Kind};
+use crate::errors::{Kind, ProviderError};
 use crate::wire::{Decoder, ended_early, extend, filled, items, parse_payload, tokens};
 
 /// There is one for nearly every token, so only what is used is read. Servers differ in the types of the leaves.
@@ -54,7 +54,7 @@ struct FunctionPiece {
 }
 
 impl Chunk {
-    fn read(payload: &str) -> Result<Self, Fault> {
+    fn read(payload: &str) -> Result<Self, ProviderError> {
         match serde_json::from_str::<Self>(payload) {
             Ok(chunk) if chunk.error.is_null() && chunk.errors.is_null() && chunk.r#type != "error" => Ok(chunk),
             // It is an error, or has a key twice, or is of some other shape and says nothing.
@@ -75,7 +75,7 @@ pub(super) struct Chunks {
 }
 
 impl Decoder for Chunks {
-    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), Fault> {
+    fn feed(&mut self, payload: &str, on_delta: OnDelta<'_>) -> Result<(), ProviderError> {
         if payload.trim() == "[DONE]" {
             self.complete = true;
             return Ok(());
@@ -100,9 +100,11 @@ impl Decoder for Chunks {
         match filled(&choice.finish_reason) {
             None => return Ok(()),
             Some("length" | "time_limit") => self.reply.cut_off = true,
-            Some("content_filter") => return Err(Fault::new(Kind::Declined, "its content filter stopped the reply")),
+            Some("content_filter") => {
+                return Err(ProviderError::new(Kind::Declined, "its content filter stopped the reply"));
+            }
             Some(reason @ ("error" | "cancelled")) => {
-                return Err(Fault::passing(format!("the reply ended with `{reason}`")));
+                return Err(ProviderError::passing(format!("the reply ended with `{reason}`")));
             }
             Some(_) => {}
         }
@@ -110,7 +112,7 @@ impl Decoder for Chunks {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> Result<(Reply, Vec<Value>), Fault> {
+    fn finish(mut self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError> {
         self.thinking.retain(is_sealed);
         if self.complete { Ok((self.reply, self.thinking)) } else { Err(ended_early()) }
     }

@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use terret_agent::{Parts, Settings, Tool, Toolbox};
+use terret_agent::{AgentParts, Settings, Tool, Toolbox};
 use terret_core::embed::Embedder;
 use terret_core::policy::{Policies, Policy};
 use terret_core::skill::Skill;
 use terret_core::tool::DELEGATE_TO;
 use terret_policy::{CachedEmbedder, KnownTool, Matcher, Report};
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
+use terret_search::Index;
 
 use super::definition::Definition;
 use super::layout::Guarded;
@@ -20,7 +21,7 @@ use super::{mcp, plugins, policies, skills};
 use crate::builder::{Findings, OnProgress};
 use crate::{Error, Model, Problem, Progress, Specialist};
 
-type Team = BTreeMap<String, terret_agent::Specialist<Parts>>;
+type Team = BTreeMap<String, terret_agent::Specialist<AgentParts>>;
 
 /// What every app of one tree shares.
 pub(crate) struct Assembler {
@@ -37,7 +38,7 @@ pub(crate) struct Assembler {
 }
 
 pub(crate) struct Assembled {
-    pub(crate) parts: Parts,
+    pub(crate) parts: AgentParts,
     pub(crate) matcher: Arc<Matcher>,
     pub(crate) plugins: Vec<String>,
     pub(crate) skills: Vec<Arc<Skill>>,
@@ -155,7 +156,7 @@ impl Assembler {
         let matcher = Arc::new(matcher);
         let parts = self.parts(settings, (tools, own_skills), (own_policies, matcher.clone()), prefix, embedder);
         Ok(Assembled {
-            parts: Parts { specialists: team, ..parts },
+            parts: AgentParts { specialists: team, ..parts },
             matcher,
             plugins: plugins.into_keys().collect(),
             skills,
@@ -187,16 +188,16 @@ impl Assembler {
         (mut all, triggers): (Vec<Policy>, Arc<Matcher>),
         prefix: &str,
         embedder: Arc<dyn Embedder>,
-    ) -> Parts {
+    ) -> AgentParts {
         // One call is put before several agents' policies, whose verdicts are kept by these keys.
         all.iter_mut().for_each(|policy| policy.key.insert_str(0, prefix));
         let (toolbox, clashes) = Toolbox::new(tools, skills);
         self.findings.fatal.extend(clashes.iter().map(Problem::error));
-        Parts {
+        AgentParts {
             settings,
             toolbox,
             policies: Policies { all, triggers },
-            embedder,
+            index: Box::new(move |documents| Box::new(Index::new(documents, embedder.clone()))),
             interpreter: self.interpreter.clone(),
             specialists: Team::new(),
         }

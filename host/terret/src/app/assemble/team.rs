@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use terret_agent::{Parts, Settings, Tool};
+use terret_agent::{AgentParts, Settings, Tool};
 use terret_core::skill::Skill;
 use terret_models::ModelSettings;
 use terret_policy::{KnownTool, PolicyFile, Report};
@@ -117,7 +117,7 @@ impl Assembler {
         (mut tools, skills): (Vec<Tool>, Vec<Arc<Skill>>),
         files: Vec<PolicyFile>,
         report: &mut Report,
-    ) -> Parts {
+    ) -> AgentParts {
         let specialist = &pool.app.config.agents[name];
         let mut settings = Settings {
             name: name.into(),

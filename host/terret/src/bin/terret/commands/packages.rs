@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 use terret::{Error, ErrorKind};
 use terret_core::text::shown_path;
-use terret_package::{Component, Grant, Origin, Proposal, Shelf};
+use terret_package::{Component, Grant, InstalledPlugins, Origin, Proposal};
 use terret_sandbox::{Grants, Plugin, Sandbox};
 
 use super::inspect::signature;
@@ -60,19 +60,19 @@ pub async fn publish(file: &Path, reference: &str) -> Result<Exit, Error> {
 }
 
 pub async fn add(app: &Path, reference: &str, name: Option<String>, has_consent: bool) -> Result<Exit, Error> {
-    let (mut shelf, origin) = (Shelf::open(app).map_err(from_package)?, origin(reference)?);
+    let (mut installed, origin) = (InstalledPlugins::open(app).map_err(from_package)?, origin(reference)?);
     let component = origin.fetch(None).await.map_err(from_package)?;
     let plugin = describe(&component, &origin).await?;
     show(&component, &plugin);
     let proposal =
-        shelf.propose(&origin, component, plugin.stages().unwrap_or_default(), name).map_err(from_package)?;
+        installed.propose(&origin, component, plugin.stages().unwrap_or_default(), name).map_err(from_package)?;
     show_proposal(&proposal);
     if proposal.needs_consent() && !has_consent && !consents(&proposal.name)? {
         console::progress("nothing was changed");
         return Ok(Exit::Failed);
     }
     let done = format!("{} {}", if proposal.is_update() { "updated" } else { "added" }, proposal.name);
-    if let Some(file) = shelf.accept(proposal).map_err(from_package)? {
+    if let Some(file) = installed.accept(proposal).map_err(from_package)? {
         console::line(&format!("made {}, which puts its policy to work", shown_path(&file)));
     }
     console::line(&done);
@@ -81,10 +81,10 @@ pub async fn add(app: &Path, reference: &str, name: Option<String>, has_consent:
 }
 
 pub async fn install(app: &Path) -> Result<Exit, Error> {
-    let (shelf, mut exit) = (Shelf::open(app).map_err(from_package)?, Exit::Done);
-    for name in shelf.names() {
-        let was_there = shelf.file_of(name).exists();
-        match shelf.restore(name).await {
+    let (installed, mut exit) = (InstalledPlugins::open(app).map_err(from_package)?, Exit::Done);
+    for name in installed.names() {
+        let was_there = installed.file_of(name).exists();
+        match installed.restore(name).await {
             Ok(true) if was_there => console::line(&format!("restored {name}, whose file differed from terret.lock")),
             Ok(true) => console::line(&format!("installed {name}")),
             Ok(false) => console::line(&format!("{name} is up to date")),
@@ -94,14 +94,14 @@ pub async fn install(app: &Path) -> Result<Exit, Error> {
             }
         }
     }
-    if shelf.names().next().is_none() {
+    if installed.names().next().is_none() {
         console::progress("terret.lock lists no packages; add one with `terret plugin add`");
     }
     Ok(exit)
 }
 
 pub async fn remove(app: &Path, name: &str) -> Result<Exit, Error> {
-    Shelf::open(app).and_then(|mut shelf| shelf.remove(name)).map_err(from_package)?;
+    InstalledPlugins::open(app).and_then(|mut installed| installed.remove(name)).map_err(from_package)?;
     console::line(&format!("removed {name}"));
     warn_of_problems(app).await;
     Ok(Exit::Done)

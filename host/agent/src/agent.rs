@@ -1,0 +1,89 @@
+//! An agent as its app describes it. Its tools, policies and interpreter are handles that only effects use.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use terret_core::policy::{Policies, Policy, Stage};
+use terret_core::remote::RemoteAgent;
+use terret_core::script::Interpreter;
+use terret_core::search::Search;
+
+use crate::prompts;
+use crate::settings::Settings;
+use crate::tools::{Tool, Toolbox};
+
+/// What an agent is made of.
+pub struct AgentParts {
+    pub settings: Settings,
+    pub toolbox: Toolbox,
+    pub policies: Policies,
+    pub interpreter: Arc<dyn Interpreter>,
+    /// Makes an index of some texts.
+    pub index: Box<dyn Fn(Vec<String>) -> Box<dyn Search> + Send + Sync>,
+    pub specialists: BTreeMap<String, Specialist<AgentParts>>,
+}
+
+/// Whom an agent can delegate to.
+pub enum Specialist<T> {
+    Local(T),
+    Remote(Arc<dyn RemoteAgent>),
+}
+
+pub struct Agent {
+    pub(crate) settings: Settings,
+    pub(crate) toolbox: Toolbox,
+    pub(crate) system_prompt: Arc<str>,
+    pub(crate) policies: Policies,
+    pub(crate) interpreter: Arc<dyn Interpreter>,
+    pub(crate) tool_search: Box<dyn Search>,
+    pub(crate) skill_search: Box<dyn Search>,
+    pub(crate) specialists: BTreeMap<String, Specialist<Agent>>,
+}
+
+impl Agent {
+    pub fn new(parts: AgentParts) -> Self {
+        let AgentParts { settings, toolbox, policies, interpreter, index, specialists } = parts;
+        let specialists = specialists.into_iter().map(|(name, specialist)| match specialist {
+            Specialist::Local(parts) => (name, Specialist::Local(Self::new(parts))),
+            Specialist::Remote(remote) => (name, Specialist::Remote(remote)),
+        });
+        let has_tools = toolbox.listed().next().is_some();
+        let skills = toolbox.skills.introduction();
+        Self {
+            system_prompt: prompts::system(&settings.instructions, has_tools, skills.as_deref()).into(),
+            tool_search: index(toolbox.documents()),
+            skill_search: index(toolbox.skills.documents()),
+            specialists: specialists.collect(),
+            settings,
+            toolbox,
+            policies,
+            interpreter,
+        }
+    }
+
+    pub fn policies(&self) -> &Policies {
+        &self.policies
+    }
+
+    pub fn toolbox(&self) -> &Toolbox {
+        &self.toolbox
+    }
+
+    /// Its own tools, and those of every specialist under it.
+    pub fn every_tool(&self) -> Vec<&Tool> {
+        let local = self.specialists.keys().filter_map(|name| self.local_specialist(name));
+        self.toolbox.listed().chain(local.flat_map(Self::every_tool)).collect()
+    }
+
+    pub(crate) fn local_specialist(&self, name: &str) -> Option<&Self> {
+        match self.specialists.get(name)? {
+            Specialist::Local(agent) => Some(agent),
+            Specialist::Remote(_) => None,
+        }
+    }
+
+    /// The custom policies that are asked at a stage, whether or not their triggers fire.
+    pub(crate) fn custom_policies(&self, stage: Stage) -> impl Iterator<Item = &Policy> {
+        self.policies.all.iter().filter(move |policy| policy.is_custom_at(stage))
+    }
+}

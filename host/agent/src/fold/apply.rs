@@ -1,0 +1,130 @@
+//! The fold's way in: one arm for each kind of record.
+
+use std::sync::Arc;
+
+use terret_core::event::Status;
+use terret_core::ids::CallId;
+use terret_core::model::{Message, Purpose, ToolCall};
+
+use crate::prompts;
+use crate::record::{Admission, Record, Task};
+use crate::state::{Phase, Progress, RunState, StepCall, sole_call};
+
+impl RunState {
+    pub(crate) fn apply(&mut self, record: &Record) {
+        self.seq += 1;
+        match record {
+            Record::Started { task, mode, variables, hides_request, depth, .. } => {
+                self.task = task.clone();
+                self.request = task.to_string();
+                self.given = variables.clone();
+                self.mode = *mode;
+                self.depth = *depth;
+                self.began_with_variables = !self.conversation.variables.is_empty() || !variables.is_empty();
+                self.screening.hides_request = *hides_request;
+                self.phase = Phase::Admitting;
+            }
+            Record::Delegated { id, agent, start } => {
+                self.add_specialist(id, agent);
+                self.apply_within(id, start);
+            }
+            Record::Within { id, record } => self.apply_within(id, record),
+            Record::Remote { id, agent, task, waits } => self.take_remote(id, agent, task, waits.as_ref()),
+            Record::Triggered { stage, firings } => self.take_firings(*stage, firings),
+            Record::Admitted(admission) => self.open(admission),
+            Record::Judged { subject, policy, again, verdict } => {
+                self.screening.verdicts.insert((subject.clone(), policy.key.clone(), *again), verdict.clone());
+            }
+            Record::Asked { subject, binding, approval } => self.take_question(subject, binding, approval),
+            Record::Decided { id, approved, reason, message } => {
+                self.screening.deciding_messages.extend(message.clone());
+                self.take_decision(id, *approved, reason.as_ref());
+            }
+            Record::Consulted { purpose, tokens } => self.count(*purpose, *tokens),
+            Record::Stored => {}
+            Record::Resumed => {
+                self.ending = None;
+                self.stumbles = 0;
+                self.compactions = 0;
+            }
+            Record::Continued { calls } => self.take_continuation(calls),
+            Record::Replied(reply) => self.take_reply(reply),
+            Record::Nudged { text } => {
+                self.conversation.push(Message::user(text));
+                self.phase = Phase::Thinking;
+            }
+            Record::Planned { steps, tokens } => {
+                self.count(Purpose::Plan, *tokens);
+                if !steps.is_empty() {
+                    self.plan = steps.clone();
+                    self.conversation.push(Message::user(prompts::plan(steps)));
+                }
+            }
+            Record::Reflected { purpose, opinion, text, tokens } => {
+                self.count(*purpose, *tokens);
+                self.take_opinion(*opinion, text);
+            }
+            Record::Compacted { dropped, summary, message, tokens } => {
+                if let Some(tokens) = tokens {
+                    self.count(Purpose::Compact, *tokens);
+                }
+                self.compact(*dropped, summary, message);
+            }
+            Record::CallRequested { id, tool, arguments, at } => self.take_request(id, tool, arguments, *at),
+            Record::CallStarted { id } => self.advance(id, Progress::Started),
+            Record::CallAnnounced { id, arguments } => {
+                if let Some(call) = self.calls.get_mut(id) {
+                    call.announced = Some(arguments.clone());
+                }
+            }
+            Record::CallReturned { id, returned } => self.advance(id, Progress::Returned(Box::new(returned.clone()))),
+            Record::CallFinished { id, returned } => self.take_result(id, returned),
+            Record::Finished { ending, millis } => {
+                self.usage.duration_ms += millis;
+                self.ending = Some(ending.clone());
+                if ending.status == Status::Waiting {
+                    self.list_approvals();
+                }
+            }
+        }
+    }
+
+    fn apply_within(&mut self, id: &CallId, record: &Record) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        let before = child.usage;
+        child.apply(record);
+        let after = child.usage;
+        self.add_specialists_usage(before, after);
+        if let Record::Finished { ending, .. } = record {
+            self.remember_task(id, ending);
+        }
+    }
+
+    fn open(&mut self, admission: &Admission) {
+        self.screening.hides_calls |= admission.hides_calls;
+        self.screening.hides_text |= admission.hides_text;
+        self.conversation.variables.extend(self.given.clone());
+        if let Task::Call { tool, arguments } = self.task.clone() {
+            let call = ToolCall { id: sole_call().to_string(), name: tool, arguments };
+            self.step.calls = vec![StepCall::new(call, None)];
+            self.request.clear();
+            self.phase = Phase::Calling;
+            return;
+        }
+        self.request.clone_from(&admission.request);
+        self.plan.clone_from(&admission.plan);
+        self.opening = [&[prompts::request(&self.request, &self.given)][..], &admission.guidance].concat().join("\n\n");
+        self.opening_at = self.conversation.messages.len();
+        self.conversation.push(Message::user(&self.opening));
+        self.phase = Phase::Thinking;
+    }
+
+    fn compact(&mut self, dropped: usize, summary: &str, message: &str) {
+        let dropped = dropped.min(self.conversation.messages.len());
+        self.conversation.messages.splice(..dropped, [Arc::new(Message::user(message))]);
+        self.conversation.summary = summary.to_owned();
+        self.opening_at = (self.opening_at + 1).saturating_sub(dropped);
+        self.compactions += 1;
+        self.last_prompt = (0, 0);
+    }
+}

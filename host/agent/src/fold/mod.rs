@@ -1,0 +1,10 @@
+//! How each record changes a run's state. The state is the fold of its journal, and nothing else.
+
+mod apply;
+mod block;
+mod calls;
+mod continuing;
+mod replies;
+mod screening;
+mod step;
+mod team;

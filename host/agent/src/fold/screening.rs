@@ -1,0 +1,43 @@
+//! The part of the fold that remembers what triggers found, and what people were asked.
+
+use terret_core::event::Approval;
+use terret_core::ids::ApprovalId;
+use terret_core::policy::Stage;
+
+use crate::record::{Firing, SubjectKey};
+use crate::state::{Asked, RunState};
+
+impl RunState {
+    pub(super) fn take_firings(&mut self, stage: Stage, firings: &[Firing]) {
+        self.screening.has_tested_answer |= stage == Stage::Answer;
+        let effective = firings.iter().filter(|firing| firing.takes_effect);
+        self.screening.fired.extend(effective.map(|firing| (firing.policy.key.clone(), firing.clone())));
+    }
+
+    /// Approvals are numbered here, so that calls side by side cannot take one number.
+    pub(super) fn take_question(&mut self, subject: &SubjectKey, binding: &str, approval: &Approval) {
+        let prefix = self.delegation.as_ref().map_or("", |delegation| &delegation.approval_prefix);
+        let mut approval = approval.clone();
+        approval.id = format!("{prefix}a{}", self.screening.approvals.len() + 1);
+        let asked =
+            Asked { subject: subject.clone(), binding: binding.into(), approval, listed: false, decision: None };
+        self.screening.approvals.push(asked);
+    }
+
+    pub(super) fn take_decision(&mut self, id: &ApprovalId, approved: bool, reason: Option<&String>) {
+        self.for_each_approval(&|asked| {
+            if asked.approval.id == id.as_str() {
+                asked.decision = Some((approved, reason.cloned()));
+            }
+        });
+    }
+
+    pub(super) fn list_approvals(&mut self) {
+        self.for_each_approval(&|asked| asked.listed = true);
+    }
+
+    fn for_each_approval(&mut self, change: &impl Fn(&mut Asked)) {
+        self.screening.approvals.iter_mut().for_each(change);
+        self.children.values_mut().for_each(|child| child.for_each_approval(change));
+    }
+}

@@ -1,0 +1,73 @@
+//! The part of the fold that turns a step's results into messages.
+
+use serde_json::{Value, json};
+use terret_core::envelope::{Envelope, Failure};
+use terret_core::model::Message;
+use terret_core::tool::RUN_PYTHON;
+
+use crate::prompts;
+use crate::state::{Phase, RunState, StepCall};
+use crate::values::StoredValue;
+
+/// How many of the variables that a script set are named to the planner.
+const NAMES_SHOWN: usize = 20;
+
+impl RunState {
+    /// Results enter the history together and in the order asked, however they came in.
+    pub(super) fn close_step(&mut self) {
+        self.phase = Phase::Thinking;
+        if self.is_direct() {
+            return;
+        }
+        if let [block] = &self.step.calls[..]
+            && self.step.is_code
+            && block.name == RUN_PYTHON
+        {
+            return self.close_block();
+        }
+        let results: Vec<_> =
+            self.step.calls.iter().filter_map(|call| Some((call, self.result_of(&call.id)?))).collect();
+        let failed = results.iter().any(|(_, result)| result.is_err());
+        let in_vain = !self.step.has_acted
+            && !self.step.has_started_calls
+            && results.iter().all(|(_, result)| result.as_ref().is_ok_and(|data| is_empty(&data.shown)));
+        let messages: Vec<_> = results.into_iter().map(|(call, result)| message(call, result)).collect();
+        messages.into_iter().chain(self.step.advice.take()).for_each(|message| self.conversation.push(message));
+        match self.step.answer.clone() {
+            Some(answer) => self.phase = Phase::Answering { answer, checked: false },
+            // An objection is advice enough.
+            None => self.step.wants_reflection = (failed || in_vain) && self.step.objection.is_none(),
+        }
+    }
+}
+
+fn message(call: &StepCall, result: &Result<StoredValue, Failure>) -> Message {
+    let shown = result.as_ref().map(|data| data.shown.clone()).map_err(Failure::clone);
+    let mut content = Envelope::from(shown).into_json();
+    if let Ok(data) = result {
+        if let Some(variable) = &call.variable {
+            content["variable"] = json!(variable);
+        }
+        if let Some(whole) = &data.preview_of {
+            content["preview_of"] = json!(whole);
+        }
+    }
+    if !call.variables_set.is_empty() {
+        content["kept"] = call.variables_set.iter().take(NAMES_SHOWN).cloned().collect();
+    }
+    if call.is_stuck {
+        content["warning"] = json!(prompts::SAME_ERROR);
+    }
+    Message::Tool { id: call.id.to_string(), name: call.name.clone(), content: content.to_string() }
+}
+
+/// Also true of a wrapper with nothing in it, such as `{"results": []}`.
+fn is_empty(data: &Value) -> bool {
+    match data {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.values().all(is_empty),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}

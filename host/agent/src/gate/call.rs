@@ -1,0 +1,177 @@
+//! One call's way through the gate.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use terret_core::envelope::{Failure, code};
+use terret_core::policy;
+use terret_core::trace::{record_content, record_error};
+use tracing::Span;
+
+use super::checked::Checked;
+use super::completion::Completion;
+use super::delegation::{with_names, with_values};
+use super::failures::interrupted;
+use super::result::{self, ResultScreening};
+use super::running::Running;
+use crate::context::Context;
+use crate::halt::Halt;
+use crate::policies::approval;
+use crate::policies::round::{Round, Screened, Subject};
+use crate::record::{Record, Returned};
+use crate::spans;
+use crate::state::{CallState, Progress};
+use crate::tools::Tool;
+
+pub(super) struct Call<'a> {
+    checked: Checked<'a>,
+    /// False behind a call that waits for a person. It then goes only as far as its own approval.
+    may_run: bool,
+    stage: Stage<'a>,
+}
+
+enum Stage<'a> {
+    /// It is in the journal, which says how far it has come.
+    Requested,
+    /// Its policies are being asked.
+    Screening {
+        tool: &'a Tool,
+        round: Round<'a>,
+    },
+    Running {
+        work: Running<'a>,
+        since: Duration,
+        span: Span,
+    },
+    /// What came of it is in the journal, and its policies have yet to see that.
+    Returned(Returned),
+    ScreeningResult(ResultScreening<'a>),
+    Finished,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(checked: Checked<'a>, may_run: bool) -> Self {
+        Self { checked, may_run, stage: Stage::Requested }
+    }
+
+    pub(super) fn advance(&mut self, context: &mut Context<'_, 'a>) -> Result<(), Halt> {
+        let call = &self.checked;
+        loop {
+            self.stage = match &mut self.stage {
+                Stage::Requested => begin(call, context)?,
+                Stage::Screening { tool, round } => {
+                    let screened = round.advance(context)?;
+                    match clear(call, tool, screened, context)? {
+                        Ok(_) if !self.may_run => return Err(Halt::Waiting),
+                        Ok(arguments) => run(call, tool, arguments, context),
+                        Err(failure) => refuse(call, failure, context),
+                    }
+                }
+                Stage::Running { work, since, span } => {
+                    let completion = span.in_scope(|| work.advance(context))?;
+                    trace_result(span, call, &completion, context);
+                    let took = context.now.saturating_sub(*since);
+                    stage_after(result::record(call, completion, took, true, context))
+                }
+                Stage::Returned(returned) => Stage::ScreeningResult(ResultScreening::new(call, returned, context)?),
+                Stage::ScreeningResult(screening) => {
+                    screening.advance(call, context)?;
+                    Stage::Finished
+                }
+                Stage::Finished => return Ok(()),
+            }
+        }
+    }
+}
+
+fn begin<'a>(call: &Checked<'a>, context: &mut Context<'_, 'a>) -> Result<Stage<'a>, Halt> {
+    let admitted = match context.state().calls.get(&call.id).map(|known| &known.progress) {
+        Some(Progress::Finished(_)) => return Ok(Stage::Finished),
+        Some(Progress::Returned(returned)) => return Ok(Stage::Returned((**returned).clone())),
+        // It may have taken effect before a crash.
+        Some(Progress::Started) => {
+            call.runnable().ok().filter(|tool| tool.spec.is_repeatable()).ok_or_else(interrupted)
+        }
+        Some(Progress::Requested) | None => admit(call, context),
+    };
+    let with_arguments = match admitted {
+        Ok(tool) => with_values(tool, &call.arguments, context)?.map(|arguments| (tool, arguments)),
+        Err(failure) => Err(failure),
+    };
+    Ok(match with_arguments {
+        Ok((tool, arguments)) => {
+            let subject = Subject::of_call(policy::Stage::ToolCall, &call.id, Some(tool));
+            let policies = context.policies_for_call(policy::Stage::ToolCall, &call.name);
+            let value = json!({"tool": call.name, "arguments": arguments});
+            Stage::Screening { tool, round: Round::new(subject, value, policies) }
+        }
+        Err(failure) => {
+            announce(call, &call.arguments, context);
+            refuse(call, failure, context)
+        }
+    })
+}
+
+/// The tool to run, or why the run's own history forbids it.
+fn admit<'a>(call: &Checked<'a>, context: &Context<'_, 'a>) -> Result<&'a Tool, Failure> {
+    let state = context.state();
+    if state.step.answer.is_some() {
+        return Err(Failure::new(code::CANCELLED, "The final answer was given before this call."));
+    }
+    if state.is_repeat(&call.id) {
+        let error = "This same call has just failed twice. Change it, or try another way.";
+        return Err(Failure::new(code::REPEATED, error));
+    }
+    match &state.step.objection {
+        Some(reason) if call.may_change_things(&context.agent().toolbox) => {
+            Err(Failure::new(code::DENIED, format!("A reviewer stopped this call: {reason}")))
+        }
+        _ => call.runnable(),
+    }
+}
+
+/// The arguments that the call may run with, once any person who must has approved them.
+fn clear(
+    call: &Checked<'_>,
+    tool: &Tool,
+    mut screened: Screened<'_>,
+    context: &mut Context<'_, '_>,
+) -> Result<Result<Value, Failure>, Halt> {
+    announce(call, &with_names(tool, &screened.value["arguments"]), context);
+    Ok(match approval::settle(&screened, context)? {
+        Some(reason) => Err(Failure::new(code::DENIED, reason)),
+        None => Ok(screened.value["arguments"].take()),
+    })
+}
+
+/// Shows a call that was kept out of the events until its policies had seen it.
+fn announce(call: &Checked<'_>, arguments: &Value, context: &mut Context<'_, '_>) {
+    if context.state().calls.get(&call.id).is_some_and(|known| known.announced.is_none()) {
+        context.append_holding(arguments.clone(), |arguments| Record::CallAnnounced { id: call.id.clone(), arguments });
+    }
+}
+
+fn run<'a>(call: &Checked<'a>, tool: &'a Tool, arguments: Value, context: &mut Context<'_, 'a>) -> Stage<'a> {
+    let span = spans::tool(&call.name, call.id.as_str());
+    record_content(&span, "gen_ai.tool.call.arguments", || arguments.clone());
+    let work = span.in_scope(|| Running::start(&call.id, tool, arguments, context));
+    Stage::Running { work, since: context.now, span }
+}
+
+fn refuse<'a>(call: &Checked<'a>, failure: Failure, context: &mut Context<'_, 'a>) -> Stage<'a> {
+    let ran = context.state().calls.get(&call.id).is_some_and(CallState::may_have_run);
+    stage_after(result::record(call, Err(failure).into(), Duration::ZERO, ran, context))
+}
+
+fn stage_after<'a>(unscreened: Option<Returned>) -> Stage<'a> {
+    unscreened.map_or(Stage::Finished, Stage::Returned)
+}
+
+fn trace_result(span: &Span, call: &Checked<'_>, completion: &Completion, context: &Context<'_, '_>) {
+    match &completion.outcome.result {
+        Err(failure) => record_error(span, &failure.code),
+        // No policy has passed this yet.
+        Ok(_) if !context.policies_for_call(policy::Stage::ToolResult, &call.name).is_empty() => {}
+        Ok(data) => record_content(span, "gen_ai.tool.call.result", || data.clone()),
+    }
+}

@@ -1,0 +1,102 @@
+//! What a reader can ask of a run.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use terret_core::event::{Outcome, Status};
+use terret_core::ids::{ApprovalId, BlobHash, RunId};
+use terret_core::store::{StoreError, ThreadKey};
+
+use super::events;
+use super::log::Journal;
+use crate::record::Record;
+use crate::values::{Deferred, StoredValue};
+
+/// One of a thread's variables.
+#[derive(Serialize)]
+pub struct Variable {
+    description: String,
+    value: Value,
+    /// Where `value` is only a preview, this fetches it whole.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    reference: Option<String>,
+}
+
+impl Journal {
+    pub fn run(&self) -> &RunId {
+        &self.state().run
+    }
+
+    pub fn thread(&self) -> &ThreadKey {
+        &self.state().thread
+    }
+
+    /// How many records it has.
+    pub fn records(&self) -> u64 {
+        self.state().seq
+    }
+
+    /// Whether the run has ended or paused.
+    pub fn is_at_rest(&self) -> bool {
+        self.state().ending.is_some()
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.state().ending.as_ref().is_some_and(|ending| ending.status != Status::Waiting)
+    }
+
+    pub fn outcome(&self) -> Deferred<Outcome> {
+        events::outcome(self.state())
+    }
+
+    /// The request as it was sent, and the variables that came with it.
+    pub fn request(&self) -> (String, Vec<(String, Deferred<Value>)>) {
+        let variables = self.state().given.iter().map(|(name, value)| (name.clone(), value.deferred()));
+        (self.state().task.to_string(), variables.collect())
+    }
+
+    /// Whether a message with this id has decided something already.
+    pub fn has_heeded(&self, message: &str) -> bool {
+        self.state().screening.deciding_messages.iter().any(|known| known == message)
+    }
+
+    /// Whether a person has yet to answer an approval. `None` if the run never asked for it.
+    pub fn awaits(&self, id: &ApprovalId) -> Option<bool> {
+        let state = self.state();
+        let was_asked = state.tree().iter().flat_map(|state| &state.screening.approvals).any(|asked| asked.id() == *id);
+        was_asked.then(|| !self.has_ended() && state.pending_approvals().any(|asked| asked.id() == *id))
+    }
+
+    /// The thread's variables, as this run has left them so far.
+    pub fn variables(&self) -> BTreeMap<String, Deferred<Variable>> {
+        let variable = |value: &StoredValue| {
+            let description = value.description();
+            events::for_event(value).map(|(value, reference)| Variable { description, value, reference })
+        };
+        self.state().conversation.variables.iter().map(|(name, value)| (name.clone(), variable(value))).collect()
+    }
+
+    /// Only a result or a variable can be fetched, and nothing that a policy kept back.
+    pub fn may_show(&self, hash: &BlobHash) -> bool {
+        let calls = self.state().tree().into_iter().flat_map(|state| state.calls.values());
+        let results = calls.filter_map(|call| call.result()?.as_ref().ok());
+        let mut values = results.chain(self.state().conversation.variables.values());
+        values.any(|value| value.blob.as_ref().is_some_and(|blob| blob.hash == *hash))
+    }
+}
+
+/// A run's request and its answer, as their policies left them. It folds nothing, so it is cheap.
+pub fn exchange(records: &[String]) -> Result<(String, Option<Deferred<Value>>), StoreError> {
+    let mut request = String::new();
+    let mut answer = None;
+    for record in records {
+        match Record::decode(record)? {
+            Record::Started { task, hides_request: false, .. } => request = task.to_string(),
+            Record::Admitted(admission) => request = admission.request,
+            Record::Finished { ending, .. } => answer = ending.answer,
+            _ => {}
+        }
+    }
+    Ok((request, answer.map(|answer| answer.deferred())))
+}

@@ -1,0 +1,87 @@
+//! From a run's state, the next thing to do.
+
+use terret_core::event::{Status, Usage};
+use terret_core::model::Purpose;
+
+use super::compaction;
+use crate::prompts;
+use crate::record::Ending;
+use crate::settings::{Limits, Mode, limit_reached};
+use crate::state::{Phase, RunState, sole_call};
+use crate::values::StoredValue;
+
+/// How many unusable replies in a row get another chance.
+const NUDGES: u32 = 2;
+/// After this many, an answer is given whatever the checker thinks of it.
+const CHECKS: usize = 2;
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// Put the request before its policies.
+    Admit,
+    /// Ask the planner for its next step.
+    Step,
+    /// Ask for a plan, or for a second look at the planner's work.
+    Consult(Purpose),
+    /// Replace this many of the oldest messages with a summary.
+    Compact(usize),
+    /// Pass the step's calls through the gate.
+    Call,
+    Nudge(&'static str),
+    Answer(StoredValue),
+    Finish(Ending),
+}
+
+/// `spent` is by the run's whole tree, and `fixed_prompt` is the bytes of the system prompt and the tools.
+pub(crate) fn next(state: &RunState, limits: &Limits, spent: Usage, fixed_prompt: usize) -> Action {
+    match &state.phase {
+        Phase::Admitting => Action::Admit,
+        Phase::Reviewing => Action::Consult(Purpose::Review),
+        Phase::Calling => Action::Call,
+        Phase::Answering { checked: false, .. }
+            if state.mode == Mode::Accurate && state.replies_for(Purpose::Check) < CHECKS =>
+        {
+            Action::Consult(Purpose::Check)
+        }
+        Phase::Answering { answer, .. } => Action::Answer(answer.clone()),
+        Phase::Stumbled { cut_off } => recover(*cut_off, state.stumbles),
+        Phase::Thinking if state.is_direct() => Action::Finish(match state.result_of(&sole_call()) {
+            Some(Err(failure)) => Ending::failed(failure.to_string()),
+            _ => Ending::of(Status::Answered),
+        }),
+        Phase::Thinking => think(state, limits, spent, fixed_prompt),
+    }
+}
+
+fn think(state: &RunState, limits: &Limits, spent: Usage, fixed_prompt: usize) -> Action {
+    if let Some(why) = spent_limit(spent, limits) {
+        Action::Finish(Ending::failed(why))
+    } else if state.mode == Mode::Accurate && state.replies_for(Purpose::Plan) == 0 && state.plan.is_empty() {
+        Action::Consult(Purpose::Plan)
+    } else if state.mode != Mode::Fast && state.step.wants_reflection {
+        Action::Consult(Purpose::Reflect)
+    } else {
+        compaction::due(state, fixed_prompt, limits.context_window).map_or(Action::Step, Action::Compact)
+    }
+}
+
+fn recover(cut_off: bool, stumbles: u32) -> Action {
+    match (cut_off, stumbles > NUDGES) {
+        (true, false) => Action::Nudge(prompts::CUT_OFF_REPLY),
+        (false, false) => Action::Nudge(prompts::EMPTY_REPLY),
+        (true, true) => Action::Finish(Ending::failed(
+            "the model's replies keep being cut off\n  raise max_output_tokens under [model] in agent.toml",
+        )),
+        (false, true) => Action::Finish(Ending::failed(
+            "the model's replies keep being empty\n  resume the run, or try another model",
+        )),
+    }
+}
+
+fn spent_limit(usage: Usage, limits: &Limits) -> Option<String> {
+    if usage.steps >= limits.steps {
+        return Some(limit_reached("steps", limits.steps));
+    }
+    let tokens = limits.tokens.filter(|&limit| usage.input_tokens.saturating_add(usage.output_tokens) >= limit)?;
+    Some(limit_reached("tokens", tokens))
+}

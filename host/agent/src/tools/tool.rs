@@ -1,0 +1,130 @@
+//! One tool: what it says of itself, its other names, and what runs it.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use terret_core::envelope::Failure;
+use terret_core::tool::{DELEGATE_TO, ToolSource, ToolSpec};
+
+use super::builtin::Builtin;
+use super::schema::Schemas;
+
+/// A tool as an app has it.
+pub struct Tool {
+    pub(crate) spec: ToolSpec,
+    /// Its name in requests to a provider.
+    pub(crate) wire_name: String,
+    /// Its name in Python.
+    pub(crate) script_name: String,
+    pub(crate) runner: Runner,
+    schemas: Schemas,
+}
+
+#[derive(Clone)]
+pub(crate) enum Runner {
+    /// A source, which may know the tool by another name than the app does.
+    Source {
+        source: Arc<dyn ToolSource>,
+        name: String,
+    },
+    Specialist(String),
+    Builtin(Builtin),
+}
+
+impl Tool {
+    /// A tool of `source`, which the app calls `name`.
+    pub fn new(name: String, mut spec: ToolSpec, source: Arc<dyn ToolSource>) -> Self {
+        let runner = Runner::Source { source, name: std::mem::replace(&mut spec.name, name) };
+        Self::run_by(runner, spec)
+    }
+
+    /// The tool that gives a specialist a task.
+    pub fn delegating(agent: &str, description: &str) -> Self {
+        // A script may give values in place of names.
+        let fields = json!({
+            "task": {"type": "string"},
+            "variables": {"type": ["array", "object"], "items": {"type": "string"}},
+        });
+        let schema = json!({"type": "object", "properties": fields, "required": ["task"]});
+        Self::run_by(
+            Runner::Specialist(agent.into()),
+            ToolSpec::new(format!("{DELEGATE_TO}{agent}"), description, schema),
+        )
+    }
+
+    /// The same tool, for another agent.
+    pub fn share(&self) -> Self {
+        Self::run_by(self.runner.clone(), self.spec.clone())
+    }
+
+    /// The specialist that it delegates to.
+    pub fn specialist(&self) -> Option<&str> {
+        if let Runner::Specialist(agent) = &self.runner { Some(agent) } else { None }
+    }
+
+    pub(super) fn run_by(runner: Runner, spec: ToolSpec) -> Self {
+        Self { spec, wire_name: String::new(), script_name: String::new(), runner, schemas: Schemas::default() }
+    }
+
+    pub fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    /// The name of the plugin or server that it comes from.
+    pub fn source(&self) -> &str {
+        match &self.runner {
+            Runner::Source { source, .. } => source.name(),
+            Runner::Specialist(_) | Runner::Builtin(_) => "terret",
+        }
+    }
+
+    /// Its source's own name for it.
+    pub fn own_name(&self) -> &str {
+        if let Runner::Source { name, .. } = &self.runner { name } else { &self.spec.name }
+    }
+
+    /// Adds to its description.
+    pub fn guide(&mut self, text: &str, prepend: bool) {
+        let parts = [self.spec.description.as_str(), text.trim()];
+        self.spec.description = if prepend { [parts[1], parts[0]] } else { parts }.join("\n\n");
+    }
+
+    /// What is wrong with the tool's schemas, if anything.
+    pub fn schema_error(&self) -> Option<String> {
+        self.schemas.error(&self.spec)
+    }
+
+    pub(crate) fn check_arguments(&self, arguments: &Value) -> Result<(), Failure> {
+        self.schemas.check_arguments(&self.spec, arguments)
+    }
+
+    pub(crate) fn check_result(&self, data: &Value) -> Result<(), Failure> {
+        self.schemas.check_result(&self.spec, data)
+    }
+
+    pub(crate) fn digest(&self) -> Option<&str> {
+        if let Runner::Source { source, .. } = &self.runner { source.digest() } else { None }
+    }
+
+    pub(crate) fn builtin(&self) -> Option<Builtin> {
+        if let Runner::Builtin(builtin) = self.runner { Some(builtin) } else { None }
+    }
+
+    /// As a model is offered it.
+    pub(super) fn offer(&self) -> ToolSpec {
+        let mut schema = self.spec.input_schema.clone();
+        if let Some(keywords) = schema.as_object_mut() {
+            keywords.shift_remove("$schema");
+            keywords.entry("type").or_insert(json!("object"));
+            keywords.entry("properties").or_insert(json!({}));
+        }
+        if self.specialist().is_some() {
+            schema["properties"]["variables"]["type"] = json!("array");
+        }
+        let mut description = self.spec.description.clone();
+        if self.script_name != self.wire_name {
+            description += &format!(" (In Python: {})", self.script_name);
+        }
+        ToolSpec::new(&self.wire_name, description, schema)
+    }
+}

@@ -1,0 +1,45 @@
+//! Why a run could not be started, resumed or recorded.
+
+use terret_agent::Refusal;
+use terret_core::ids::RunId;
+use terret_core::store::StoreError;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("{0}")]
+    Busy(String),
+    #[error("there is no run `{0}`\n  `terret runs` lists them")]
+    NoSuchRun(RunId),
+    #[error("{}", Refusal::TooLarge)]
+    TooLarge,
+    #[error("{0}")]
+    Refused(String),
+    /// It does not fit the run as that stands now.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("there is no such approval")]
+    NoSuchApproval,
+    #[error("that Idempotency-Key came with another request; use a new one")]
+    KeyReused,
+    #[error("the server has as many runs as --max-runs allows; try again")]
+    Full,
+    #[error("{0}")]
+    Unavailable(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl RunError {
+    pub(crate) fn interrupted() -> Self {
+        Self::Unavailable("the run was interrupted".into())
+    }
+}
+
+impl From<Refusal> for RunError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::TooLarge => Self::TooLarge,
+            Refusal::Invalid(why) => Self::Refused(why),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Performs the effects of runs, and supervises them. The rules are all in `terret-agent`.
+//!
+//! A [`Harness`] starts and resumes runs, a [`History`] reads them back, and a [`Supervisor`] keeps many going in
+//! a server.
+
+mod clock;
+mod driver;
+mod effects;
+mod error;
+mod feed;
+mod follower;
+mod harness;
+mod history;
+mod idempotency;
+mod plugin_state;
+mod recovery;
+mod replay;
+mod supervisor;
+mod tail;
+mod values;
+
+pub use driver::{Controls, Observer};
+pub use error::RunError;
+pub use follower::Follower;
+pub use harness::Harness;
+pub use history::History;
+pub use supervisor::{AgentLoader, LoadedAgent, Monitor, Supervisor};
+pub use tail::Tail;

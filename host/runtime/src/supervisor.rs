@@ -1,0 +1,217 @@
+//! The runs that a server drives. Each has a task of its own, so no client can stop or slow one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use terret_agent::{Decision, Request, Task};
+use terret_core::event::{Event, EventKind, Outcome, Status};
+use terret_core::ids::{ApprovalId, RunId};
+use terret_core::model::ChatModel;
+use terret_core::store::RunSummary;
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use crate::driver::{Controls, Observer};
+use crate::error::RunError;
+use crate::feed::{Feed, Feeds};
+use crate::follower::{EventSources, Follower};
+use crate::harness::Harness;
+use crate::history::History;
+use crate::replay::Replays;
+
+/// An agent with its model.
+#[derive(Clone)]
+pub struct LoadedAgent {
+    pub harness: Arc<Harness>,
+    pub model: Arc<dyn ChatModel>,
+    /// What to set so that it has a model, if it has none.
+    pub lacks_model: Option<String>,
+}
+
+/// The seam to whatever loads an agent, and loads it again.
+#[async_trait]
+pub trait AgentLoader: Send + Sync {
+    /// As it was last loaded.
+    fn current_agent(&self) -> LoadedAgent;
+
+    /// With any change that has been made to its files.
+    async fn latest_agent(&self) -> LoadedAgent;
+}
+
+/// Sees the events of every run. It must not block.
+pub type Monitor = Arc<dyn Fn(&Event) + Send + Sync>;
+
+pub struct Supervisor {
+    loader: Arc<dyn AgentLoader>,
+    sources: Arc<EventSources>,
+    monitor: Monitor,
+    slots: Arc<Semaphore>,
+    tasks: TaskTracker,
+}
+
+impl Supervisor {
+    /// `most_runs` does not count those that wait for a person.
+    pub fn new(loader: Arc<dyn AgentLoader>, most_runs: usize, monitor: Monitor) -> Self {
+        let history = loader.current_agent().harness.history().clone();
+        Self {
+            loader,
+            sources: Arc::new(EventSources { history, feeds: Feeds::default(), replays: Replays::default() }),
+            monitor,
+            slots: Semaphore::new(most_runs.min(Semaphore::MAX_PERMITS)).into(),
+            tasks: TaskTracker::new(),
+        }
+    }
+
+    pub fn history(&self) -> &History {
+        &self.sources.history
+    }
+
+    /// The way from a run's id to the run, so that no route can reach another user's.
+    pub async fn find(&self, user: &str, run: &RunId) -> Result<RunSummary, RunError> {
+        self.history().own_summary(user, run).await
+    }
+
+    /// From the event after `seen`.
+    pub fn follow(&self, run: &RunSummary, seen: u64) -> Follower {
+        Follower::new(self.sources.clone(), run.user.clone(), run.id(), run.thread.clone(), seen)
+    }
+
+    /// Returns once the run's first record is stored.
+    pub async fn start(&self, request: Request) -> Result<Follower, RunError> {
+        let LoadedAgent { harness, model, .. } = self.agent_for(matches!(request.task, Task::Call { .. })).await?;
+        let user = request.user.clone();
+        let feed = self.spawn(model, |controls| async move { harness.start(request, controls).await })?;
+        Follower::of_feed(self.sources.clone(), user, feed, 1).await
+    }
+
+    /// Returns once the decisions are stored.
+    pub async fn resume(&self, run: &RunSummary, decisions: Vec<Decision>) -> Result<Follower, RunError> {
+        let LoadedAgent { harness, model, .. } = self.agent_for(run.direct).await?;
+        let id = run.id();
+        let stored = 1 + decisions.len();
+        let feed = self.spawn(model, |controls| async move { harness.resume(&id, &decisions, controls).await })?;
+        match Follower::of_feed(self.sources.clone(), run.user.clone(), feed, stored).await {
+            Err(RunError::Refused(why)) => Err(RunError::Conflict(why)),
+            follower => follower,
+        }
+    }
+
+    /// While the run acts on another approval, this one waits its turn. Of two for one approval, one wins.
+    pub async fn decide(&self, run: &RunSummary, id: &ApprovalId, decision: Decision) -> Result<Follower, RunError> {
+        let mut tail = self.history().tail_from_now(run).await?;
+        loop {
+            if !tail.journal().awaits(id).ok_or(RunError::NoSuchApproval)? {
+                return Err(RunError::Conflict(format!("approval {id} has been decided, or its run has ended")));
+            }
+            if tail.journal().is_at_rest() {
+                match self.resume(run, vec![decision.clone().only(id.as_str())]).await {
+                    Err(RunError::Busy(_) | RunError::Conflict(_)) if self.is_unfinished(run).await? => {}
+                    decided => return decided,
+                }
+            }
+            // A thread can be busy for a moment with nothing being written.
+            let _ = tokio::time::timeout(Duration::from_millis(50), tail.grown()).await;
+            tail.advance().await?;
+        }
+    }
+
+    pub async fn cancel(&self, run: &RunSummary) -> Result<Outcome, RunError> {
+        if let Some(feed) = self.sources.feeds.get(&run.id()) {
+            feed.cancel.cancel();
+            feed.ended().await;
+        }
+        // It may have paused just then, or be another process's.
+        let LoadedAgent { harness, model, .. } = self.loader.current_agent();
+        let monitor = self.monitor.clone();
+        let observer = Arc::new(move |event| monitor(&event));
+        harness.cancel(&run.id(), Controls { observer, ..Controls::unattended(model) }).await
+    }
+
+    /// Whether this process has yet to let go of a run's thread.
+    pub fn is_driving(&self, run: &RunId) -> bool {
+        self.sources.feeds.get(run).is_some()
+    }
+
+    pub fn in_progress(&self) -> usize {
+        self.tasks.len()
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.tasks.is_closed()
+    }
+
+    /// Takes no more runs, and waits for those in progress.
+    pub async fn drain(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    async fn is_unfinished(&self, run: &RunSummary) -> Result<bool, RunError> {
+        let status = self.find(&run.user, &run.id()).await?.status;
+        Ok(matches!(status, Status::Running | Status::Waiting | Status::Interrupted))
+    }
+
+    async fn agent_for(&self, is_direct: bool) -> Result<LoadedAgent, RunError> {
+        let agent = self.loader.latest_agent().await;
+        match &agent.lacks_model {
+            Some(why) if !is_direct => Err(RunError::Unavailable(why.clone())),
+            _ => Ok(agent),
+        }
+    }
+
+    fn spawn<F>(&self, model: Arc<dyn ChatModel>, work: impl FnOnce(Controls) -> F) -> Result<Arc<Feed>, RunError>
+    where
+        F: Future<Output = Result<Outcome, RunError>> + Send + 'static,
+    {
+        if self.is_draining() {
+            return Err(RunError::Unavailable("the server is shutting down; try again".into()));
+        }
+        let slot = self.slots.clone().try_acquire_owned().map_err(|_| RunError::Full)?;
+        let feed = Arc::new(Feed::default());
+        let controls = Controls { model, observer: self.observer_for(feed.clone()), cancel: feed.cancel.clone() };
+        let work = work(controls).in_current_span();
+        let sources = self.sources.clone();
+        let own_feed = feed.clone();
+        self.tasks.spawn(async move {
+            // In a further task, so that a panic ends this run alone.
+            let result = tokio::spawn(work).await.unwrap_or_else(|_| Err(RunError::interrupted()));
+            if let (Err(error), Some((run, _))) = (&result, own_feed.identity()) {
+                tracing::error!(run = run.as_str(), "{error}");
+            }
+            sources.feeds.remove(&own_feed);
+            drop(slot);
+            own_feed.end(result.map(drop));
+        });
+        Ok(feed)
+    }
+
+    fn observer_for(&self, feed: Arc<Feed>) -> Observer {
+        let sources = self.sources.clone();
+        let monitor = self.monitor.clone();
+        Arc::new(move |event: Event| {
+            match &event.kind {
+                // Only now is it known that this task, and no rival, holds the thread.
+                EventKind::RunStarted { run, .. } | EventKind::RunResumed { run, .. } => {
+                    sources.feeds.insert(RunId::new(run), feed.clone());
+                }
+                EventKind::RunFinished(Outcome { run, thread, status, usage, .. }) => {
+                    let status = status.as_str();
+                    tracing::info!(
+                        run,
+                        thread,
+                        status,
+                        usage.steps,
+                        usage.tool_calls,
+                        usage.duration_ms,
+                        "a run stopped"
+                    );
+                }
+                _ => {}
+            }
+            monitor(&event);
+            feed.push(event);
+        })
+    }
+}
