@@ -69,7 +69,8 @@ fn names_in(folder: &Path) -> io::Result<BTreeSet<String>> {
 }
 
 fn sources(root: &Path) -> io::Result<Vec<String>> {
-    let (mut found, mut pending) = (Vec::new(), Vec::from(SOURCES.map(String::from)));
+    let mut found = Vec::new();
+    let mut pending = Vec::from(SOURCES.map(String::from));
     pending.iter().for_each(|folder| println!("cargo::rerun-if-changed=../../{folder}"));
     while let Some(path) = pending.pop() {
         if LEFTOVERS.iter().any(|end| path.ends_with(end)) || (path.starts_with("sdk/") && path.ends_with("/tests")) {
@@ -87,16 +88,9 @@ fn sources(root: &Path) -> io::Result<Vec<String>> {
 /// Gives the folder that holds them.
 fn build(out: &Path, components: &[String]) -> io::Result<PathBuf> {
     println!("cargo::rerun-if-changed=../../plugins");
-    let program = |variable: &str| Command::new(env::var_os(variable).unwrap_or(variable.to_lowercase().into()));
-    let libraries = program("RUSTC").args(["--print", "target-libdir", "--target", TARGET]).output();
-    if !libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).exists()) {
-        return Err(io::Error::other(format!(
-            "Terret's plugins are built for {TARGET}. Run: rustup target add {TARGET}"
-        )));
-    }
     // OUT_DIR is <target>/<profile>/build/<crate>/out. Beside the profiles, one build serves them all.
     let target_folder = out.ancestors().nth(4).unwrap_or(out).join("guests");
-    let mut cargo = program("CARGO");
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["build", "--locked", "--release", "--target", TARGET])
         .args(components.iter().map(|name| format!("-p{name}")));

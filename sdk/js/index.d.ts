@@ -113,7 +113,7 @@ export function tool<Arguments = Json, Result = unknown>(
 export type Envelope = { ok: true; data: Json } | { ok: false; code: string; error: string };
 
 interface Subjects {
-  /** The user's request, before any model sees it. */
+  /** The user's request, or one of its variables, before any model sees it. */
   input: { text: string };
   /** A validated call, before it runs. A replacement cannot change `tool`. */
   "tool-call": { tool: string; arguments: Record<string, Json> };

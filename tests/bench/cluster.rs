@@ -23,14 +23,17 @@ pub fn writes_and_failover() {
         let statement = "SELECT txid_current(), pg_current_wal_lsn() - '0/0', pg_database_size(current_database())";
         Vec::from_iter(postgres.sql(&url, statement).split('|').map(|total| total.parse::<f64>().unwrap()))
     };
-    let (before, time, after) = (totals(), crate::serve::load(&steady, 50, 10, "answered"), totals());
+    let before = totals();
+    let time = crate::serve::load(&steady, 50, 10, "answered");
+    let after = totals();
     let steps = (500 * STEPS) as f64;
     let [commits, log, stored] = [0, 1, 2].map(|place| (after[place] - before[place]) / steps);
     println!("a step on PostgreSQL: {commits:.1} commits, {log:.0} bytes of log, {stored:.0} bytes stored");
     println!("steps a second, 50 runs at once: {:.0}", steps / time.as_secs_f64());
 
     for signal in ["KILL", "STOP"] {
-        let (lost, asked) = (app.serve(&[]), model.requests().len());
+        let lost = app.serve(&[]);
+        let asked = model.requests().len();
         (0..100).for_each(|number| drop(lost.begin("hang", &format!("{signal}{number}"))));
         wait_until("all are in progress", || model.count() == asked + 100);
         let start = Instant::now();

@@ -45,7 +45,8 @@ fn app(plugins: &[&str], config: &str) -> App {
 
 /// Such as "1.20 ms (median of 50; slowest 2.10 ms)".
 fn summary(times: Vec<Duration>) -> String {
-    let (count, slowest) = (times.len(), times.iter().max().unwrap().as_secs_f64() * 1000.0);
+    let count = times.len();
+    let slowest = times.iter().max().unwrap().as_secs_f64() * 1000.0;
     format!("{:.2} ms (median of {count}; slowest {slowest:.2} ms)", median(times))
 }
 

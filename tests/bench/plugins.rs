@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use serde_json::json;
-use terret_core::state::{StateLease, StateLocker, StateScope};
-use terret_core::store::StoreError;
+use terret_core::state::{StateLease, StateScope};
+use terret_core::store::{StateLocker, StoreError};
 use terret_core::tool::{CallContext, ToolSource};
 use terret_sandbox::{Grants, Plugin, Sandbox};
 use terret_test_support::guest;
@@ -99,7 +99,8 @@ struct Failure {
 /// The default engine, called synchronously with no deadline and no limits.
 fn bare(path: &Path) -> Vec<Duration> {
     let engine = Engine::default();
-    let (component, mut linker) = (Component::from_file(&engine, path).unwrap(), Linker::new(&engine));
+    let component = Component::from_file(&engine, path).unwrap();
+    let mut linker = Linker::new(&engine);
     wasmtime_wasi::p2::add_to_linker_sync(&mut linker).unwrap();
     wasmtime_wasi_http::p2::add_only_http_to_linker_sync(&mut linker).unwrap();
     for (interface, functions) in [("call", &["context"][..]), ("state", &["get", "set", "remove", "keys"])] {

@@ -16,7 +16,8 @@ pub fn matching() {
             (0..1000).map(|n| json!({"type": "intent_guard", "name": format!("guard {n}"), "triggers": triggers(n)}));
         app.write(".terret/guards.json", guards.collect::<Value>().to_string());
         tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let (agent, mut times) = (terret::Agent::load(app.path("")).await.unwrap(), Vec::new());
+            let agent = terret::Agent::load(app.path("")).await.unwrap();
+            let mut times = Vec::new();
             assert!(!agent.explain("track order 7, topic7x1").await.unwrap().is_empty());
             for _ in 0..200 {
                 let start = Instant::now();

@@ -40,8 +40,8 @@ fn respond(request: &Received, task: &str, done: usize) -> Reply {
         body: body.to_string(),
     };
     let (kind, steps) = task.split_once(':').map(|(kind, steps)| (kind, steps.parse::<usize>().unwrap())).unwrap();
-    let (arguments, keep) =
-        (json!({"a": done, "b": 1}), format!("rows_of_{done} = await rows(seed={done}, bytes=20000)"));
+    let arguments = json!({"a": done, "b": 1});
+    let keep = format!("rows_of_{done} = await rows(seed={done}, bytes=20000)");
     if request.body["stream"] == true {
         return match kind {
             _ if done >= steps => say("done"),
@@ -164,7 +164,8 @@ struct Steps {
 impl Steps {
     /// The harness's own time in milliseconds, which it also prints.
     fn report(&self, what: &str) -> f64 {
-        let (whole, bare) = (median(self.whole.clone()), median(self.bare.clone()));
+        let whole = median(self.whole.clone());
+        let bare = median(self.bare.clone());
         println!("{what} {:.2} ms, or {:.1} bare round trips of {bare:.2} ms", whole - bare, whole / bare - 1.0);
         whole - bare
     }
@@ -173,7 +174,9 @@ impl Steps {
 impl Samples {
     /// Prints its figures, and gives them so that less is better.
     fn report(&self, who: &str) -> [f64; 5] {
-        let (start, run, kilobytes) = (median(self.starts.clone()), median(self.runs.clone()), self.bytes_sent / 1000);
+        let start = median(self.starts.clone());
+        let run = median(self.runs.clone());
+        let kilobytes = self.bytes_sent / 1000;
         println!(
             "{who}: start to answer {start:.1} ms, peak {:.1} MB, {:.1} runs a second",
             self.megabytes,

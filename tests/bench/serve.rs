@@ -4,16 +4,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use terret_test_support::{Client, Mock, Reply, Server, call, say, wait_until};
+use terret_test_support::{Client, Mock, Reply, call, say, wait_until};
 
 const FAST: &str = "mode = \"fast\"\n";
-
-/// A line of the process's status, such as `VmHWM`, in MB.
-pub fn megabytes(server: &Server, key: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let line = status.lines().find(|line| line.starts_with(key)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
-}
 
 /// Each of `clients` makes `each` requests, one after another, and each must end so.
 pub fn load(server: &Client, clients: usize, each: usize, status: &str) -> Duration {
@@ -38,7 +31,7 @@ pub fn many_at_once() {
     let time = load(&server, 1000, 1, "answered");
     println!(
         "1,000 runs at once, of two one-second replies and a call: {time:.1?}, peak memory {:.0} MB",
-        megabytes(&server, "VmHWM")
+        server.megabytes("VmHWM")
     );
 }
 
@@ -50,7 +43,7 @@ pub fn many_waiting() {
     let server = app.serve(&[]);
     for (runs, more) in [(1_000, 1_000), (11_000, 10_000)] {
         load(&server, 10, more / 10, "waiting");
-        println!("{runs} runs waiting for approval: {:.1} MB resident", megabytes(&server, "VmRSS"));
+        println!("{runs} runs waiting for approval: {:.1} MB resident", server.megabytes("VmRSS"));
     }
 }
 
@@ -60,7 +53,8 @@ pub fn health_under_load() {
     let server = app.serve(&[]);
     (0..8).for_each(|number| drop(server.begin("go", &number.to_string())));
     wait_until("all are called", || model.requests().len() == 8);
-    let (start, mut times) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut times = Vec::new();
     while start.elapsed() < Duration::from_secs(5) {
         times.push(crate::timed(|| drop(server.get("/healthz").is(200))));
     }

@@ -6,8 +6,6 @@ use std::time::Instant;
 use serde_json::json;
 use terret_test_support::{Mock, Reply, Server, call, say, script};
 
-use crate::serve::megabytes;
-
 const RUNS: usize = 100_000;
 const ROUNDS: usize = 10;
 const CLIENTS: usize = 40;
@@ -33,7 +31,9 @@ pub fn run() {
     );
     let config = format!("mode = \"fast\"\n[plugins.rogue]\ntimeout = \"10ms\"\nmemory = \"16MiB\"\n[mcp.far]\n{mcp}");
     let app = crate::app(&["kit", "rogue"], &config).model(&model);
-    let (server, next, start) = (app.serve(&[]), AtomicUsize::new(0), Instant::now());
+    let server = app.serve(&[]);
+    let next = AtomicUsize::new(0);
+    let start = Instant::now();
     for round in 1..=ROUNDS {
         let client = || {
             for _ in 0..RUNS / ROUNDS / CLIENTS {
@@ -52,7 +52,9 @@ pub fn run() {
         std::thread::scope(|scope| (0..CLIENTS).for_each(|_| drop(scope.spawn(client))));
         model.forget();
         let files = std::fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
-        let (runs, memory, children) = (round * RUNS / ROUNDS, megabytes(&server, "VmRSS"), children(&server).len());
+        let runs = round * RUNS / ROUNDS;
+        let memory = server.megabytes("VmRSS");
+        let children = children(&server).len();
         println!("{runs} runs, {:.0?}: {memory:.0} MB, {files} descriptors, {children} children", start.elapsed());
     }
     println!(

@@ -4,10 +4,8 @@ use terret_test_support::{Mock, guest};
 
 /// Each is a component of its own, with a dozen tools.
 pub fn with_fifty_plugins() {
-    let (none, fifty) = (
-        crate::app(&[], ""),
-        crate::app(&[], &String::from_iter((0..50).map(|n| format!("[plugins.p{n}]\nprefix = \"p{n}\"\n")))),
-    );
+    let none = crate::app(&[], "");
+    let fifty = crate::app(&[], &String::from_iter((0..50).map(|n| format!("[plugins.p{n}]\nprefix = \"p{n}\"\n"))));
     for number in 0..50 {
         let custom_section = vec![0, 3, 1, b'n', number];
         fifty

@@ -107,7 +107,8 @@ fn an_app_that_is_its_own_remote_specialist_stops_at_the_depth_limit() {
 fn errors_have_the_protocols_codes_and_anothers_task_is_not_found() {
     let (app, _model) = paying();
     let server = app.env("TERRET_TOKENS", "first:1,second:2");
-    let (app, server) = (&server, server.serve(&[]));
+    let app = &server;
+    let server = server.serve(&[]);
     let rpc = |token: &str, method: &str, params: Value| {
         server
             .bearing(token)
@@ -157,7 +158,8 @@ fn a_card_cannot_send_the_apps_token_to_another_host() {
 #[test]
 fn a_yes_that_is_sent_twice_approves_only_what_it_was_meant_for() {
     let pay = |to: &str| call("pay", json!({"to": to, "amount": 1}));
-    let (model, (app, _)) = (Mock::script([pay("a"), pay("b")]), paying());
+    let model = Mock::script([pay("a"), pay("b")]);
+    let (app, _) = paying();
     let app = app.model(&model);
     let server = app.serve(&[]);
     let send = |id: &str, task: &Value, text: &str| {

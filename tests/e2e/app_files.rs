@@ -85,3 +85,13 @@ fn cugas_name_for_the_model_and_a_number_in_quotes_are_explained() {
     app.configure("[limits]\nsteps = \"7\"");
     app.terret(&["check"]).exits(2).complains(&["expected a whole number above 0"]);
 }
+
+#[test]
+fn only_a_near_miss_gets_a_suggestion_and_one_mistake_is_one_error() {
+    let app = app(&[], "ask_user = true");
+    let complaint = app.terret(&["check"]).exits(2).complains(&["unknown key `ask_user`"]).stderr;
+    assert!(!complaint.contains("did you mean"), "{complaint}");
+    app.configure("[mcp.crm]\nurl = 5");
+    let complaint = app.terret(&["check"]).exits(2).stderr;
+    assert_eq!(complaint.matches("agent.toml:").count(), 1, "{complaint}");
+}

@@ -131,3 +131,37 @@ fn a_waiting_run_can_be_cancelled_and_a_triggered_approval_needs_its_trigger() {
     app.terret(&["call", "pay", &pay("b").1.to_string()]).exits(3);
     assert_eq!(app.read("out/payments"), "a 500\n");
 }
+
+#[test]
+fn every_front_end_shows_the_characters_that_cannot_be_seen() {
+    let model = Mock::with(|_| call("pay", pay("a\u{200b}b\u{e0041}").1));
+    let app = guarded(&model);
+    let server = app.serve(&[]);
+    let rpc = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    let a2a = rpc("message/send", json!({"message": {"messageId": "m", "parts": [{"text": "go"}]}}));
+    let ag_ui = json!({"threadId": "g", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "go"}]});
+    let shown = [
+        app.terret(&["run", "go"]).exits(3).stderr,
+        app.terret(&["show", &app.latest_run()]).stdout,
+        server.post("/a2a", a2a).is(200)["result"]["status"]["message"]["parts"][0]["text"].to_string(),
+        server.stream("/agui", ag_ui).last().unwrap()["outcome"]["interrupts"][0]["message"].to_string(),
+    ];
+    for text in shown {
+        assert!(text.contains("a<U+200B>b<U+E0041>"), "{text}");
+    }
+}
+
+#[test]
+fn approving_with_no_run_named_asks_in_a_terminal_and_names_the_call_elsewhere() {
+    let Some(python) = terret_test_support::peers::python() else { return };
+    let model = Mock::script([calls([pay("a")]), calls([pay("b")])]);
+    let app = guarded(&model);
+    app.ask("go").exits(3);
+    let mut terminal = app.beside(&python);
+    terminal.arg(terret_test_support::peers::source("terminal.py"));
+    terminal.args([env!("CARGO_BIN_EXE_terret"), "resume --approve", "", "\u{3}"]);
+    let screen = terret_test_support::Running::start(terminal).finish().stdout;
+    assert!(screen.contains("\"to\": \"a\"") && app.read("out/payments").is_empty(), "{screen}");
+    app.terret(&["resume", "--approve"]).exits(3).complains(&[&format!("approving a1 of {}", app.latest_run()), "pay"]);
+    assert_eq!(app.read("out/payments"), "a 500\n");
+}

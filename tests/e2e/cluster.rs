@@ -14,10 +14,13 @@ const CALLS: usize = 4;
 #[test]
 fn five_hundred_runs_finish_though_one_host_is_killed_one_is_paused_and_the_database_crashes() {
     let Some(postgres) = Postgres::start() else { return };
-    let (gates, reached) = ([Gate::default(), Gate::default()], Arc::new(Mutex::new(HashSet::new())));
-    let (held, seen) = (gates.clone(), reached.clone());
+    let gates = [Gate::default(), Gate::default()];
+    let reached = Arc::new(Mutex::new(HashSet::new()));
+    let held = gates.clone();
+    let seen = reached.clone();
     let model = Mock::with(move |request| {
-        let (run, done) = (request.request(), request.results().len());
+        let run = request.request();
+        let done = request.results().len();
         seen.lock().unwrap().insert((run.to_owned(), done));
         let next = call("append", json!({"path": "out/log", "line": format!("{run}.{done}")}));
         match done {
@@ -53,8 +56,9 @@ fn five_hundred_runs_finish_though_one_host_is_killed_one_is_paused_and_the_data
     wait_until("both hosts are back", || steady.get("/healthz").status == 200 && paused.get("/healthz").status == 200);
     wait_until("all have ended", || count(CALLS) == RUNS);
 
-    let (mut finished, mut uncertain, mut followed) =
-        (BTreeSet::new(), BTreeSet::new(), streams.map(Vec::from_iter).into_iter());
+    let mut finished = BTreeSet::new();
+    let mut uncertain = BTreeSet::new();
+    let mut followed = streams.map(Vec::from_iter).into_iter();
     for (number, run) in runs.iter().enumerate() {
         let events: Vec<_> =
             [&steady, &paused][number % 2].events(run).into_iter().filter(|event| event["seq"].is_u64()).collect();
@@ -83,7 +87,8 @@ fn while_the_database_is_down_requests_get_503_and_runs_wait_for_it() {
     let gate = Gate::default();
     let model = Mock::script([gate.hold(say("Kept.")), Reply::Hang]);
     let app = app(&[], &format!("name = \"one\"\n{FAST}")).model(&model).env("TERRET_STORE", postgres.database());
-    let (server, other) = (app.serve(&[]), app.serve(&[]));
+    let server = app.serve(&[]);
+    let other = app.serve(&[]);
     let run = server.begin("go", "t");
     wait_until("the model is asked", || model.requests().len() == 1);
     postgres.crash();

@@ -87,8 +87,10 @@ fn a_run_stopped_at_any_record_resumes_to_the_same_answer() {
 
 #[test]
 fn a_run_killed_at_random_moments_resumes_to_the_same_answer() {
-    let (model, mut random) = (planner(5), fastrand::Rng::with_seed(2));
-    let (expected, mut kills) = (undisturbed(&model), 0);
+    let model = planner(5);
+    let mut random = fastrand::Rng::with_seed(2);
+    let expected = undisturbed(&model);
+    let mut kills = 0;
     for _ in 0..5 {
         let app = task(&model);
         let mut run = app.spawn(&["run", "go", "--json"]);

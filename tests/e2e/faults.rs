@@ -39,8 +39,10 @@ fn a_full_disk_stops_a_run_which_resumes_once_there_is_room() {
 
 #[test]
 fn a_read_only_app_says_where_else_to_keep_its_store() {
-    let (model, elsewhere) = (Mock::script([]), tempfile::tempdir().unwrap());
-    let (app, program) = (app(&[], FAST).model(&model), elsewhere.path().join("terret"));
+    let model = Mock::script([]);
+    let elsewhere = tempfile::tempdir().unwrap();
+    let app = app(&[], FAST).model(&model);
+    let program = elsewhere.path().join("terret");
     // Root can write anywhere, so another user runs it, from a place that they can reach.
     fs::hard_link(TERRET, &program).or_else(|_| fs::copy(TERRET, &program).map(drop)).unwrap();
     let permit = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();

@@ -1,23 +1,31 @@
 //! Stores that released versions wrote. Every later version must open them, so they are never made again.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
-use terret_test_support::{Mock, say, script};
+use terret_test_support::{App, Mock, Postgres, say, script};
 
 use crate::app;
 
-#[test]
-fn a_store_of_the_first_format_opens_whole_and_its_waiting_run_goes_on() {
-    let model = Mock::script([say("Sent."), script("final_answer([len(rows_1), total, note(text='new')['data']])")]);
-    let app = app(&["kit"], include_str!("../fixtures/store-1/config.toml")).model(&model);
-    app.policy("approvals/send", "required_tools: [delegate_to_clerk]", "Send it?");
-    app.write(".terret/state/store.db", include_bytes!("../fixtures/store-1/store.db"));
+fn fixture(format: u32, file: &str) -> Vec<u8> {
+    std::fs::read(Path::new(&format!("../../tests/fixtures/store-{format}")).join(file)).unwrap()
+}
 
-    let shown = app
-        .runs()
-        .into_iter()
-        .rev()
-        .flat_map(|run| app.terret(&["show", run["run"].as_str().unwrap(), "--json"]).lines());
-    let (shown, expected): (Vec<_>, _) = (shown.collect(), include_str!("../fixtures/store-1/events.jsonl"));
+/// The app that wrote the fixture, with its store.
+fn app_of(format: u32, name: &str) -> App {
+    let config = String::from_utf8(fixture(format, "config.toml")).unwrap();
+    let app = app(&["kit"], &format!("{name}{config}"));
+    app.policy("approvals/send", "required_tools: [delegate_to_clerk]", "Send it?");
+    app.write(".terret/state/store.db", fixture(format, "store.db"));
+    app
+}
+
+fn assert_whole_and_goes_on(app: App, format: u32) {
+    let model = Mock::script([say("Sent."), script("final_answer([len(rows_1), total, note(text='new')['data']])")]);
+    let app = app.model(&model);
+    let show = |run: Value| app.terret(&["show", run["run"].as_str().unwrap(), "--json"]).lines();
+    let shown: Vec<_> = app.runs().into_iter().rev().flat_map(show).collect();
+    let expected = String::from_utf8(fixture(format, "events.jsonl")).unwrap();
     assert_eq!(shown.len(), expected.lines().count());
     for (event, line) in shown.iter().zip(expected.lines()) {
         // Events may gain fields.
@@ -26,4 +34,23 @@ fn a_store_of_the_first_format_opens_whole_and_its_waiting_run_goes_on() {
     }
     assert_eq!(app.terret(&["resume", "--approve"]).exits(0).last(), json!([20, 210, ["kept", "new"]]));
     assert!(model.requests()[0].mentions("The variable total holds: 210") && model.last().mentions("Add up the rows."));
+}
+
+#[test]
+fn a_store_of_each_format_opens_whole_and_its_waiting_run_goes_on() {
+    for format in [1, 2] {
+        assert_whole_and_goes_on(app_of(format, ""), format);
+    }
+}
+
+#[test]
+fn so_does_a_postgresql_database_of_the_first_format() {
+    let Some(postgres) = Postgres::start() else { return };
+    let url = postgres.database();
+    let app = app_of(1, "name = \"old\"\n");
+    // A copy keeps each record's text, and the two formats have the same tables. So only the number needs putting back.
+    app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
+    postgres.sql(&url, "UPDATE terret.format SET version = 1");
+    assert_whole_and_goes_on(app.env("TERRET_STORE", &url), 1);
+    assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");
 }

@@ -103,3 +103,34 @@ fn control_codes_from_a_tool_or_a_model_do_not_reach_the_terminal() {
     assert!(!(progress + &shown).contains(['\u{1b}', '\u{9b}', '\u{7}', '\u{202e}']));
     assert!(shown.contains("\\u001b]0;title"));
 }
+
+#[test]
+fn an_argument_of_the_wrong_type_is_not_also_missing() {
+    let app = app(&["kit"], "");
+    app.write(
+        "plugins/twice.py",
+        "from terret import tool\n\n@tool\ndef twice(n: int) -> int:\n    \"Doubles.\"\n    return 2 * n\n",
+    );
+    for (tool, arguments) in [("add", json!({"a": "three", "b": 1})), ("twice", json!({"n": "three"}))] {
+        let error = app.call(tool, arguments)["error"].to_string();
+        assert!(error.contains("integer") && !error.contains("missing") && !error.contains("required p"), "{error}");
+    }
+}
+
+#[test]
+fn a_failure_with_an_empty_code_gets_a_valid_one() {
+    assert_eq!(app(&["bare"], "").call("no_code", json!({}))["code"], "tool_error");
+}
+
+#[test]
+fn a_long_id_keeps_its_digits() {
+    const ID: &str = "98765432109876543211";
+    let model = Mock::with(|_| terret_test_support::script("final_answer(str(order['id']))"));
+    let app = app(&["kit"], "").model(&model);
+    let order = format!("{{\"id\": {ID}}}");
+    app.write("order.json", &order);
+    for variable in [format!("order={order}"), "order=@order.json".into()] {
+        assert_eq!(app.terret(&["run", "go", "--var", &variable]).exits(0).stdout.trim(), ID);
+    }
+    assert!(app.terret(&["call", "echo", &format!("{{\"value\": {order}}}")]).stdout.contains(ID));
+}

@@ -51,7 +51,8 @@ fn a_plugin_sees_only_the_variables_that_it_was_granted() {
 
 #[test]
 fn a_plugin_reaches_no_server() {
-    let (server, app) = (Mock::script([]), app(&["bare"], ""));
+    let server = Mock::script([]);
+    let app = app(&["bare"], "");
     let to = json!({"to": server.url.trim_start_matches("http://")});
     assert_eq!(app.call("fetch", to.clone())["code"], "permission_denied");
     assert_eq!(app.call("connect", to)["ok"], false);
@@ -88,7 +89,8 @@ fn a_folder_that_a_plugin_could_swap_for_a_link_is_refused() {
 
 #[test]
 fn an_apps_env_file_cannot_move_the_cache() {
-    let (app, home) = (app(&["bare"], ""), tempfile::tempdir().unwrap());
+    let app = app(&["bare"], "");
+    let home = tempfile::tempdir().unwrap();
     app.write(".env", "TERRET_CACHE=mine\nXDG_CACHE_HOME=mine\nHOME=mine");
     let mut command = app.command(&["call", "greet"]);
     command.env_remove("TERRET_CACHE").env("HOME", home.path());

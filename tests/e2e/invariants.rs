@@ -47,7 +47,9 @@ fn every_call_has_one_result_and_only_what_was_approved_runs_and_only_once() {
     let helper = "[agents.helper]\ndescription = \"Helps.\"\ninstructions = \"Help.\"\ntools = [\"*\"]";
     let app = app(&["kit"], &format!("tools = [\"*\"]\n[limits]\nsteps = 8\n{WRITABLE}{helper}")).model(&model);
     app.policy("approvals/pay", "required_tools: [pay]", "");
-    let (server, mut approved, mut paid) = (app.serve(&[]), BTreeSet::new(), Vec::new());
+    let server = app.serve(&[]);
+    let mut approved = BTreeSet::new();
+    let mut paid = Vec::new();
     for seed in 0..SEEDS {
         let mut random = fastrand::Rng::with_seed(seed);
         let request = json!({
@@ -58,7 +60,8 @@ fn every_call_has_one_result_and_only_what_was_approved_runs_and_only_once() {
         let mut outcome = server.post("/v1/runs", request).is(200);
         let run = crate::serve::path_of(&outcome);
         while let Some(approval) = random.choice(outcome["approvals"].as_array().unwrap().clone()) {
-            let (id, choice) = (approval["id"].as_str().unwrap(), random.u8(..8));
+            let id = approval["id"].as_str().unwrap();
+            let choice = random.u8(..8);
             approved.extend((choice > 2).then(|| format!("{} 1", approval["arguments"]["to"].as_str().unwrap())));
             let path = if choice == 0 { format!("{run}/cancel") } else { format!("{run}/approvals/{id}") };
             outcome = server.post(&path, json!({"approve": choice > 2})).is(200);
@@ -67,7 +70,8 @@ fn every_call_has_one_result_and_only_what_was_approved_runs_and_only_once() {
         let ids = |kind: &str| {
             events.iter().filter(|event| event["type"] == kind).map(|event| event["id"].to_string()).collect::<Vec<_>>()
         };
-        let (made, answered) = (ids("tool_call"), ids("tool_result"));
+        let made = ids("tool_call");
+        let answered = ids("tool_result");
         assert!(
             events.iter().zip(1..).all(|(event, seq)| event["seq"] == seq) && outcome["status"] != "waiting",
             "seed {seed}"

@@ -28,7 +28,8 @@ fn with_closures() -> AgentBuilder {
 async fn closures_are_tools_behind_the_gate_and_their_panics_are_caught() {
     let calls = json!([{"name": "halve", "arguments": {"n": 3}}, {"name": "halve", "arguments": {"n": "8"}}]);
     let agent = with_closures().model(replies(json!([{"calls": calls}, {"text": "Four."}]))).build().await.unwrap();
-    let (mut run, mut results) = (agent.start("Halve these."), Vec::new());
+    let mut run = agent.start("Halve these.");
+    let mut results = Vec::new();
     while let Some(event) = run.next_event().await {
         if let EventKind::ToolResult { result, .. } = event.kind {
             results.push(result.into_json());
@@ -56,7 +57,8 @@ async fn a_cancelled_run_frees_its_thread() {
 async fn state_is_shared_as_far_as_its_scope_and_no_further() {
     for (scope, expected) in [("thread", [1, 1, 1]), ("user", [1, 2, 1]), ("app", [1, 2, 3])] {
         let app = app(&["kit"], &format!("[plugins.kit]\nstate = \"{scope}\""));
-        let (agent, mut counts) = (Agent::load(app.path("")).await.unwrap(), Vec::new());
+        let agent = Agent::load(app.path("")).await.unwrap();
+        let mut counts = Vec::new();
         for (user, thread) in [("one", "a"), ("one", "b"), ("two", "a")] {
             let outcome = agent.run(Request::call("increment", &json!({})).user(user).thread(thread)).await.unwrap();
             counts.push(outcome.answer["data"].clone());

@@ -6,7 +6,8 @@ use terret_test_support::{App, Mock, Running, call, peers, say, wait_until};
 use crate::{FAST, WRITABLE, app, assert_mentions};
 
 fn with_old_server(more: &str) -> Option<App> {
-    let (python, script) = (peers::python()?, peers::source("old_server.py"));
+    let python = peers::python()?;
+    let script = peers::source("old_server.py");
     let config = format!(
         "{FAST}[mcp.old]\ncommand = {python:?}\nargs = [{script:?}]\nenv = {{ TOKEN = \"${{MY_TOKEN}}\" }}\n{more}"
     );
@@ -105,7 +106,8 @@ fn the_reference_servers_work_as_tools() {
 fn the_official_client_uses_terret_mcp_in_the_old_and_the_new_revision() {
     let Some(python) = peers::python() else { return };
     for (mode, has_model, answer) in [("legacy", true, "Hello."), ("auto", false, "unavailable")] {
-        let (model, mut app) = (Mock::script([say("Hello.")]), app(&["kit"], WRITABLE));
+        let model = Mock::script([say("Hello.")]);
+        let mut app = app(&["kit"], WRITABLE);
         if has_model {
             app = app.model(&model);
         }
@@ -121,7 +123,9 @@ fn the_official_client_uses_terret_mcp_in_the_old_and_the_new_revision() {
 #[test]
 fn one_app_can_use_anothers_tools() {
     let shared = app(&["kit"], "");
-    let (terret, folder, cache) = (env!("CARGO_BIN_EXE_terret"), shared.path(""), shared.cache());
+    let terret = env!("CARGO_BIN_EXE_terret");
+    let folder = shared.path("");
+    let cache = shared.cache();
     let env = format!("{{ TERRET_CACHE = {cache:?}, LLM_PROVIDER = \"openai\" }}");
     let app =
         app(&[], &format!("[mcp.shared]\ncommand = {terret:?}\nargs = [\"mcp\", \"--app\", {folder:?}]\nenv = {env}"));

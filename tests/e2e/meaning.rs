@@ -10,13 +10,15 @@ use crate::{FAST, app};
 fn embedder() -> Mock {
     Mock::with(|request| {
         let embed = |(index, text): (usize, &Value)| {
-            let (text, mut vector) = (text.as_str().unwrap(), vec![0.0; 64]);
+            let text = text.as_str().unwrap();
+            let mut vector = vec![0.0; 64];
             let cosine: f64 = if text == "the example" {
                 1.0
             } else {
                 text.strip_prefix("near ").map_or(0.0, |number| number.parse().unwrap())
             };
-            (vector[0], vector[1 + index]) = (cosine, (1.0 - cosine * cosine).sqrt());
+            vector[0] = cosine;
+            vector[1 + index] = (1.0 - cosine * cosine).sqrt();
             json!({"index": index, "embedding": vector})
         };
         Reply::http(
@@ -51,7 +53,8 @@ fn only_a_borderline_score_goes_to_the_model_and_never_in_fast_mode() {
         ("near 0.42", "balanced", Some("Yes."), 4),
     ];
     for (request, mode, judgement, exit) in cases {
-        let (embedder, model) = (embedder(), Mock::script(judgement.map(say)));
+        let embedder = embedder();
+        let model = Mock::script(judgement.map(say));
         guarded(&embedder, &model).terret(&["run", request, "--mode", mode]).exits(exit);
         let judged = model.requests().iter().filter(|request| request.mentions("- the example")).count();
         assert_eq!(judged, usize::from(judgement.is_some()), "{request} in {mode}");
@@ -60,7 +63,8 @@ fn only_a_borderline_score_goes_to_the_model_and_never_in_fast_mode() {
 
 #[test]
 fn examples_are_embedded_once_and_several_kinds_of_trigger_must_all_match() {
-    let (embedder, model) = (embedder(), Mock::script([]));
+    let embedder = embedder();
+    let model = Mock::script([]);
     let app = guarded(&embedder, &model);
     app.policy("guards/all", "intent_examples: [the example]\ntriggers: { keywords: ['0.8'] }", "");
     app.policy(
@@ -80,7 +84,8 @@ fn examples_are_embedded_once_and_several_kinds_of_trigger_must_all_match() {
 
 #[test]
 fn a_guard_that_cannot_be_tested_blocks_and_an_app_that_needs_no_embedder_loads_none() {
-    let (model, cache) = (Mock::script([]), tempfile::tempdir().unwrap());
+    let model = Mock::script([]);
+    let cache = tempfile::tempdir().unwrap();
     let app = app(&["kit"], "").model(&model).env("TERRET_CACHE", cache.path().to_str().unwrap());
     app.policy("guards/words", "triggers: { keywords: [delete] }", "");
     app.ask("hello").exits(0);
@@ -99,7 +104,7 @@ fn with_real_model(config: &str, model: &Mock) -> Option<App> {
     app.policy("guards/refunds", &format!("triggers: {{ natural_language: {examples} }}"), "No refunds.");
     let checked = app.terret(&["check"]);
     if checked.stderr.contains("cannot download") {
-        return terret_test_support::skip("an embedding model cannot be downloaded");
+        return terret_test_support::skip("a way to download an embedding model");
     }
     checked.exits(0);
     Some(app)

@@ -30,7 +30,8 @@ fn echo() -> Mock {
 
 #[test]
 fn a_host_that_was_not_granted_is_never_dialled_and_the_user_sees_the_line_to_add() {
-    let (server, other) = (echo(), echo());
+    let server = echo();
+    let other = echo();
     let refused = get(&granted(&[other.host()], ""), &server.url);
     assert_eq!(refused["code"], "permission_denied");
     assert_mentions(
@@ -42,7 +43,8 @@ fn a_host_that_was_not_granted_is_never_dialled_and_the_user_sees_the_line_to_ad
 
 #[test]
 fn a_wildcard_does_not_reach_loopback_however_it_is_written_nor_through_a_proxy() {
-    let (server, proxy) = (echo(), echo());
+    let server = echo();
+    let proxy = echo();
     let port = server.host().rsplit(':').next().unwrap();
     let app = granted(&["*"], "").env("HTTP_PROXY", &proxy.url);
     for host in ["127.0.0.1", "localhost", "LOCALHOST", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"] {
@@ -54,7 +56,8 @@ fn a_wildcard_does_not_reach_loopback_however_it_is_written_nor_through_a_proxy(
 
 #[test]
 fn a_redirect_is_checked_like_a_new_request_and_takes_no_credentials_along() {
-    let (first, second) = (echo(), echo());
+    let first = echo();
+    let second = echo();
     let request = json!({
         "url": format!("{}/?to={}/end", first.url, second.url),
         "method": "POST",
@@ -85,21 +88,24 @@ fn a_response_that_is_too_large_too_slow_or_endless_gives_an_envelope() {
 
 #[test]
 fn a_secret_reaches_its_host_and_everyone_else_sees_only_the_placeholder() {
-    let (own, other) = (echo(), echo());
+    let own = echo();
+    let other = echo();
     let app = granted(&[own.host(), other.host()], &format!("secrets = {{ KEY = [{:?}] }}", own.host()));
     let printed = app.terret(&["call", "variable", r#"{"name":"KEY"}"#]).complains(&[PLACEHOLDER]);
     assert_eq!(printed.last()["data"], PLACEHOLDER);
 
     // `u:` and the placeholder, and `u:` and the value.
-    let (basic, real_basic) =
-        ("Basic dTp0ZXJyZXQtc2VjcmV0LUtFWS1wbGFjZWhvbGRlcg==", "Basic dTpzM2NyM3Qvd2l0aCtvZGQ9Yml0cw==");
+    let basic = "Basic dTp0ZXJyZXQtc2VjcmV0LUtFWS1wbGFjZWhvbGRlcg==";
+    let real_basic = "Basic dTpzM2NyM3Qvd2l0aCtvZGQ9Yml0cw==";
     let send = |server: &Mock| {
         let headers =
             json!({"x-key": PLACEHOLDER, "authorization": basic, "accept-encoding": "gzip", "range": "bytes=0-3"});
         let url = format!("{}/{PLACEHOLDER}?key={PLACEHOLDER}", server.url);
         app.call("fetch_url", json!({"url": url, "method": "PUT", "headers": headers, "body": PLACEHOLDER}))
     };
-    let (echoed, seen, encoded) = (send(&own), own.last(), "s3cr3t%2Fwith%2Bodd%3Dbits");
+    let echoed = send(&own);
+    let seen = own.last();
+    let encoded = "s3cr3t%2Fwith%2Bodd%3Dbits";
     assert_eq!(seen.uri.to_string(), format!("/{encoded}?key={encoded}"));
     assert_eq!([seen.header("x-key"), seen.header("authorization"), &seen.text], [SECRET, real_basic, PLACEHOLDER]);
     assert_eq!([seen.header("accept-encoding"), seen.header("range")], ["identity", ""]);

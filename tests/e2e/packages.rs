@@ -34,11 +34,14 @@ fn files(app: &App) -> (String, String, Vec<u8>, usize) {
 #[test]
 fn a_package_is_published_added_with_consent_run_and_removed() {
     let Some(registry) = Registry::start(false) else { return };
-    let (author, user, repository) = (app(&["kit"], ""), app(&[], ""), format!("{}/team/tools", registry.host));
+    let author = app(&["kit"], "");
+    let user = app(&[], "");
+    let repository = format!("{}/team/tools", registry.host);
     let grants = "http = [\"api.example.com\"]\nread = [\"data\"]\nsecrets = { KEY = [\"api.example.com\"] }";
     let digest = publish(&author, &repository, "1.0.0", grants);
     user.write("agent.toml", COMMENTED);
-    let (before, reference) = (files(&user), format!("{repository}:1.0.0"));
+    let before = files(&user);
+    let reference = format!("{repository}:1.0.0");
 
     let shown = user.terret(&["plugin", "add", &reference]).exits(2).complains(&["--yes"]).stdout;
     for words in ["tools 1.0.0", "add(a, b)", "reach api.example.com", "read the folder \"data\"", "secret \"KEY\""] {
@@ -63,7 +66,9 @@ fn a_package_is_published_added_with_consent_run_and_removed() {
 #[test]
 fn an_update_needs_consent_only_if_it_asks_for_more_or_comes_from_elsewhere() {
     let Some(registry) = Registry::start(false) else { return };
-    let (author, user, reference) = (app(&["kit"], ""), app(&[], ""), format!("{}/tools:latest", registry.host));
+    let author = app(&["kit"], "");
+    let user = app(&[], "");
+    let reference = format!("{}/tools:latest", registry.host);
     let unasked = |reference: &str| user.terret(&["plugin", "add", reference]);
     publish(&author, &reference, "1.0.0", "http = [\"a.example\", \"b.example\"]");
     add(&user, &reference).exits(0);
@@ -89,7 +94,8 @@ fn an_update_needs_consent_only_if_it_asks_for_more_or_comes_from_elsewhere() {
 #[test]
 fn a_registry_with_a_password_takes_dockers_stored_credentials() {
     let Some(registry) = Registry::start(true) else { return };
-    let (app, reference) = (app(&["kit"], "").env("DOCKER_CONFIG", "docker"), format!("{}/tools:1", registry.host));
+    let app = app(&["kit"], "").env("DOCKER_CONFIG", "docker");
+    let reference = format!("{}/tools:1", registry.host);
     let log_in =
         |login| app.write("docker/config.json", json!({"auths": {&registry.host: {"auth": login}}}).to_string());
     let remedy = format!("docker login {}", registry.host);
@@ -109,7 +115,8 @@ fn a_registry_with_a_password_takes_dockers_stored_credentials() {
 #[test]
 fn skopeo_pulls_what_was_pushed_as_a_wasm_artifact() {
     let Some((registry, skopeo)) = Registry::start(false).zip(peers::on_path("skopeo")) else { return };
-    let (app, reference) = (app(&["kit"], ""), format!("{}/tools:1", registry.host));
+    let app = app(&["kit"], "");
+    let reference = format!("{}/tools:1", registry.host);
     let digest = publish(&app, &reference, "1.0.0", "");
     let mut copy = app.beside(&skopeo);
     copy.args(["--insecure-policy", "copy", "--src-tls-verify=false", &format!("docker://{reference}"), "dir:pulled"]);
@@ -130,7 +137,9 @@ fn skopeo_pulls_what_was_pushed_as_a_wasm_artifact() {
 #[test]
 fn a_blob_or_a_file_that_differs_from_the_lock_is_refused() {
     let Some(registry) = Registry::start(false) else { return };
-    let (author, user, reference) = (app(&["kit"], ""), app(&[], ""), format!("{}/tools:1", registry.host));
+    let author = app(&["kit"], "");
+    let user = app(&[], "");
+    let reference = format!("{}/tools:1", registry.host);
     let blob = registry.blob(&publish(&author, &reference, "1.0.0", ""));
     add(&user, &reference).exits(0);
     let mut altered = fs::read(&blob).unwrap();
@@ -153,11 +162,14 @@ fn a_blob_or_a_file_that_differs_from_the_lock_is_refused() {
 
 #[test]
 fn a_component_with_no_manifest_is_added_from_a_file_or_a_url_and_only_whole() {
-    let (app, component) = (app(&[], ""), fs::read(guest("kit")).unwrap());
+    let app = app(&[], "");
+    let component = fs::read(guest("kit")).unwrap();
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, served) = (format!("http://{}/tools.wasm", server.local_addr().unwrap()), component.clone());
+    let url = format!("http://{}/tools.wasm", server.local_addr().unwrap());
+    let served = component.clone();
     std::thread::spawn(move || {
-        let (whole, half) = (served.len(), served.len() / 2);
+        let whole = served.len();
+        let half = served.len() / 2;
         for ((promised, sent), client) in
             [(whole, half), (half, half), (whole, whole)].into_iter().zip(server.incoming())
         {

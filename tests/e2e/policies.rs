@@ -95,6 +95,14 @@ fn the_top_playbook_and_all_guides_apply_and_the_prompts_prefix_stays_fixed() {
 }
 
 #[test]
+fn data_from_a_formatter_has_no_fence() {
+    let model = Mock::script([say("The draft."), say("```csv\na,b\n1,2\n```")]);
+    let app = app(&[], FAST).model(&model);
+    app.policy("formatters/f", "format_type: csv\ntriggers: { always: true }", "");
+    assert_eq!(app.terret(&["run", "go"]).exits(0).stdout, "a,b\n1,2\n");
+}
+
+#[test]
 fn a_formatters_draft_is_never_shown_and_history_keeps_the_final_answer() {
     let forms = [
         ("format_type: direct", "Fixed.", "Fixed."),

@@ -252,6 +252,24 @@ fn a_server_that_refuses_a_setting_is_asked_again_its_own_way() {
 }
 
 #[test]
+fn requests_that_are_refused_together_all_adapt() {
+    let all_have_come = terret_test_support::Gate::default();
+    let gate = all_have_come.clone();
+    let model = Mock::with(move |request| match request.body.get("max_tokens") {
+        Some(_) => gate.hold(Reply::http(400, json!({"error": {"message": "Use 'max_completion_tokens' instead."}}))),
+        None => say("Fine."),
+    });
+    let app = on("chat", &model, "model.max_output_tokens = 9");
+    let server = app.serve(&[]);
+    let runs = ["a", "b", "c", "d", "e"].map(|thread| server.begin("go", thread));
+    terret_test_support::wait_until("all five have come", || model.count() == 5);
+    all_have_come.open();
+    for run in runs {
+        assert_eq!(server.events(&run).last().unwrap()["answer"], "Fine.");
+    }
+}
+
+#[test]
 fn fallbacks_are_asked_in_turn() {
     let model =
         Mock::with(|request| if request.body["model"] == "third" { say("Here.") } else { Reply::http(404, json!({})) });
@@ -284,7 +302,8 @@ fn what_open_models_leave_in_their_text_is_read_and_never_shown() {
 
 #[test]
 fn a_proxy_variable_is_honoured() {
-    let (proxy, server) = (Mock::script([say("By proxy.")]), Mock::script([]));
+    let proxy = Mock::script([say("By proxy.")]);
+    let server = Mock::script([]);
     assert_eq!(on("chat", &server, "").env("HTTP_PROXY", &proxy.url).ask("go").last()["answer"], "By proxy.");
     assert!(proxy.last().uri.to_string().starts_with(&server.url) && server.requests().is_empty());
 }

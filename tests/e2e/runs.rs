@@ -112,7 +112,8 @@ fn a_store_from_a_newer_terret_is_refused_and_left_untouched() {
 
 #[test]
 fn a_store_survives_moving_and_renaming_its_app() {
-    let (old, new) = (app(&["kit"], "name = \"old\""), app(&["kit"], "name = \"new\""));
+    let old = app(&["kit"], "name = \"old\"");
+    let new = app(&["kit"], "name = \"new\"");
     old.call("increment", json!({}));
     std::fs::rename(old.path(".terret"), new.path(".terret")).unwrap();
     assert_eq!(new.call("increment", json!({}))["data"], 2);

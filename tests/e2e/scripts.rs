@@ -36,7 +36,8 @@ fn twenty_long_articles_also_give_a_small_prompt() {
 
 #[test]
 fn the_first_request_is_short_and_waits_for_no_interpreter() {
-    let (model, cache) = (Mock::script([]), tempfile::tempdir().unwrap());
+    let model = Mock::script([]);
+    let cache = tempfile::tempdir().unwrap();
     let app = app(&["kit"], "tools = [\"add\"]").model(&model).env("TERRET_CACHE", cache.path().to_str().unwrap());
     let offered =
         [("fast", 3000, &["run_python", "add"][..]), ("balanced", 4000, &["run_python", "update_plan", "add"])];
@@ -193,10 +194,11 @@ fn tools_with_awkward_names_are_distinct_for_models_and_for_scripts() {
     let app = app(&["bare"], &format!("{FAST}tools = [\"a?b\", \"docs.*\", \"long*\", \"sum\"]"));
     let app = app.model(&model);
     app.ask("What is there?");
-    let (offered, own) = (model.last(), json!(["a-b", "a_b", "docs.create", "sum", "long_".repeat(20)]));
+    let offered = model.last();
+    let own = json!(["a-b", "a_b", "docs.create", "sum", "long_".repeat(20)]);
     let in_python = offered.body["tools"].as_array().unwrap()[1..].iter().map(|tool| {
-        let (name, description) =
-            (tool["function"]["name"].as_str().unwrap(), tool["function"]["description"].as_str().unwrap());
+        let name = tool["function"]["name"].as_str().unwrap();
+        let description = tool["function"]["description"].as_str().unwrap();
         format!(
             "{}()['data']",
             description.split_once("In Python: ").map_or(name, |(_, alias)| alias.trim_end_matches(')'))

@@ -138,7 +138,8 @@ fn surroundings(app: &App) {
 }
 
 fn http(app: &App, server: &Mock) {
-    let (url, body) = (format!("{}/find?q=a%20b", server.url), "π".repeat(20_000));
+    let url = format!("{}/find?q=a%20b", server.url);
+    let body = "π".repeat(20_000);
     let posted =
         data(app, "fetch_url", json!({"url": url, "method": "POST", "headers": {"X-Mark": "m"}, "body": body}));
     assert_eq!((&posted["status"], &posted["body"]), (&json!(200), &json!(format!("got {body}"))));

@@ -63,7 +63,8 @@ pub fn a_run_outlives_its_client_and_one_that_reconnects_misses_nothing() {
     let gate = Gate::default();
     let model = Mock::script([call("add", json!({"a": 2, "b": 3})), gate.hold(call("add", json!({"a": 1, "b": 1})))]);
     let app = app(&["kit"], FAST).model(&model);
-    let (server, other) = (app.serve(&[]), app.serve(&[]));
+    let server = app.serve(&[]);
+    let other = app.serve(&[]);
     let before: Vec<_> = server.stream("/v1/runs", json!({"input": "go", "thread": "t"})).take(2).collect();
     let run = path_of(&before[0]);
     assert_eq!(server.get(&run).is(200)["status"], "running");
@@ -130,7 +131,8 @@ pub fn an_approval_outlasts_kill_9_and_its_call_runs_once_though_approvals_race(
     let waiting = server.post("/v1/runs", json!({"input": "a b c", "thread": "t"})).is(200);
     assert_eq!(waiting["approvals"][0]["arguments"], json!({"to": "a", "amount": 1}));
     server.process.kill();
-    let (run, hosts) = (path_of(&waiting), [app.serve(&[]), app.serve(&[])]);
+    let run = path_of(&waiting);
+    let hosts = [app.serve(&[]), app.serve(&[])];
     hosts[0].post("/v1/runs", json!({"input": "d", "thread": "t"})).is(409);
     hosts[0].post(&format!("{run}/approvals/a9"), json!({"approve": true})).is(404);
     let decide = |host: usize, id: &str| {
@@ -150,7 +152,8 @@ pub fn an_approval_outlasts_kill_9_and_its_call_runs_once_though_approvals_race(
 
 #[test]
 pub fn sigterm_drains_and_what_is_left_resumes_at_the_next_start() {
-    let (quick, slow) = (Gate::default(), Gate::default());
+    let quick = Gate::default();
+    let slow = Gate::default();
     let model = Mock::script([
         quick.hold(say("Drained.")),
         call("append", json!({"path": "out/log", "line": "once"})),
@@ -229,7 +232,8 @@ fn a_hundred_runs_at_once_see_nothing_of_one_another() {
     gate.open();
     let holds_only = |text: &str, mark: &str| text.contains(mark) && !text.replace(mark, "").contains("<mark");
     for (number, run) in runs.iter().enumerate() {
-        let (events, mark) = (server.events(run), format!("<mark{number}>"));
+        let events = server.events(run);
+        let mark = format!("<mark{number}>");
         assert_eq!(events.last().unwrap()["answer"], mark);
         assert!(
             events.iter().any(|event| event["output"] == format!("{mark}\n"))

@@ -41,11 +41,14 @@ fn another_sites_page_cannot_use_it_unless_that_is_allowed() {
 pub fn one_user_cannot_reach_anothers_thread_by_any_route() {
     let (app, model) = paying();
     let server = app.env("TERRET_TOKENS", TOKENS);
-    let (app, server) = (&server, server.serve(&[]));
-    let (owner, other) = (server.bearing("token-1"), server.bearing("token:2"));
+    let app = &server;
+    let server = server.serve(&[]);
+    let owner = server.bearing("token-1");
+    let other = server.bearing("token:2");
     let start = json!({"input": "private", "thread": "t"});
     let waiting = owner.with("idempotency-key", "k").post("/v1/runs", start).is(200);
-    let (run, id) = (path_of(&waiting), waiting["run"].as_str().unwrap());
+    let run = path_of(&waiting);
+    let id = waiting["run"].as_str().unwrap();
     let answer = json!({"interruptId": format!("{id}:a1"), "status": "resolved", "payload": true});
     for (method, path, body) in [
         ("GET", run.clone(), Value::Null),

@@ -26,12 +26,14 @@ fn the_official_ag_ui_client_completes_a_run_with_a_call_and_an_approval() {
     ]);
     let app = app(&["kit"], WRITABLE).model(&model);
     app.policy("approvals/pay", "required_tools: [pay]", "");
-    let (server, mut client) = (app.serve(&[]), app.beside(&node));
+    let server = app.serve(&[]);
+    let mut client = app.beside(&node);
     client.arg(peers::source("agui_client.js")).arg(modules).arg(format!("{}/agui", server.url));
     let seen = Running::start(client).finish().exits(0).last();
     assert_eq!([&seen["outcomes"][0]["type"], &seen["outcomes"][1]["type"]], ["interrupt", "success"]);
     assert_eq!((&seen["state"], app.read("out/payments")), (&json!({"kit": {"due": true}}), "a 1\n".into()));
-    let (messages, call) = (seen["messages"].as_array().unwrap(), &seen["outcomes"][0]["interrupts"][0]["toolCallId"]);
+    let messages = seen["messages"].as_array().unwrap();
+    let call = &seen["outcomes"][0]["interrupts"][0]["toolCallId"];
     assert_mentions(
         &messages.iter().find(|message| message["toolCallId"] == *call).unwrap()["content"],
         r#""data":"a 1""#,
@@ -73,8 +75,8 @@ fn the_openapi_document_is_valid_and_describes_what_the_routes_return() {
     let Some(python) = peers::python() else { return };
     let (app, _model) = paying();
     let server = app.serve(&[]);
-    let (document, waiting) =
-        (server.get("/openapi.json").is(200), server.post("/v1/runs", json!({"input": "a", "thread": "t"})).is(200));
+    let document = server.get("/openapi.json").is(200);
+    let waiting = server.post("/v1/runs", json!({"input": "a", "thread": "t"})).is(200);
     let mut seen = Vec::new();
     for (route, methods) in document["paths"].as_object().unwrap() {
         let path = route.replace("/v1/runs/{run}", &path_of(&waiting)).replace("{thread}", "t").replace("{id}", "a1");

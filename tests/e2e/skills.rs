@@ -19,7 +19,8 @@ fn a_skill_enters_the_context_whole_and_only_when_it_is_loaded() {
         calls([read("scripts/sum.py")]),
         calls(refused.map(read)),
     ]);
-    let (app, body) = (app(&[], FAST).model(&model), "Keep receipts. ".repeat(2000));
+    let app = app(&[], FAST).model(&model);
+    let body = "Keep receipts. ".repeat(2000);
     for folder in
         ["skills", "skills/tax", "skills/other", ".terret/skills/b", ".cuga/skills/deep/c_d", ".agents/skills/e"]
     {
@@ -30,7 +31,8 @@ fn a_skill_enters_the_context_whole_and_only_when_it_is_loaded() {
     #[cfg(unix)]
     std::os::unix::fs::symlink(app.path("agent.toml"), app.path("skills/tax/link")).unwrap();
     let run = app.ask("go").exits(0);
-    let (first, results) = (model.requests().remove(0), model.last().results());
+    let first = model.requests().remove(0);
+    let results = model.last().results();
     assert!(
         ["tax", "b", "c_d", "e"].iter().all(|name| first.mentions(&format!("- {name}: About money.")))
             && !first.mentions("receipts")

@@ -60,10 +60,8 @@ async fn fences(first: Arc<dyn Store>, second: Arc<dyn Store>) {
         }
     };
     assert!(matches!(first.append(&old, vec![record(2)]).await, Err(StoreError::Superseded)));
-    let (key, odd) = (
-        StateKey { plugin: "p".into(), owner: None, thread: None },
-        format!("\0{}", String::from_iter((0..9000).map(|n| n.to_string()))),
-    );
+    let key = StateKey { plugin: "p".into(), owner: None, thread: None };
+    let odd = format!("\0{}", String::from_iter((0..9000).map(|n| n.to_string())));
     let lease = second.clone().lock_state(key.clone()).await.unwrap();
     let state = Some(StateChange { lease, writes: [(odd.clone(), Some("1".into()))].into() });
     second.append(&new, vec![Append { state, ..record(2) }]).await.unwrap();
@@ -97,7 +95,8 @@ async fn an_append_needs_the_next_number_and_the_current_claim_in_either_store()
     fences(open().await, open().await).await;
 
     // A host that lost its lock while it was paused must not write over what another has written since.
-    let (store, key) = (open().await, StateKey { plugin: "p".into(), owner: None, thread: None });
+    let store = open().await;
+    let key = StateKey { plugin: "p".into(), owner: None, thread: None };
     let claim = store.claim(&ThreadKey { owner: "user".into(), id: "other".into() }).await.unwrap();
     let lease = store.clone().lock_state(key).await.unwrap();
     postgres.sql(&url, "UPDATE terret.states SET version = version + 1");
@@ -141,11 +140,13 @@ fn a_history_is_copied_whole_shares_its_database_and_leaves_nothing_when_it_is_d
         call("pay", json!({"to": "a", "amount": 1})),
         script("final_answer([len(rows_1), note(text='z')['data']])"),
     ]);
-    let (url, app) = (postgres.database(), named("one", &model));
+    let url = postgres.database();
+    let app = named("one", &model);
     app.call("add", json!({"a": 1, "b": 1}));
     app.ask("marmalade").exits(3);
     let seen = |app: &App| (app.runs(), app.terret(&["show", &app.latest_run(), "--json"]).lines());
-    let (before, copy) = (seen(&app), ["store", "copy", ".terret/state/store.db", &url]);
+    let before = seen(&app);
+    let copy = ["store", "copy", ".terret/state/store.db", &url];
     assert!(app.terret(&copy).exits(0).stdout.starts_with("copied 2 runs"));
     app.terret(&copy).exits(1).complains(&["nothing was copied"]);
     let app = app.env("TERRET_STORE", &url);

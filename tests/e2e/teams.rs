@@ -30,7 +30,8 @@ fn a_specialist_has_its_own_tools_and_context_and_its_events_nest_under_its_call
         ("sums", vec![script("final_answer({'sum': add(a=2, b=3)['data']})")]),
     ]);
     let run = team(&model, &[("sums", "tools = [\"add\"]\nmodel = \"small\"")]).ask("private words").exits(0);
-    let (boss, sums) = (model.requests_of(BOSS).pop().unwrap(), model.requests_of("sums").remove(0));
+    let boss = model.requests_of(BOSS).pop().unwrap();
+    let sums = model.requests_of("sums").remove(0);
     assert_eq!(boss.results()[0]["code"], "unknown_tool");
     assert_eq!(boss.results()[1], json!({"ok": true, "data": {"sum": 5}, "variable": "delegate_to_sums_1"}));
     assert_eq!((sums.tool_names(), sums.request()), (vec!["run_python", "add"], "Add 2 and 3."));
@@ -49,7 +50,8 @@ fn a_specialist_has_its_own_tools_and_context_and_its_events_nest_under_its_call
 
 #[test]
 fn seven_specialists_of_ten_tools_cost_the_supervisor_no_more_than_seven_tools() {
-    let (model, names) = (Mock::script([]), ["a", "b", "c", "d", "e", "f", "g"]);
+    let model = Mock::script([]);
+    let names = ["a", "b", "c", "d", "e", "f", "g"];
     let tables = names.map(|name| {
         format!("[plugins.{name}]\nprefix = \"{name}\"\n{}", specialist(name, &format!("tools = [\"{name}_*\"]")))
     });
@@ -307,4 +309,17 @@ fn a_specialists_own_results_do_not_overwrite_a_variable_that_it_was_given() {
     let app =
         app(&["kit"], &format!("{FAST}tools = [\"echo\"]\n{}", specialist("a", "tools = [\"echo\"]"))).model(&model);
     assert_eq!(app.ask("go").exits(0).results().pop().unwrap()["data"], json!(["given", "own"]));
+}
+
+#[test]
+fn a_specialist_that_runs_out_of_steps_shows_in_the_run() {
+    let adding = (0..9).map(|n| call("add", json!({"a": n, "b": 1}))).collect();
+    let model = Mock::team([(BOSS, vec![call("delegate_to_a", task("Add."))]), ("a", adding)]);
+    let app = team(&model, &[]);
+    app.configure(&format!("{FAST}limits.steps = 4\n{}", specialist("a", "tools = [\"add\"]")));
+    let progress = app.terret(&["run", "go"]).stderr;
+    let shown = app.terret(&["show", &app.latest_run()]).stdout;
+    for text in [progress, shown] {
+        assert!(text.contains("ran out of steps") && text.contains("the specialist `a` took 3"), "{text}");
+    }
 }

@@ -46,7 +46,8 @@ fn a_request_is_one_trace_under_its_callers_with_no_content_in_it() {
     let named = |name: &str| {
         spans.iter().find(|span| span["name"] == name).unwrap_or_else(|| panic!("{name} is not in {spans:?}"))
     };
-    let (request, agent) = (named("POST /v1/runs"), named("invoke_agent shop"));
+    let request = named("POST /v1/runs");
+    let agent = named("invoke_agent shop");
     assert!(spans.iter().all(|span| span["traceId"] == TRACE) && request["parentSpanId"] == "b7ad6b7169203331");
     assert_eq!((&agent["parentSpanId"], attribute(agent, "gen_ai.conversation.id")), (&request["spanId"], json!("t")));
     for name in ["chat mock", "execute_tool echo", "policy Judge"] {

@@ -18,7 +18,8 @@ pub async fn evaluate() {
     let lines = |name| {
         crate::data(name).lines().take(CASES).map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>()
     };
-    let (mut raw, mut repaired) = (0, 0);
+    let mut raw = 0;
+    let mut repaired = 0;
     for (case, answer) in lines("calls.jsonl").iter().zip(lines("calls.answers.jsonl")) {
         let (name, accepted) = answer["ground_truth"][0].as_object().unwrap().iter().next().unwrap();
         let (first, reached) = attempt(case).await;
@@ -34,14 +35,16 @@ pub async fn evaluate() {
 
 /// The first call of the first reply as the model wrote it, and the first arguments that reached the tool.
 async fn attempt(case: &Value) -> (Value, Value) {
-    let (app, function) = (tempfile::tempdir().unwrap(), &case["function"][0]);
+    let app = tempfile::tempdir().unwrap();
+    let function = &case["function"][0];
     std::fs::write(app.path().join("agent.toml"), CONFIG).unwrap();
     std::fs::write(app.path().join(".env"), SMALL_MODEL).unwrap();
     let name = function["name"].as_str().unwrap();
     let spec = ToolSpec::new(name, function["description"].as_str().unwrap(), as_json_schema(&function["parameters"]));
     let builder =
         AgentBuilder::from_app(&app).unwrap().tool(spec, |arguments: Value| async { Ok::<_, Failure>(arguments) });
-    let (agent, recording) = (builder.build().await.unwrap(), app.path().join("replies.json"));
+    let agent = builder.build().await.unwrap();
+    let recording = app.path().join("replies.json");
     let request: Vec<_> =
         case["question"][0].as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap()).collect();
 

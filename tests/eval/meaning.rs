@@ -13,14 +13,18 @@ fn app() -> tempfile::TempDir {
 }
 
 pub async fn intents() {
-    let (data, app): (Value, _) = (serde_json::from_str(&crate::data("intents.json")).unwrap(), app());
+    let data: Value = serde_json::from_str(&crate::data("intents.json")).unwrap();
+    let app = app();
     let guard =
         |(name, examples)| json!({"type": "intent_guard", "name": name, "triggers": {"natural_language": examples}});
     let guards: Vec<_> = data["examples"].as_object().unwrap().iter().map(guard).collect();
     std::fs::create_dir(app.path().join(".terret")).unwrap();
     std::fs::write(app.path().join(".terret/guards.json"), json!(guards).to_string()).unwrap();
     let agent = Agent::load(&app).await.unwrap();
-    let (mut own, mut with_intent, mut stray, mut other_pairs) = (0, 0, 0, 0);
+    let mut own = 0;
+    let mut with_intent = 0;
+    let mut stray = 0;
+    let mut other_pairs = 0;
     for request in data["requests"].as_array().unwrap() {
         for firing in agent.explain(request[0].as_str().unwrap()).await.unwrap().iter().filter(|firing| firing.fires) {
             *if request[1] == firing.name { &mut own } else { &mut stray } += 1;
@@ -33,7 +37,8 @@ pub async fn intents() {
 }
 
 pub async fn tool_search() {
-    let (data, app): (Value, _) = (serde_json::from_str(&crate::data("tool-search.json")).unwrap(), app());
+    let data: Value = serde_json::from_str(&crate::data("tool-search.json")).unwrap();
+    let app = app();
     let builder = data["tools"].as_object().unwrap().iter().fold(
         AgentBuilder::from_app(&app).unwrap(),
         |builder, (name, about)| {
@@ -42,7 +47,9 @@ pub async fn tool_search() {
             })
         },
     );
-    let (agent, queries, mut found) = (builder.build().await.unwrap(), data["queries"].as_array().unwrap(), 0);
+    let agent = builder.build().await.unwrap();
+    let queries = data["queries"].as_array().unwrap();
+    let mut found = 0;
     for query in queries {
         let outcome = agent.run(Request::call("find_tools", &json!({"query": query[0]}))).await.unwrap();
         found += usize::from(

@@ -3,7 +3,7 @@
 
 #![no_main]
 
-#[path = "../../host/sandbox/src/network/hosts.rs"]
+#[path = "../../host/net/src/hosts.rs"]
 mod hosts;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {

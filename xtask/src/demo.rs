@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::{Result, bail, ensure};
 
 use crate::guests;
-use crate::process::{cargo, run, target_folder};
+use crate::process::{build_quietly, cargo, target_folder};
 
 const WAITING: i32 = 3;
 const REPLIES: &str = "tests/month-end.replies.json";
@@ -13,8 +13,11 @@ const HOW: &str = "set OPENAI_API_KEY or ANTHROPIC_API_KEY, or see docs/models.m
 
 pub fn show(request: &[String]) -> Result<()> {
     // These flags select the same features as the tests do, so the two share one build of the dependencies.
-    run(cargo(["build", "--workspace", "--exclude", "xtask", "--bin", "terret", "--examples"])
-        .env("TERRET_GUESTS", guests::build()?))?;
+    build_quietly(
+        "Terret",
+        cargo(["build", "--workspace", "--exclude", "xtask", "--bin", "terret", "--examples"])
+            .env("TERRET_GUESTS", guests::build()?),
+    )?;
     let app = target_folder().join("demo");
     let _ = std::fs::remove_dir_all(&app);
     std::fs::create_dir_all(&app)?;

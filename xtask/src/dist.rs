@@ -14,8 +14,10 @@ const COMPLETIONS: [(&str, &str); 4] =
 
 pub fn pack() -> Result<()> {
     run(cargo(["build", "--release", "--bin", "terret"]).env("TERRET_GUESTS", guests::build()?))?;
-    let (name, dist) = (format!("terret-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION")), target_folder().join("dist"));
-    let (folder, program) = (dist.join(&name), format!("terret{EXE_SUFFIX}"));
+    let name = format!("terret-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+    let dist = target_folder().join("dist");
+    let folder = dist.join(&name);
+    let program = format!("terret{EXE_SUFFIX}");
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(folder.join("completions"))?;
     fs::copy(target_folder().join("release").join(&program), folder.join(&program))?;

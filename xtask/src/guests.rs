@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::process::{cargo, run, target_folder};
+use crate::process::{build_quietly, cargo, run, target_folder};
 
 pub const MANIFEST: &str = "plugins/Cargo.toml";
 pub const TARGET: &str = "wasm32-wasip2";
@@ -19,7 +19,7 @@ pub fn build() -> Result<PathBuf> {
         run(Command::new("rustup").args(["target", "add", TARGET]))
             .with_context(|| format!("install Rust's target {TARGET}"))?;
     }
-    run(&mut cargo_for_guests(["build", "--workspace", "--release", "--target", TARGET]))?;
+    build_quietly("the plugins", &mut cargo_for_guests(["build", "--workspace", "--release", "--target", TARGET]))?;
     let built = target_folder().join("guests").join(TARGET).join("release");
     run(Command::new(PYTHON).arg("plugins/interpreter/componentize.py").arg(&built))
         .context("cannot build the Python interpreter, which needs Python 3.10 or later with venv")?;

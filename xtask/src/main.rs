@@ -7,10 +7,12 @@ mod guests;
 mod peers;
 mod process;
 mod scripts;
+mod skipped;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use process::{cargo, run};
+use skipped::Skipped;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
   demo [REQUEST]   run the refunds example
@@ -41,15 +43,20 @@ fn main() -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    let (built, peers) = (guests::build()?, peers::install()?);
+    let built = guests::build()?;
+    let peers = peers::install()?;
+    let skipped = Skipped::start()?;
     if arguments.is_empty() {
-        scripts::test(&peers)?;
+        scripts::test(&peers, &skipped)?;
         run(guests::cargo_for_guests(["test"]).args(guests::TESTED_NATIVELY))?;
     }
-    run(cargo(["test", "--workspace", "--exclude", "xtask"])
+    let result = run(cargo(["test", "--workspace", "--exclude", "xtask"])
         .args(arguments)
         .env("TERRET_GUESTS", built)
-        .env("TERRET_PEERS", peers))
+        .env("TERRET_PEERS", peers)
+        .env("TERRET_SKIPPED", &skipped.list));
+    eprintln!("{}", skipped.summary()?);
+    result
 }
 
 fn lint() -> Result<()> {
@@ -59,7 +66,19 @@ fn lint() -> Result<()> {
         run(std::process::Command::new("cargo").args(["fmt", "--all", "--check", "--manifest-path", manifest]))?;
     }
     scripts::lint(&peers::install()?)?;
-    run(cargo(["clippy", "--workspace", "--all-targets"]).args(STRICT).env("TERRET_GUESTS", built))?;
+    run(cargo(["clippy", "--workspace", "--all-targets"]).args(STRICT).env("TERRET_GUESTS", &built))?;
+    check_library_alone(&built)?;
     run(guests::cargo_for_guests(["clippy", "--workspace", "--target", guests::TARGET]).args(STRICT))?;
     run(guests::cargo_for_guests(["clippy", "--all-targets"]).args(guests::TESTED_NATIVELY).args(STRICT))
+}
+
+/// A program written against the first release builds, and pulls in nothing that only the command needs.
+fn check_library_alone(guests: &std::path::Path) -> Result<()> {
+    let tree = cargo(["tree", "-pterret-released", "--edges", "normal", "--prefix", "none"]).output()?;
+    ensure!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
+    let tree = String::from_utf8_lossy(&tree.stdout);
+    for unwanted in ["axum ", "clap ", "terret-server ", "tokio-postgres "] {
+        ensure!(!tree.lines().any(|line| line.starts_with(unwanted)), "the library alone depends on {unwanted}");
+    }
+    run(cargo(["clippy", "-pterret-released", "--", "-D", "warnings"]).env("TERRET_GUESTS", guests))
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::peers::JS_TOOLCHAIN;
 use crate::process::{run, target_folder};
+use crate::skipped::Skipped;
 
-pub fn test(peers: &Path) -> Result<()> {
-    if is_there(&peers.join("python/ready"), "the Python SDK's tests: they need python3 with venv")? {
+pub fn test(peers: &Path, skipped: &Skipped) -> Result<()> {
+    if peers.join("python/ready").exists() {
         run(Command::new(peers.join("python/bin/python")).args([
             "-B",
             "-m",
@@ -20,27 +21,24 @@ pub fn test(peers: &Path) -> Result<()> {
             "-t",
             "sdk/python",
         ]))?;
+    } else {
+        skipped.add("the Python SDK's tests", "python3 with venv")?;
     }
-    if is_there(&peers.join("node-ready"), "the JavaScript SDK's tests: they need Node.js 22")? {
+    if peers.join("node-ready").exists() {
         run(Command::new("node")
             .args(["--test", "--test-reporter=dot", "sdk/js/tests/*.test.js"])
             .env("TERRET_TOOLCHAIN", peers.join(JS_TOOLCHAIN)))?;
+    } else {
+        skipped.add("the JavaScript SDK's tests", "Node.js 22")?;
     }
     Ok(())
-}
-
-fn is_there(mark: &Path, otherwise: &str) -> Result<bool> {
-    if !mark.exists() {
-        ensure!(std::env::var_os("CI").is_none(), "cannot run {otherwise}");
-        eprintln!("skipped {otherwise}");
-    }
-    Ok(mark.exists())
 }
 
 pub fn lint(peers: &Path) -> Result<()> {
     for check in [&["check"][..], &["format", "--check"]] {
         run(Command::new(peers.join("python/bin/ruff")).args(check).arg("--no-cache"))?;
     }
+    run(Command::new(peers.join("python/bin/python")).args(["-B", "tests/lint/cycles.py"]))?;
     run(Command::new(peers.join("python/bin/mypy")).arg("--cache-dir").arg(target_folder().join("mypy")))?;
     run(Command::new(peers.join("node_modules/.bin/biome")).args(["ci", "--error-on-warnings", "."]))?;
     let modules = peers.join(JS_TOOLCHAIN).join("node_modules");

@@ -11,6 +11,7 @@ use terret_core::search::Search;
 use crate::prompts;
 use crate::settings::Settings;
 use crate::tools::{Tool, Toolbox};
+use crate::values::short_hash;
 
 /// What an agent is made of.
 pub struct AgentParts {
@@ -34,6 +35,8 @@ pub struct Agent {
     pub(crate) toolbox: Toolbox,
     pub(crate) system_prompt: Arc<str>,
     pub(crate) policies: Policies,
+    /// A hash of them all. It is empty where there are none.
+    pub(crate) policies_version: String,
     pub(crate) interpreter: Arc<dyn Interpreter>,
     pub(crate) tool_search: Box<dyn Search>,
     pub(crate) skill_search: Box<dyn Search>,
@@ -54,6 +57,7 @@ impl Agent {
             tool_search: index(toolbox.documents()),
             skill_search: index(toolbox.skills.documents()),
             specialists: specialists.collect(),
+            policies_version: version_of(&policies),
             settings,
             toolbox,
             policies,
@@ -82,8 +86,19 @@ impl Agent {
         }
     }
 
+    /// Whether a policy may change the call in a run that is only that call. Its task, if it delegates, is a request.
+    pub(crate) fn may_change_direct_calls(&self) -> bool {
+        let may_change_task = !self.specialists.is_empty() && self.custom_policies(Stage::Input).next().is_some();
+        may_change_task || self.custom_policies(Stage::ToolCall).next().is_some()
+    }
+
     /// The custom policies that are asked at a stage, whether or not their triggers fire.
     pub(crate) fn custom_policies(&self, stage: Stage) -> impl Iterator<Item = &Policy> {
         self.policies.all.iter().filter(move |policy| policy.is_custom_at(stage))
     }
+}
+
+fn version_of(policies: &Policies) -> String {
+    let all: Vec<_> = policies.all.iter().map(|policy| format!("{} {}", policy.key, policy.fingerprint)).collect();
+    if all.is_empty() { String::new() } else { short_hash(&all.join("\n")) }
 }

@@ -1,4 +1,4 @@
-//! What a thread carries from one run to the next. Serialised, it is the thread's checkpoint.
+//! What a thread carries from one run to the next.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -35,7 +35,7 @@ pub(crate) struct Conversation {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) skills: Vec<(String, Arc<Value>)>,
     /// How often the model has called each tool, by the tool's name in scripts.
-    call_counts: BTreeMap<String, u64>,
+    pub(crate) call_counts: BTreeMap<String, u64>,
 }
 
 impl Conversation {
@@ -66,15 +66,33 @@ impl Conversation {
         sources.split_off(1)
     }
 
-    /// What the user and the agent have said, without the calls.
-    pub(crate) fn spoken(&self) -> String {
-        let texts = self.messages.iter().filter_map(|message| match &**message {
+    /// What the user and the agent have said in this many of the oldest messages, without the calls.
+    pub(crate) fn spoken(&self, messages: usize) -> String {
+        let texts = self.messages.iter().take(messages).filter_map(|message| match &**message {
             // The date is nobody's words, and so must fire no policy.
             Message::User { text } => Some(split_date(text).map_or(text.as_str(), |(request, _)| request)),
             Message::Assistant { text, .. } => Some(text.as_str()),
             Message::Tool { .. } => None,
         });
         texts.collect::<Vec<_>>().join("\n")
+    }
+
+    /// How many messages come before the last `count` requests. Zero if it has no more than those.
+    pub(crate) fn before_last_requests(&self, count: usize) -> usize {
+        let is_request = |&place: &usize| match (&*self.messages[place - 1], &*self.messages[place]) {
+            (Message::Assistant { calls, .. }, Message::User { .. }) => calls.is_empty(),
+            // The one before it ended with no answer.
+            (_, Message::User { text }) => split_date(text).is_some(),
+            _ => false,
+        };
+        (1..self.messages.len()).rev().filter(is_request).nth(count - 1).unwrap_or(0)
+    }
+
+    pub(crate) fn forget_oldest(&mut self, messages: usize) {
+        if messages > 0 {
+            self.messages.drain(..messages.min(self.messages.len()));
+            self.summary.clear();
+        }
     }
 
     pub(crate) fn has_call(&self, id: &str) -> bool {

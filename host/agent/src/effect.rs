@@ -45,7 +45,13 @@ pub enum Effect<'a> {
     /// `Replied`.
     AskModel { request: ModelRequest, live: Option<LiveEvents> },
     /// `Matched`.
-    TestTriggers { triggers: &'a dyn Triggers, request: String, earlier: String, answer: Option<String> },
+    TestTriggers {
+        triggers: &'a dyn Triggers,
+        request: String,
+        variables: Vec<String>,
+        earlier: String,
+        answer: Option<String>,
+    },
     /// `Judged`.
     CheckPolicy { check: &'a dyn Check, stage: Stage, subject: Value, request: String, caller: Caller },
     /// `Returned`.

@@ -37,7 +37,7 @@ pub use agent::{Agent, AgentParts, Specialist};
 pub use decision::{Decision, Decisions};
 pub use effect::{Caller, Command, Effect, EffectId, EffectResult, LiveEvents};
 pub use gate::permit::Permit;
-pub use journal::{Commit, Journal, Variable, base_of, exchange};
+pub use journal::{CheckpointReader, Commit, Journal, Variable, base_of, exchange};
 pub use record::Task;
 pub use request::{Accepted, Refusal, Request};
 pub use run::{Input, Run};

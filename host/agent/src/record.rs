@@ -18,7 +18,8 @@ use terret_core::store::StoreError;
 use crate::settings::Mode;
 use crate::values::StoredValue;
 
-const VERSION: u32 = 1;
+/// Every earlier version is read by the same types.
+const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +39,9 @@ pub(crate) enum Record {
         id: CallId,
         agent: String,
         start: Box<Record>,
+        /// How many of its oldest messages the specialist forgets first.
+        #[serde(default, skip_serializing_if = "is_default")]
+        forgets: usize,
     },
     /// A record of the specialist that works for the call `id`. So one journal holds a whole tree.
     Within {
@@ -58,6 +62,14 @@ pub(crate) enum Record {
         firings: Vec<Firing>,
     },
     Admitted(Admission),
+    /// The app's policies had changed by the time that the run was resumed, and its request has passed the new ones.
+    Readmitted {
+        oversight: Oversight,
+        /// The keys of those whose triggers fired.
+        in_force: Vec<String>,
+    },
+    /// The run is one delegation, and the policies on requests have refused its task.
+    TaskRefused,
     /// `again` marks a second look, after a later policy changed the subject.
     Judged {
         #[serde(rename = "question")]
@@ -65,6 +77,9 @@ pub(crate) enum Record {
         policy: PolicyName,
         again: bool,
         verdict: Verdict<StoredValue>,
+        /// A hash of the policy and of what it was shown. The first format has none.
+        #[serde(default)]
+        basis: Option<String>,
     },
     Asked {
         #[serde(rename = "question")]
@@ -127,6 +142,11 @@ pub(crate) enum Record {
         id: CallId,
         arguments: StoredValue,
     },
+    /// A policy that came into force after a call was shown has changed its arguments.
+    CallRevised {
+        id: CallId,
+        arguments: StoredValue,
+    },
     /// A call that may change something is about to run.
     CallStarted {
         id: CallId,
@@ -143,6 +163,9 @@ pub(crate) enum Record {
     Finished {
         ending: Ending,
         millis: u64,
+        /// Its answer is the text of the last reply, which `ending` does not repeat.
+        #[serde(default, skip_serializing_if = "is_default")]
+        as_replied: bool,
     },
 }
 
@@ -184,8 +207,11 @@ impl fmt::Display for Task {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub(crate) text: String,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) calls: Vec<AskedCall>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) reasoning: Option<Reasoning>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) cut_off: bool,
     pub(crate) tokens: Tokens,
     /// It came under the code protocol, so its script is a block.
@@ -207,11 +233,29 @@ pub(crate) enum Opinion {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Admission {
-    /// After any replacement.
-    pub(crate) request: String,
+    /// Absent where it is as it was sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) request: Option<String>,
+    /// Those that a policy has changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) variables: BTreeMap<String, StoredValue>,
     pub(crate) guidance: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) plan: Vec<PlanStep>,
+    #[serde(flatten)]
+    pub(crate) oversight: Oversight,
+}
+
+/// Which policies a request has passed, and what must be kept out of the events until they have seen it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Oversight {
+    /// A hash of them all. It is empty where there are none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) policies: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) hides_calls: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) hides_text: bool,
 }
 
@@ -244,6 +288,9 @@ pub(crate) struct Firing {
 pub(crate) struct SubjectKey {
     pub(crate) stage: Stage,
     pub(crate) call: Option<CallId>,
+    /// At the stage of the input, one of the variables that came with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) variable: Option<String>,
 }
 
 /// What came of a call.
@@ -252,7 +299,7 @@ pub(crate) struct Returned {
     pub(crate) result: Result<StoredValue, Failure>,
     /// Whether its tool was started, or may have been.
     pub(crate) ran: bool,
-    #[serde(rename = "effects", default, skip_serializing_if = "Changes::is_empty")]
+    #[serde(rename = "effects", default, skip_serializing_if = "is_default")]
     pub(crate) changes: Changes,
     pub(crate) micros: u64,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -293,12 +340,6 @@ pub(crate) struct Changes {
     pub(crate) report: Option<String>,
 }
 
-impl Changes {
-    fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-}
-
 /// A call in the planner's reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AskedCall {
@@ -335,13 +376,18 @@ impl Ending {
     }
 }
 
+/// A field that is left out takes no room in the store.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 impl Record {
     pub(crate) fn encode(&self) -> String {
         serde_json::to_string(&(VERSION, self)).expect("a record's maps all have text keys")
     }
 
     pub(crate) fn decode(text: &str) -> Result<Self, StoreError> {
-        if let Ok((VERSION, record)) = json::parse_stored(text) {
+        if let Ok((..=VERSION, record)) = json::parse_stored::<(u32, Self)>(text) {
             return Ok(record);
         }
         Err(StoreError::Failed(match json::parse_stored::<(u32, Value)>(text) {

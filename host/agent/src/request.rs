@@ -77,16 +77,16 @@ impl Agent {
                 .map_err(|why| Refusal::Invalid(format!("the variable `{name}` {why}")))?;
             variables.insert(name, StoredValue::new(value, self.variable_budget(), &mut blobs));
         }
-        let first_stage = match request.task {
-            Task::Answer(_) => Stage::Input,
-            Task::Call { .. } => Stage::ToolCall,
+        let is_hidden = match request.task {
+            Task::Answer(_) => self.custom_policies(Stage::Input).next().is_some(),
+            Task::Call { .. } => self.may_change_direct_calls(),
         };
         Ok(Accepted {
             task: request.task,
             mode: request.mode.unwrap_or(self.settings.mode),
             variables,
             blobs,
-            is_hidden: self.custom_policies(first_stage).next().is_some(),
+            is_hidden,
             depth: request.depth.min(DELEGATION_DEPTH),
         })
     }

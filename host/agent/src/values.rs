@@ -58,6 +58,11 @@ pub(crate) fn blob_of(json: String) -> Blob {
     Blob { hash: BlobHash::new(blake3::hash(json.as_bytes()).to_string()), json }
 }
 
+/// Long enough that nobody can make two texts share one.
+pub(crate) fn short_hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..32].to_owned()
+}
+
 impl StoredValue {
     /// Adds to `blobs` whatever must be stored with the record that holds the value.
     pub(crate) fn new(value: Value, budget: PromptBudget, blobs: &mut Vec<Blob>) -> Self {

@@ -1,5 +1,8 @@
 //! The one shape in which the outcome of a call reaches the planner.
 
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -39,6 +42,8 @@ pub mod code {
     pub const FAILED: &str = "failed";
     /// A remote specialist needs to be told more.
     pub const INPUT_REQUIRED: &str = "input_required";
+    /// The tool failed, and gave no code of its own.
+    pub const TOOL_ERROR: &str = "tool_error";
     /// A script raised an exception.
     pub const SCRIPT_ERROR: &str = "script_error";
 }
@@ -55,9 +60,14 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Both parts are cut to a length that is fit for a prompt, since tools choose them.
+    /// Both parts are cut to a length that is fit for a prompt, since tools choose them. A code that says nothing
+    /// becomes `tool_error`.
     pub fn new(code: impl AsRef<str>, error: impl AsRef<str>) -> Self {
-        Self { code: clip(code.as_ref(), 64).into_owned(), error: clip(error.as_ref(), 2000).into_owned() }
+        let code = Some(code.as_ref().trim()).filter(|code| code.contains(char::is_alphanumeric));
+        Self {
+            code: clip(code.unwrap_or(code::TOOL_ERROR), 64).into_owned(),
+            error: clip(error.as_ref(), 2000).into_owned(),
+        }
     }
 }
 
@@ -119,5 +129,23 @@ impl Serialize for Envelope {
 impl<'de> Deserialize<'de> for Envelope {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_json(Value::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("not an envelope"))
+    }
+}
+
+impl JsonSchema for Envelope {
+    fn schema_name() -> Cow<'static, str> {
+        "Envelope".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let text = json!({"type": "string"});
+        schemars::json_schema!({"oneOf": [
+            {"type": "object", "properties": {"ok": {"const": true}, "data": {}}, "required": ["ok", "data"]},
+            {
+                "type": "object",
+                "properties": {"ok": {"const": false}, "code": text, "error": text},
+                "required": ["ok", "code", "error"],
+            },
+        ]})
     }
 }

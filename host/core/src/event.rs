@@ -1,12 +1,14 @@
 //! What a run shows of itself. Every front end reads these same objects.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::envelope::Envelope;
+use crate::unseen::{reveal, reveal_in_prose};
 
 /// One thing that happened in a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Event {
     /// What happened.
@@ -31,7 +33,7 @@ impl Event {
 }
 
 /// The kinds of event. Match their fields with `..`, since more may be added.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EventKind {
@@ -124,7 +126,7 @@ pub enum EventKind {
 }
 
 /// One step of a plan.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PlanStep {
     /// What is to be done.
@@ -157,7 +159,7 @@ impl std::fmt::Display for PlanStep {
 }
 
 /// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -193,7 +195,8 @@ impl Status {
 }
 
 /// How a run ended or paused.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(rename = "Ending")]
 #[non_exhaustive]
 pub struct Outcome {
     /// The run's id.
@@ -211,12 +214,25 @@ pub struct Outcome {
     pub approvals: Vec<Approval>,
     /// What it cost.
     pub usage: Usage,
+    /// The part of that which was reported when it failed, if it has been resumed since.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub usage_at_failure: Usage,
 }
 
 impl Outcome {
     #[doc(hidden)]
     pub fn new(run: String, thread: String, status: Status, usage: Usage) -> Self {
-        Self { run, thread, status, answer: Value::Null, error: None, approvals: Vec::new(), usage }
+        Self {
+            run,
+            thread,
+            status,
+            answer: Value::Null,
+            error: None,
+            approvals: Vec::new(),
+            usage,
+            usage_at_failure: Usage::default(),
+        }
     }
 
     /// The answer as text: itself if it is text, and otherwise its JSON.
@@ -230,7 +246,7 @@ impl Outcome {
 }
 
 /// A question that a person must answer before a run goes on.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Approval {
     /// Unique in its run.
@@ -253,8 +269,20 @@ pub struct Approval {
     pub arguments: Option<Value>,
 }
 
+impl Approval {
+    /// The question and the call, for a person to read. Nothing in them is left invisible.
+    #[doc(hidden)]
+    pub fn in_words(&self, separator: &str) -> String {
+        let question = reveal_in_prose(&self.message);
+        match (&self.tool, &self.arguments) {
+            (Some(tool), Some(arguments)) => format!("{question}{separator}{}", reveal(&format!("{tool} {arguments}"))),
+            _ => question,
+        }
+    }
+}
+
 /// A run's receipt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Usage {
     /// Times that the model was asked what to do next.

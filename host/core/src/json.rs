@@ -1,5 +1,7 @@
 //! Reading JSON within the hard limits.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -55,7 +57,8 @@ fn parse_to_depth<T: DeserializeOwned>(text: &str, limit: usize) -> Result<T, Js
 }
 
 fn nests_deeper(text: &str, limit: usize) -> bool {
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
@@ -70,6 +73,41 @@ fn nests_deeper(text: &str, limit: usize) -> bool {
         }
     }
     false
+}
+
+/// JSON in which each whole number that parsing would round, such as a long id, is a string of its digits.
+pub fn with_long_integers_quoted(text: &str) -> Cow<'_, str> {
+    let mut quoted = String::new();
+    let mut copied = 0;
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        let rest = &text.as_bytes()[at..];
+        let length = match byte {
+            b'"' => string_length(rest),
+            b'-' | b'0'..=b'9' => rest.iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count(),
+            _ => 1,
+        };
+        if byte != b'"' && length >= 20 && is_rounded(&text[at..at + length]) {
+            quoted += &format!("{}\"{}\"", &text[copied..at], &text[at..at + length]);
+            copied = at + length;
+        }
+        at += length;
+    }
+    if copied == 0 { text.into() } else { (quoted + &text[copied..]).into() }
+}
+
+/// Of the string that some JSON begins with, with its quotes.
+fn string_length(json: &[u8]) -> usize {
+    let mut length = 1;
+    while json.get(length).is_some_and(|&byte| byte != b'"') {
+        length += if json[length] == b'\\' { 2 } else { 1 };
+    }
+    length + 1
+}
+
+fn is_rounded(number: &str) -> bool {
+    let is_whole = number.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+    is_whole && number.parse::<u64>().is_err() && number.parse::<i64>().is_err()
 }
 
 /// Parses a call's arguments as models send them: empty for none, or encoded twice.
@@ -107,6 +145,15 @@ mod tests {
     fn the_nesting_limit_is_exact() {
         assert!(parse(&nested(JSON_DEPTH)).is_ok());
         assert!(matches!(parse(&nested(JSON_DEPTH + 1)), Err(JsonError::TooDeep)));
+    }
+
+    #[test]
+    fn only_whole_numbers_that_would_be_rounded_are_quoted() {
+        let long = "98765432109876543210";
+        let quoted = with_long_integers_quoted(&format!("[{long}, {{\"é\": -{long}}}]")).into_owned();
+        assert_eq!(quoted, format!("[\"{long}\", {{\"é\": \"-{long}\"}}]"));
+        let exact = format!(r#"[18446744073709551615, -9223372036854775808, 0.{long}, {long}e2, "\"{long}"]"#);
+        assert_eq!(with_long_integers_quoted(&exact), exact);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The words that Terret's parts share, and the traits at the seams between them. No I/O.
 
 pub mod a2a;
+pub mod about;
 pub mod embed;
 pub mod envelope;
 pub mod event;
@@ -19,4 +20,5 @@ pub mod stream;
 pub mod text;
 pub mod tool;
 pub mod trace;
+pub mod unseen;
 pub mod words;

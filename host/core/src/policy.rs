@@ -67,6 +67,9 @@ impl<A> Verdict<A> {
 /// A custom policy's code.
 #[async_trait]
 pub trait Check: Send + Sync {
+    /// Changes whenever its code or its configuration does.
+    fn version(&self) -> String;
+
     /// A policy that fails has denied. Its writes come back only if it did not fail.
     async fn check(
         &self,
@@ -81,6 +84,8 @@ pub struct Policy {
     /// Unique in an app, which a name need not be.
     pub key: String,
     pub name: String,
+    /// Changes whenever the policy does, so that what an earlier version decided is not relied on.
+    pub fingerprint: String,
     pub timing: Timing,
     pub rule: Rule,
 }
@@ -131,6 +136,8 @@ pub enum Rule {
 pub enum Format {
     /// A model rewrites it by these instructions.
     Rewrite(String),
+    /// The same, as data for a program to read, which must not be in a fenced block.
+    Data(String),
     /// A model rewrites it as JSON that fits the schema.
     Json { instructions: String, schema: Value },
     /// This replaces it.
@@ -138,6 +145,11 @@ pub enum Format {
 }
 
 impl Rule {
+    /// Whether it can stop something, where the others only advise or format.
+    pub fn protects(&self) -> bool {
+        matches!(self, Self::Guard { .. } | Self::Approval { .. } | Self::Custom { .. })
+    }
+
     /// The policy's type, as files and events name it.
     pub fn kind(&self) -> &'static str {
         match self {
@@ -155,6 +167,8 @@ impl Rule {
 #[derive(Clone, Copy, Default)]
 pub struct Texts<'a> {
     pub request: &'a str,
+    /// The words of each variable that came with it. Only policies that protect look at them.
+    pub variables: &'a [String],
     /// What the user and the agent said before it.
     pub earlier: &'a str,
     /// With an answer, only policies of [`Timing::Answer`] are tested, and without one only the others.

@@ -20,6 +20,7 @@ pub struct Script {
     /// For its own computing, without its calls.
     pub timeout: Duration,
     pub memory: usize,
+    pub is_a_specialists: bool,
 }
 
 /// A tool, as a script knows it.

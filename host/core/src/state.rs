@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-
-use crate::store::StoreError;
 
 /// Who shares one copy of a plugin's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,10 +37,4 @@ pub struct StateChange {
     pub lease: StateLease,
     /// `None` removes a key.
     pub writes: BTreeMap<String, Option<String>>,
-}
-
-/// Gives a call its plugin's state on first use, so that calls which use none never wait.
-#[async_trait]
-pub trait StateLocker: Send + Sync {
-    async fn lock(&self, plugin: &str, scope: StateScope) -> Result<StateLease, StoreError>;
 }

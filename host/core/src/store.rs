@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::event::Status;
 use crate::ids::{BlobHash, RunId};
-use crate::state::{StateChange, StateKey, StateLease};
+use crate::state::{StateChange, StateKey, StateLease, StateScope};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
 pub const LOCAL_USER: &str = "local";
@@ -33,7 +34,7 @@ pub struct Claim {
 }
 
 /// A run, as listings show it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunSummary {
     /// The run's id.
@@ -175,10 +176,8 @@ pub trait Store: Send + Sync {
     /// Removes, as `delete` does, every thread whose newest run began before a time and has ended. Gives their number.
     async fn prune(&self, before: i64) -> Result<u64, StoreError>;
 
-    /// Whether it could be reached a moment ago.
-    fn is_up(&self) -> bool {
-        true
-    }
+    /// Whether a run could be recorded a moment ago.
+    async fn is_up(&self) -> bool;
 
     /// The JSON that has this hash.
     async fn blob(&self, hash: &BlobHash) -> Result<String, StoreError>;
@@ -191,4 +190,10 @@ pub trait Store: Send + Sync {
 
     /// Completes once somebody has asked for that.
     async fn cancel_requested(&self, run: &RunId);
+}
+
+/// Gives a call its plugin's state on first use, so that calls which use none never wait.
+#[async_trait]
+pub trait StateLocker: Send + Sync {
+    async fn lock(&self, plugin: &str, scope: StateScope) -> Result<StateLease, StoreError>;
 }

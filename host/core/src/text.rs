@@ -40,21 +40,31 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// The known name that is most like a mistyped one.
-pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The known name that is a slip of the finger away, or two in a longer name. It is for where other names are legal.
+pub fn slip_of<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = clip(typed, 200).to_lowercase();
-    let likeness = |name: &str| {
-        let name = name.to_lowercase();
-        let shared = if name.contains(&typed) || typed.contains(&name) { 0.3 } else { 0.0 };
-        strsim::normalized_damerau_levenshtein(&typed, &name) + shared
-    };
-    let scored = known.into_iter().map(|name| (likeness(name), name));
-    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, name)| name)
+    let distances = known.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
+    let slips = distances.filter(|(distance, name)| *distance <= if name.chars().count() < 6 { 1 } else { 2 });
+    slips.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
 }
 
-/// The known name that is at most two slips of the finger away, for where other names are legal.
-pub fn slip_of<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    nearest(typed, known).filter(|name| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase()) <= 2)
+/// The known name that was probably meant: a slip away, mostly the same, or the same with a word more or less.
+pub fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let known: Vec<_> = known.into_iter().collect();
+    let typed = clip(typed, 200).to_lowercase();
+    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase());
+    let holds = |whole: &str, part: &str| part.len() >= 4 && whole.contains(part);
+    let is_near = |name: &&str| {
+        let name = name.to_lowercase();
+        likeness(&name) >= 0.7 || holds(&name, &typed) || holds(&typed, &name)
+    };
+    let nearest = || known.iter().copied().filter(is_near).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    slip_of(&typed, known.iter().copied()).or_else(nearest)
+}
+
+/// The end of a message about an unknown name. It is empty unless that is a near miss.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    near_miss(typed, known).map(|guess| format!("; did you mean `{guess}`?")).unwrap_or_default()
 }
 
 /// A message without the keys that it may quote. One as short as a word is a placeholder, and
@@ -83,6 +93,17 @@ pub fn shown_path(path: &std::path::Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_near_miss_gets_a_suggestion() {
+        let guess = |typed| near_miss(typed, ["skills", "steps", "pay", "instructions_file", "instructions"]);
+        assert_eq!(guess("pya"), Some("pay"));
+        assert_eq!(guess("max_steps"), Some("steps"));
+        assert_eq!(guess("Instruction"), Some("instructions"));
+        for far in ["ask_user", "x", "", "output", "repay_all"] {
+            assert_eq!(guess(far), None, "{far}");
+        }
+    }
 
     #[test]
     fn marked_utf16_is_read_and_a_legacy_encoding_is_refused() {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
-use crate::state::{StateChange, StateLocker};
+use crate::state::StateChange;
+use crate::store::StateLocker;
 
 /// The built-in tool that runs a script.
 pub const RUN_PYTHON: &str = "run_python";
@@ -23,7 +25,7 @@ pub fn is_python_keyword(name: &str) -> bool {
 }
 
 /// What a tool says about itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolSpec {
     /// Unique in an app.
@@ -43,7 +45,8 @@ pub struct ToolSpec {
 impl ToolSpec {
     /// A tool with no output schema and no annotations.
     pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: Value) -> Self {
-        let (name, description) = (name.into(), description.into());
+        let name = name.into();
+        let description = description.into();
         Self { name, description, input_schema, output_schema: None, annotations: Map::new() }
     }
 
@@ -114,6 +117,9 @@ impl From<Result<Value, Failure>> for ToolOutcome {
 pub trait ToolSource: Send + Sync {
     /// The name under which the app knows this source.
     fn name(&self) -> &str;
+
+    /// Under its own names for them.
+    fn tools(&self) -> &[ToolSpec];
 
     /// Identifies the code that will run, where that can be known.
     fn digest(&self) -> Option<&str> {

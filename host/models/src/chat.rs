@@ -3,13 +3,15 @@
 use std::sync::{Mutex, PoisonError};
 
 use async_trait::async_trait;
+use reqwest::Response;
 use serde_json::Value;
 use terret_core::model::{ChatModel, Delta, ModelError, ModelRequest, OnDelta, Protocol, Reasoning, Reply, Tokens};
 use terret_core::stream::Payloads;
 
-use crate::endpoint::{Endpoint, within};
+use crate::endpoint::Endpoint;
 use crate::errors::{Kind, ProviderError};
 use crate::open_models::{self, Sieve};
+use crate::sending::within;
 use crate::spans;
 use crate::wire::{Offers, Prompt, Wire};
 
@@ -29,6 +31,27 @@ impl Chat {
         Self { endpoint, wire, offers: Offers::default() }
     }
 
+    /// Asks again for as long as a refusal changes the body, whether this request or another has learnt from it.
+    async fn post(&self, prompt: &Prompt<'_>) -> Result<Response, ProviderError> {
+        let next_body = || {
+            let mut body = self.wire.body(prompt);
+            body.add(&self.endpoint.settings.extra);
+            body
+        };
+        let mut body = next_body();
+        loop {
+            let refusal = match self.endpoint.post(self.wire.url(&self.endpoint), &body).await {
+                Err(error) if error.kind == Kind::Rejected => error,
+                response => return response,
+            };
+            self.wire.adapt(&refusal.message, &body);
+            let refused = std::mem::replace(&mut body, next_body());
+            if body.settings == refused.settings {
+                return Err(refusal);
+            }
+        }
+    }
+
     /// Gives the reply, and the reasoning that must go back with it.
     async fn attempt(
         &self,
@@ -36,17 +59,12 @@ impl Chat {
         prompt: &Prompt<'_>,
         on_delta: OnDelta<'_>,
     ) -> Result<(Reply, Vec<Value>), ProviderError> {
-        let mut response = loop {
-            let mut body = self.wire.body(prompt);
-            body.add(&self.endpoint.settings.extra);
-            match self.endpoint.post(self.wire.url(&self.endpoint), &body).await {
-                Err(fault) if fault.kind == Kind::Rejected && self.wire.adapt(&fault.message, &body) => {}
-                response => break response?,
-            }
-        };
+        let mut response = self.post(prompt).await?;
         let sieve = Mutex::new(Sieve::default());
         let sifted = |delta: Delta<'_>| sieve.lock().unwrap_or_else(PoisonError::into_inner).pass(delta, on_delta);
-        let (mut payloads, mut decoder, mut received) = (Payloads::default(), self.wire.decoder(), 0);
+        let mut payloads = Payloads::default();
+        let mut decoder = self.wire.decoder();
+        let mut received = 0;
         while let Some(chunk) = within(self.endpoint.patience(received > 0), response.chunk()).await? {
             received += chunk.len();
             if received > RESPONSE_BYTES {
@@ -80,7 +98,8 @@ fn estimate(request: &ModelRequest, written: &str) -> Tokens {
 #[async_trait]
 impl ChatModel for Chat {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
-        let (tools, span) = (self.offers.of(&request.tools, &*self.wire), spans::begin(&self.endpoint, request));
+        let tools = self.offers.of(&request.tools, &*self.wire);
+        let span = spans::begin(&self.endpoint, request);
         let mut prompt = Prompt::new(request, tools.as_deref(), &self.endpoint);
         let result = self.endpoint.with_retries(|| self.attempt(request, &prompt, on_delta), on_delta).await;
         let result = result.map(|(reply, blocks)| Reply {

@@ -6,10 +6,10 @@ use reqwest::{Client, RequestBuilder, Url, header};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use crate::endpoint::send;
 use crate::errors::{Kind, ProviderError};
-use crate::providers::Provider;
-use crate::settings::{Env, ModelSettings, SettingsError};
+use crate::providers::{Env, Provider};
+use crate::sending::send;
+use crate::settings::{ModelSettings, SettingsError};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 const IAM_URL: &str = "https://iam.cloud.ibm.com/identity/token";
@@ -40,7 +40,8 @@ impl Credentials {
         let names = provider.facts().keys;
         let usual = names.iter().find(|name| env(name).is_some()).unwrap_or(&names[0]);
         let variable = settings.api_key_env.clone().unwrap_or((*usual).into());
-        let (key, invalid) = (env(&variable), |what: &str| Err(SettingsError::Invalid(what.to_owned())));
+        let key = env(&variable);
+        let invalid = |what: &str| Err(SettingsError::Invalid(what.to_owned()));
         let is_own_server = provider.chosen_url(settings.base_url.as_ref(), env).is_some();
         let needs_key = match provider {
             Provider::Watsonx => true,

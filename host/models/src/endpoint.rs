@@ -4,14 +4,15 @@ use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::{Client, RequestBuilder, Response, Url, header};
+use reqwest::{Client, Response, Url, header};
 use serde::Serialize;
 use terret_core::model::{Delta, ModelError, OnDelta};
 
 use crate::credentials::Credentials;
 use crate::errors::{Kind, ProviderError};
-use crate::providers::Provider;
-use crate::settings::{Env, ModelSettings, SettingsError};
+use crate::providers::{Env, Provider};
+use crate::sending::send;
+use crate::settings::{ModelSettings, SettingsError};
 
 const ATTEMPTS: u32 = 5;
 /// A server that is not there is seldom there a moment later.
@@ -40,10 +41,8 @@ impl Endpoint {
                 provider.facts().urls[0]
             ))
         })?;
-        let (model, credentials) = (
-            settings.name.clone().unwrap_or(provider.facts().model.into()),
-            Credentials::new(provider, &settings, env)?,
-        );
+        let model = settings.name.clone().unwrap_or(provider.facts().model.into());
+        let credentials = Credentials::new(provider, &settings, env)?;
         Ok(Self { provider, base_url, model, settings, credentials, client: OnceLock::new() })
     }
 
@@ -79,7 +78,7 @@ impl Endpoint {
     pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, ProviderError> {
         let is_secure = url.scheme() == "https" || self.credentials.needs_certificates();
         let client = self.client.get_or_init(|| {
-            terret_http::client(is_secure).map_err(|error| ProviderError::from_transport(&error).message)
+            terret_net::client(is_secure).map_err(|error| ProviderError::from_transport(&error).message)
         });
         let client = client.as_ref().map_err(|cause| ProviderError::new(Kind::Unreachable, cause))?;
         let post = || async {
@@ -126,7 +125,8 @@ impl Endpoint {
     }
 
     fn give_up(&self, kind: Kind, cause: &str) -> ModelError {
-        let (model, key_variable) = (&self.model, &self.credentials.variable);
+        let model = &self.model;
+        let key_variable = &self.credentials.variable;
         let server = self.base_url.origin().ascii_serialization();
         ModelError::Failed(match kind {
             Kind::Overflow => return ModelError::Overflow(format!("the request is too long for `{model}` ({cause})")),
@@ -156,27 +156,4 @@ impl Endpoint {
 /// Doubles from half a second, less a random part so that clients do not return together.
 fn backoff(attempt: u32) -> Duration {
     (Duration::from_millis(250) * (1 << attempt)).mul_f64(1.0 - fastrand::f64() / 4.0)
-}
-
-pub(crate) async fn within<T>(
-    patience: Duration,
-    work: impl Future<Output = reqwest::Result<T>>,
-) -> Result<T, ProviderError> {
-    let result =
-        tokio::time::timeout(patience, work).await.map_err(|_| ProviderError::passing("the server stopped sending"))?;
-    result.map_err(|error| ProviderError::from_transport(&error))
-}
-
-pub(crate) async fn send(request: RequestBuilder, patience: Duration) -> Result<Response, ProviderError> {
-    let mut response = within(patience, request.send()).await?;
-    if response.status().is_success() {
-        return Ok(response);
-    }
-    let mut body = Vec::new();
-    while body.len() < 1 << 16
-        && let Ok(Some(chunk)) = within(patience, response.chunk()).await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Err(ProviderError::from_response(response.status().as_u16(), response.headers(), &String::from_utf8_lossy(&body)))
 }

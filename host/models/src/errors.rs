@@ -65,7 +65,7 @@ impl ProviderError {
     }
 
     pub(crate) fn from_transport(error: &reqwest::Error) -> Self {
-        let cause = terret_http::root_cause(error);
+        let cause = terret_net::root_cause(error);
         Self::new(if error.is_connect() { Kind::Unreachable } else { Kind::Passing }, cause.to_string())
     }
 

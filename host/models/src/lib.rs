@@ -1,9 +1,10 @@
-//! Chat models and embedders: the providers' wire formats, and the layers that stand in front of them.
+//! Providers' chat models and embedders: their wire formats, and the layers that stand in front of them.
 
 mod chat;
 mod code_protocol;
+mod connect;
 mod credentials;
-mod embed;
+mod embeddings;
 mod endpoint;
 mod errors;
 mod fallback;
@@ -11,11 +12,14 @@ mod open_models;
 mod plain_turns;
 mod providers;
 mod recording;
+mod sending;
 mod settings;
 mod spans;
 mod text_protocol;
 mod wire;
 
-pub use embed::{EmbeddingSettings, embedder};
+pub use connect::{connect, connect_own};
+pub use embeddings::RemoteEmbedder;
+pub use providers::Provider;
 pub use recording::{Recorder, Replayer};
-pub use settings::{ModelSettings, SettingsError, connect, connect_own, variables};
+pub use settings::{ModelSettings, SettingsError, variables};

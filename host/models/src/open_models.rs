@@ -31,7 +31,8 @@ impl Sieve {
             if self.shown.is_empty() && !self.is_thinking {
                 self.unsure = self.unsure.trim_start().to_owned();
                 if let Some(thought) = self.unsure.strip_prefix(THINK[0]) {
-                    (self.unsure, self.is_thinking) = (thought.to_owned(), true);
+                    self.unsure = thought.to_owned();
+                    self.is_thinking = true;
                 } else if THINK[0].starts_with(&self.unsure) {
                     return;
                 }
@@ -115,7 +116,8 @@ mod tests {
     fn markers_are_found_wherever_the_stream_is_cut() {
         let text = "\n<think>a < b</think>\nSo: tö <b>.<tool_call>{}";
         for (cut, _) in text.char_indices() {
-            let (seen, mut sieve) = (Mutex::new([String::new(), String::new()]), Sieve::default());
+            let seen = Mutex::new([String::new(), String::new()]);
+            let mut sieve = Sieve::default();
             let note = |delta: Delta<'_>| match delta {
                 Delta::Reasoning(text) => seen.lock().unwrap()[0] += text,
                 Delta::Text(text) | Delta::Retry(text) => seen.lock().unwrap()[1] += text,

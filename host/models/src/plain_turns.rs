@@ -56,7 +56,8 @@ impl<'a> Curtain<'a> {
             }
             Delta::Reasoning(_) => (self.on_delta)(delta),
             Delta::Retry(_) => {
-                (*shown, *holding) = (String::new(), false);
+                *shown = String::new();
+                *holding = false;
                 (self.on_delta)(delta);
             }
         }

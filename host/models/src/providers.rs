@@ -6,7 +6,8 @@ use std::time::Duration;
 use reqwest::Url;
 use serde::Deserialize;
 
-use crate::settings::Env;
+/// Looks up an environment variable.
+pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// In the order in which they are detected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -122,7 +122,8 @@ impl Replayer {
             return Err(fault(&format!("it needs \"version\": {VERSION}; if it has a later one, upgrade Terret")));
         }
         let recording: Recording = serde_json::from_str(&text).map_err(|error| fault(&error))?;
-        let (mut replies, mut next) = (HashMap::new(), HashMap::new());
+        let mut replies = HashMap::new();
+        let mut next = HashMap::new();
         for Entry { agent, purpose, position, text, calls, cut_off, tokens, protocol } in recording.replies {
             let next = next.entry((agent.clone(), purpose)).or_insert(0_usize);
             let position = position.unwrap_or(*next);
@@ -146,7 +147,8 @@ impl ChatModel for Replayer {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
         let ModelRequest { agent, purpose, position, .. } = request;
         let reply = self.replies.get(&(agent.clone(), *purpose, *position)).ok_or_else(|| {
-            let (path, purpose) = (self.path.display(), format!("{purpose:?}").to_lowercase());
+            let path = self.path.display();
+            let purpose = format!("{purpose:?}").to_lowercase();
             ModelError::Failed(format!(
                 "the recording {path} has no {purpose} reply at position {position}, so this run has gone \
                  another way\n  \

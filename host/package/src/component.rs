@@ -38,8 +38,12 @@ impl Component {
         let damaged = |error: wasmparser::BinaryReaderError| {
             Error::Failed(format!("it is truncated or damaged ({})", error.message()))
         };
-        let (mut parser, mut offset) = (Parser::new(0), 0);
-        let (mut manifest, mut section, mut imports, mut exports) = (None, None, Vec::new(), Vec::new());
+        let mut parser = Parser::new(0);
+        let mut offset = 0;
+        let mut manifest = None;
+        let mut section = None;
+        let mut imports = Vec::new();
+        let mut exports = Vec::new();
         while let Some(rest) = bytes.get(offset..) {
             let Chunk::Parsed { mut consumed, payload } = parser.parse(rest, true).map_err(damaged)? else { break };
             match payload {

@@ -78,7 +78,8 @@ impl ConfigFile {
     }
 
     fn table(&mut self, plugin: &str) -> Option<&mut dyn TableLike> {
-        let (mut implicit, mut own) = (Table::new(), Table::new());
+        let mut implicit = Table::new();
+        let mut own = Table::new();
         implicit.set_implicit(true);
         if !self.has_table(plugin) && !self.document.get("plugins").is_some_and(Item::is_inline_table) {
             // Comments that end the file stay above the new table, with what they were written under.

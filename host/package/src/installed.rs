@@ -67,7 +67,8 @@ impl InstalledPlugins {
             .or(component.manifest.as_ref().map(|manifest| manifest.package.name.clone()))
             .unwrap_or_else(|| origin.stem());
         check_name(&name).map_err(|why| Error::Usage(format!("{why}\n  choose one with --name")))?;
-        let (previous, file) = (self.lock.plugins.get(&name).cloned(), self.file_of(&name));
+        let previous = self.lock.plugins.get(&name).cloned();
+        let file = self.file_of(&name);
         let is_other_file = file.exists() && std::fs::read(&file).ok().as_deref() != Some(component.bytes());
         if previous.is_none() && (is_other_file || self.source_of(&name).is_some()) {
             return Err(Error::Usage(format!(
@@ -129,7 +130,8 @@ impl InstalledPlugins {
 
     /// Makes a plugin's file what the lock says. False if it was so already.
     pub async fn restore(&self, name: &str) -> Result<bool> {
-        let (locked, file) = (self.lock.plugins.get(name).ok_or_else(|| self.unknown(name))?, self.file_of(name));
+        let locked = self.lock.plugins.get(name).ok_or_else(|| self.unknown(name))?;
+        let file = self.file_of(name);
         if terret_sandbox::read_component(&file).is_ok_and(|bytes| terret_sandbox::sha256(&bytes) == locked.digest) {
             return Ok(false);
         }
@@ -167,7 +169,7 @@ impl InstalledPlugins {
     }
 
     fn unknown(&self, name: &str) -> Error {
-        let guess = terret_core::text::nearest(name, self.names()).map(|guess| format!("; did you mean `{guess}`?"));
-        Error::Usage(format!("this app has no plugin called `{name}`{}", guess.unwrap_or_default()))
+        let guess = terret_core::text::did_you_mean(name, self.names());
+        Error::Usage(format!("this app has no plugin called `{name}`{guess}"))
     }
 }

@@ -25,7 +25,8 @@ pub(crate) fn unpack(sdk: &str, under: &Path) -> Result<PathBuf> {
 
 /// Changes whenever anything that `unpack` writes does.
 pub(crate) fn digest(sdk: &str) -> String {
-    let (mut hasher, folder) = (blake3::Hasher::new(), format!("sdk/{sdk}"));
+    let mut hasher = blake3::Hasher::new();
+    let folder = format!("sdk/{sdk}");
     for (name, content) in terret_assets::folder(&folder).chain(terret_assets::folder("wit")) {
         hasher.update(name.as_bytes()).update(content);
     }

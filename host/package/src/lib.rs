@@ -5,6 +5,7 @@ pub mod build;
 mod component;
 mod config_file;
 mod disk;
+mod download;
 pub mod examples;
 mod installed;
 mod kit;

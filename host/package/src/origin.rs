@@ -2,17 +2,12 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use futures_util::{Stream, StreamExt};
 use oci_client::Reference;
-use terret_core::limits::COMPONENT_BYTES;
 use url::Url;
 
+use crate::download::download;
 use crate::{Component, Error, Result, registry};
-
-/// How long a server may send nothing.
-pub(crate) const STALL: Duration = Duration::from_secs(60);
 
 const STANDARD: &str = "terret:";
 
@@ -79,7 +74,8 @@ impl Origin {
     /// As the lock keeps it: a file near the app by its relative path, so that it holds in another checkout.
     pub(crate) fn in_lock(&self, app: &Path) -> String {
         let Self::File(path) = self else { return self.to_string() };
-        let (path, app) = (path.canonicalize().unwrap_or(path.clone()), app.canonicalize().unwrap_or(app.into()));
+        let path = path.canonicalize().unwrap_or(path.clone());
+        let app = app.canonicalize().unwrap_or(app.into());
         let near = [(app.as_path(), "."), (app.parent().unwrap_or(&app), "..")];
         let relative =
             near.iter().find_map(|(folder, name)| Some(Path::new(name).join(path.strip_prefix(folder).ok()?)));
@@ -127,33 +123,4 @@ pub(crate) fn standard_names() -> impl Iterator<Item = &'static str> {
 pub(crate) fn standard(name: &str) -> Result<Component> {
     let manifest = terret_assets::text(&format!("plugins/{name}/plugin.toml")).unwrap_or_default();
     Component::new(terret_assets::component(name).unwrap_or_default().into())?.with_manifest(manifest)
-}
-
-async fn download(url: &Url) -> Result<Vec<u8>, String> {
-    let unreachable = |error: reqwest::Error| format!("it cannot be reached ({})", terret_http::root_cause(&error));
-    let client = terret_http::builder().read_timeout(STALL).build().map_err(unreachable)?;
-    let response = client.get(url.clone()).send().await.map_err(unreachable)?;
-    if !response.status().is_success() {
-        return Err(format!("the server answered {}; check the address", response.status()));
-    }
-    collect(response.bytes_stream()).await
-}
-
-pub(crate) async fn collect<B: AsRef<[u8]>, E: std::error::Error + 'static>(
-    chunks: impl Stream<Item = Result<B, E>>,
-) -> Result<Vec<u8>, String> {
-    let (mut chunks, mut whole) = (std::pin::pin!(chunks), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        let broken = |error| {
-            format!(
-                "the download was cut short or altered ({}), so nothing was changed",
-                terret_http::root_cause(&error)
-            )
-        };
-        whole.extend_from_slice(chunk.map_err(broken)?.as_ref());
-        if whole.len() > COMPONENT_BYTES {
-            return Err(terret_sandbox::LoadError::TooLarge.to_string());
-        }
-    }
-    Ok(whole)
 }

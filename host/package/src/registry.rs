@@ -11,7 +11,7 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::json;
 
-use crate::origin::{STALL, collect};
+use crate::download::{STALL, collect};
 use crate::{Component, Error, Result};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
@@ -100,14 +100,14 @@ impl Registry {
         let host = reference.resolve_registry().to_owned();
         // As with Docker, only a registry on this machine is spoken to in the clear.
         let is_local = matches!(host.split(':').next(), Some("localhost" | "127.0.0.1"));
-        terret_http::prepare_tls();
+        terret_net::prepare_tls();
         let client = Client::try_from(ClientConfig {
             protocol: ClientProtocol::HttpsExcept(Vec::from_iter(is_local.then(|| host.clone()))),
             // Several large registries take no chunked upload.
             use_monolithic_push: true,
             read_timeout: Some(STALL * 10),
-            connect_timeout: Some(terret_http::CONNECT_TIMEOUT),
-            user_agent: terret_http::USER_AGENT,
+            connect_timeout: Some(terret_net::CONNECT_TIMEOUT),
+            user_agent: terret_net::USER_AGENT,
             ..ClientConfig::default()
         });
         let server = if host == "index.docker.io" { "https://index.docker.io/v1/" } else { &host };
@@ -142,7 +142,7 @@ impl Registry {
             (Some(401 | 403), None, _) => format!("{host} refused your stored credentials\n  run: docker login {host}"),
             (Some(401 | 403), Some(doubt), _) => format!("{host} wants a login ({doubt})\n  run: docker login {host}"),
             (Some(404), ..) => format!("{host} does not have it; check the name and the tag"),
-            (None, _, RequestError(error)) => format!("{host} cannot be reached ({})", terret_http::root_cause(error)),
+            (None, _, RequestError(error)) => format!("{host} cannot be reached ({})", terret_net::root_cause(error)),
             _ => error.to_string(),
         }
     }

@@ -34,7 +34,8 @@ pub fn plugin(app: &Path, name: &str, language: Language, is_policy: bool) -> Re
     ConfigFile::read(app)?;
     check_name(name).map_err(Error::Usage)?;
     let plugins = app.join("plugins");
-    let (component, folder) = (plugins.join(format!("{name}.wasm")), plugins.join(name));
+    let component = plugins.join(format!("{name}.wasm"));
+    let folder = plugins.join(name);
     if component.exists() || folder.exists() || build::sources(&plugins).iter().any(|source| source.name == name) {
         return Err(Error::Usage(format!("this app has a plugin called `{name}` already; choose another name")));
     }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use terret_core::embed::Embedder;
 use terret_core::policy::{Check, Format, Policy, Rule, Stage, Timing};
-use terret_core::text::nearest;
+use terret_core::text::{near_miss, slip_of};
 
 use crate::files::trigger::{Target, Test, TriggerSet};
 use crate::files::{Body, Definition, PolicyFile, Report, Targets};
-use crate::triggers::Matcher;
+use crate::triggers::{Matcher, PolicyTriggers};
 
 /// A tool, by each name that a policy may use for it.
 #[derive(Clone)]
@@ -21,13 +21,20 @@ pub struct KnownTool {
     pub own_name: String,
 }
 
+/// A source that is down, whose tools cannot be known.
+#[derive(Clone)]
+pub struct AbsentSource {
+    pub name: String,
+    /// What the names of its tools begin with.
+    pub prefix: String,
+}
+
 type MakeCheck<'a> = &'a dyn Fn(&str, &str, Map<String, Value>) -> Result<(Arc<dyn Check>, Vec<Stage>), String>;
 
 /// What an app has, for its policies to name.
 pub struct Surroundings<'a> {
     pub tools: &'a [KnownTool],
-    /// Sources that are down, whose tools cannot be known.
-    pub absent_sources: &'a [String],
+    pub absent_sources: &'a [AbsentSource],
     /// From a plugin's name, a policy's name and its config to its code.
     pub make_check: MakeCheck<'a>,
     pub embedder: Arc<dyn Embedder>,
@@ -40,7 +47,8 @@ pub fn bind(mut files: Vec<PolicyFile>, app: &Surroundings<'_>, report: &mut Rep
     files.sort_by(|a, b| {
         b.definition.priority.total_cmp(&a.definition.priority).then(a.definition.name.cmp(&b.definition.name))
     });
-    let (mut policies, mut trigger_sets) = (Vec::new(), Vec::new());
+    let mut policies = Vec::new();
+    let mut trigger_sets = Vec::new();
     let mut by_name: HashMap<&str, Vec<&Definition>> = HashMap::new();
     for PolicyFile { place, definition } in &files {
         let namesakes = by_name.entry(&definition.name).or_default();
@@ -52,8 +60,10 @@ pub fn bind(mut files: Vec<PolicyFile>, app: &Surroundings<'_>, report: &mut Rep
         let (Some(rule), Some(triggers)) = (binder.rule(), binder.triggers()) else { continue };
         let timing = binder.timing(&rule, &triggers);
         let key = format!("{}/{}/{}", rule.kind(), definition.name, namesakes.len());
-        policies.push(Policy { key, name: definition.name.clone(), timing, rule });
-        trigger_sets.push((triggers, timing));
+        let code = if let Rule::Custom { check, .. } = &rule { check.version() } else { String::new() };
+        let fingerprint = blake3::hash(format!("{definition:?} {code}").as_bytes()).to_string();
+        trigger_sets.push(PolicyTriggers { set: triggers, timing, reads_variables: rule.protects() });
+        policies.push(Policy { key, name: definition.name.clone(), fingerprint, timing, rule });
     }
     (policies, Matcher::new(trigger_sets, app.embedder.clone()))
 }
@@ -96,6 +106,7 @@ impl Binder<'_> {
             }
             Body::Approval { message, targets } => Rule::Approval { message, tools: self.tools(&targets, true)? },
             Body::Rewrite(instructions) => Rule::Formatter(Format::Rewrite(instructions)),
+            Body::Data(instructions) => Rule::Formatter(Format::Data(instructions)),
             Body::Json { instructions, schema } => Rule::Formatter(Format::Json { instructions, schema }),
             Body::Direct(text) => Rule::Formatter(Format::Direct(text)),
             Body::Custom { plugin, config } => {
@@ -151,30 +162,33 @@ impl Binder<'_> {
 
     /// `None` if the app has none of them. That stops the app where they were to be `protected`.
     fn tools(&mut self, targets: &Targets, protected: bool) -> Option<BTreeSet<String>> {
-        let (mut found, mut missing) = (BTreeSet::new(), Vec::new());
+        let mut found = BTreeSet::new();
+        let mut missing = Vec::new();
+        let mut may_come_back = false;
         let wanted = targets.tools.iter().map(|name| (name, false)).chain(targets.apps.iter().map(|name| (name, true)));
         for (name, is_app) in wanted {
-            let matching =
-                self.app.tools.iter().filter(|tool| {
-                    if is_app { name == "*" || is_alike(&tool.source, name) } else { is_named(tool, name) }
-                });
-            let matching: Vec<_> = matching.map(|tool| tool.name.clone()).collect();
-            if matching.is_empty() && name != "*" {
-                let known =
-                    self.app.tools.iter().map(|tool| if is_app { tool.source.as_str() } else { tool.name.as_str() });
-                missing.push(
-                    nearest(name, known)
-                        .map_or(format!("`{name}`"), |guess| format!("`{name}` (did you mean `{guess}`?)")),
-                );
+            let is_meant = |tool: &&KnownTool| {
+                if is_app { name == "*" || is_alike(&tool.source, name) } else { is_named(tool, name) }
+            };
+            let matching: Vec<_> = self.app.tools.iter().filter(is_meant).map(|tool| tool.name.clone()).collect();
+            let is_excused =
+                name == "*" || self.app.absent_sources.iter().any(|source| source.is_named_by(name, is_app));
+            if matching.is_empty() && !is_excused {
+                let known = || self.app.tools.iter().map(|tool| if is_app { &*tool.source } else { &*tool.name });
+                let guess = near_miss(name, known()).map(|guess| format!(" (did you mean `{guess}`?)"));
+                missing.push(format!("`{name}`{}", guess.unwrap_or_default()));
+                // It could be an absent source's own name for a tool, unless it is plainly a slip.
+                may_come_back |= !is_app && !self.app.absent_sources.is_empty() && slip_of(name, known()).is_none();
             }
             found.extend(matching);
         }
-        // A bare name may be that of a tool whose source is down.
-        let may_be_absent =
-            |source: &String| !targets.tools.is_empty() || targets.apps.iter().any(|app| is_alike(app, source));
-        if !missing.is_empty() && !self.app.absent_sources.iter().any(may_be_absent) {
+        if !missing.is_empty() {
             let lack = format!("names what this app does not have: {}", missing.join(", "));
             match (found.is_empty(), protected) {
+                (_, true) if may_come_back => {
+                    let advice = "if it is a tool of a server that is down, write it as SERVER_TOOL";
+                    self.report.alerts.push(self.about(&format!("{lack}\n  {advice}")));
+                }
                 (true, true) => {
                     self.report.errors.push(self.about(&format!("{lack}\n  correct the name, or set `enabled: false`")))
                 }
@@ -192,6 +206,20 @@ impl Binder<'_> {
 
     fn about(&self, message: &str) -> String {
         format!("{}: the policy `{}` {message}", self.place, self.definition.name)
+    }
+}
+
+impl AbsentSource {
+    /// Whether a name in a policy is plainly this source's, or that of one of its tools.
+    fn is_named_by(&self, name: &str, is_app: bool) -> bool {
+        let begins_with =
+            |start: &str| !start.is_empty() && name.get(..start.len()).is_some_and(|own| is_alike(own, start));
+        if is_app {
+            return is_alike(name, &self.name);
+        }
+        let fixed_start = name.split_once('*').map(|(start, _)| start);
+        let glob_covers_it = fixed_start.is_some_and(|start| self.prefix.starts_with(start));
+        begins_with(&self.prefix) || begins_with(&format!("{}_", self.name)) || glob_covers_it
     }
 }
 

@@ -3,9 +3,7 @@
 mod bind;
 mod files;
 mod triggers;
-mod vector_cache;
 
-pub use bind::{KnownTool, Surroundings, bind};
+pub use bind::{AbsentSource, KnownTool, Surroundings, bind};
 pub use files::{PolicyFile, Report, read_folder, yaml_text};
 pub use triggers::Matcher;
-pub use vector_cache::CachedEmbedder;

@@ -33,8 +33,9 @@ impl World<'_> {
                 let show = |delta: Delta<'_>| live.iter().filter_map(|live| live.event(delta)).for_each(self.observer);
                 EffectResult::Replied(self.model.reply(&request, &show).await)
             }
-            Effect::TestTriggers { triggers, request, earlier, answer } => {
-                let texts = Texts { request: &request, earlier: &earlier, answer: answer.as_deref() };
+            Effect::TestTriggers { triggers, request, variables, earlier, answer } => {
+                let texts =
+                    Texts { request: &request, variables: &variables, earlier: &earlier, answer: answer.as_deref() };
                 EffectResult::Matched(triggers.test(texts).await)
             }
             Effect::CheckPolicy { check, stage, subject, request, caller } => {

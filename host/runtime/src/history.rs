@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use terret_agent::Journal;
+use terret_agent::{CheckpointReader, Journal};
 use terret_core::event::{Event, Outcome, Status};
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::store::{Claim, RunSummary, Store, StoreError, ThreadKey};
@@ -134,9 +134,11 @@ impl History {
         thread: ThreadKey,
         base: Option<BlobHash>,
     ) -> Result<Journal, StoreError> {
-        let Some(hash) = base else { return Journal::new(run, thread, None) };
-        let checkpoint = self.store.blob(&hash).await?;
-        Journal::new(run, thread, Some((hash, checkpoint)))
+        let mut checkpoint = CheckpointReader::new(base);
+        while let Some(hash) = checkpoint.wanted() {
+            checkpoint.add(&self.store.blob(hash).await?)?;
+        }
+        Ok(Journal::new(run, thread, checkpoint))
     }
 
     /// A run's journal as it was before its first record, and its records.

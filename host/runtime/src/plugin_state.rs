@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use terret_core::state::{StateKey, StateLease, StateLocker, StateScope};
-use terret_core::store::{Store, StoreError, ThreadKey};
+use terret_core::state::{StateKey, StateLease, StateScope};
+use terret_core::store::{StateLocker, Store, StoreError, ThreadKey};
 
 pub(crate) struct ThreadLocker {
     pub(crate) store: Arc<dyn Store>,

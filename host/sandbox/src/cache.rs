@@ -13,6 +13,10 @@ use serde::de::DeserializeOwned;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::eviction;
+use crate::settings::size_from_env;
+
+const DEFAULT_LIMIT: u64 = 2 << 30;
 /// A file this new could change again within one tick of the file system's clock.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
@@ -25,14 +29,17 @@ pub fn cache_folder() -> Option<PathBuf> {
 pub(crate) struct Cache {
     /// Has a name of its own for each version of Terret and configuration of the compiler.
     folder: Option<PathBuf>,
+    /// The bytes that it and the folders of other versions may hold together.
+    limit: u64,
 }
 
 impl Cache {
-    pub(crate) fn new(root: Option<PathBuf>, engine: &Engine) -> Self {
+    pub(crate) fn new(root: Option<PathBuf>, engine: &Engine) -> Result<Self, String> {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
         let name = format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
-        Self { folder: root.map(|root| root.join("code").join(name)) }
+        let limit = size_from_env("TERRET_CACHE_LIMIT")?.unwrap_or(DEFAULT_LIMIT);
+        Ok(Self { folder: root.map(|root| root.join("code").join(name)), limit })
     }
 
     /// The digest of a file that has not changed since it was last read.
@@ -72,6 +79,9 @@ impl Cache {
 
     pub(crate) fn keep_code(&self, digest: &str, component: &Component) {
         if let Ok(code) = component.serialize() {
+            if let Some(all_versions) = self.folder.as_deref().and_then(Path::parent) {
+                eviction::shrink(all_versions, self.limit.saturating_sub(code.len() as u64));
+            }
             self.keep(&format!("{digest}.cwasm"), &code);
         }
     }
@@ -83,6 +93,7 @@ impl Cache {
         let actual = blake3::Hasher::new().update_reader((&file).take(length)).ok()?.finalize();
         let mut expected = [0; blake3::OUT_LEN];
         file.read_exact(&mut expected).ok()?;
+        eviction::note_use(&file);
         (actual == expected).then_some((file, length))
     }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use terret_net::Dialler;
 use wasmtime::component::Linker;
 use wasmtime::{Config, Engine};
 
+use crate::budget::{self, Budget};
 use crate::cache::Cache;
 use crate::capabilities::{self, Guest};
-use crate::code::LoadError;
-use crate::network::Dialler;
+use crate::load_error::LoadError;
 
 /// How long guest code runs before other tasks get the thread.
 const TIME_SLICE: Duration = Duration::from_millis(2);
@@ -28,6 +29,7 @@ pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) linker: Linker<Guest>,
     pub(crate) cache: Cache,
+    pub(crate) budget: Arc<Budget>,
     pub(crate) on_compile: OnCompile,
     pub(crate) ticker: Ticker,
     pub(crate) dialler: Arc<Dialler>,
@@ -43,7 +45,8 @@ impl Sandbox {
         capabilities::link(&mut linker).map_err(LoadError::engine)?;
         let ticker = Ticker::start(&engine)?;
         Ok(Arc::new(Self {
-            cache: Cache::new(cache, &engine),
+            cache: Cache::new(cache, &engine).map_err(LoadError::Setting)?,
+            budget: budget::OF_PROCESS.clone().map_err(LoadError::Setting)?,
             engine,
             linker,
             on_compile,
@@ -62,7 +65,8 @@ pub(crate) struct Ticker {
 impl Ticker {
     fn start(engine: &Engine) -> std::io::Result<Self> {
         let guests = Arc::new(());
-        let (engine, watched) = (engine.clone(), Arc::downgrade(&guests));
+        let engine = engine.clone();
+        let watched = Arc::downgrade(&guests);
         let thread = thread::Builder::new().name("terret-epoch".into()).spawn(move || {
             let mut idle_ticks = 0;
             loop {

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use terret_core::state::StateScope;
-
-use crate::{HostPattern, Secret};
+use terret_net::{HostPattern, Secret};
 
 /// The powers and limits of one plugin.
 #[derive(Clone, Debug)]

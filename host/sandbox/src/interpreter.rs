@@ -10,6 +10,7 @@ use tokio::sync::{mpsc, oneshot};
 use wasmtime::Store;
 
 use crate::Sandbox;
+use crate::budget::Holder;
 use crate::capabilities::{Guest, Reached};
 use crate::code::Code;
 use crate::instance::{Instance, TimeLimit, apart};
@@ -46,8 +47,15 @@ impl Interpreter for SandboxedInterpreter {
 async fn start(code: Arc<Code>, script: Script) -> Result<Step, Failure> {
     let linked = code.linked().await.map_err(|error| code.unavailable(&error))?.clone();
     let (sender, steps) = mpsc::channel(1);
-    let (timeout, memory) = (script.timeout, script.memory);
-    let mut instance = Instance::new(&code.sandbox, Guest::for_script(&script, sender), timeout);
+    let timeout = script.timeout;
+    let memory = script.memory;
+    let budget = &code.sandbox.budget;
+    // The scripts that hold the memory may be waiting for this very specialist.
+    if !script.is_a_specialists {
+        budget.wait_for_room(Holder::Script).await;
+    }
+    let guest = Guest::for_script(&script, sender, budget.share(Holder::Script));
+    let mut instance = Instance::new(&code.sandbox, guest, timeout);
     // A script hands back all of its variables at once.
     instance.store.set_hostcall_fuel(memory);
     let script = for_guest(script);

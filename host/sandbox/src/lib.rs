@@ -1,28 +1,33 @@
 //! Runs untrusted WebAssembly components: a fresh instance for every call, with only the
 //! powers that the app grants, and an envelope whatever the guest does.
 
+mod budget;
 mod cache;
 mod capabilities;
 mod code;
 mod crash;
 mod drop_in;
 mod engine;
+mod eviction;
+mod exchange;
 mod grants;
 mod instance;
 mod interpreter;
-mod network;
+mod load_error;
 mod plugin;
 mod policy;
+mod settings;
 
 pub use cache::{cache_folder, fingerprint};
-pub use code::{LoadError, read_component, sha256};
+pub use code::{read_component, sha256};
 pub use drop_in::DropIn;
 pub use engine::{OnCompile, Sandbox};
 pub use grants::{Folder, Grants};
 pub use interpreter::SandboxedInterpreter;
-pub use network::{HostPattern, Secret};
+pub use load_error::LoadError;
 pub use plugin::Plugin;
 pub use policy::PluginPolicy;
+pub use terret_net::{HostPattern, Secret};
 
 mod bindings {
     wasmtime::component::bindgen!({

@@ -13,10 +13,12 @@ use wasmtime::Store;
 use wasmtime::component::{Instance as Component, InstancePre};
 
 use crate::bindings::exports::terret::plugin::{policy, tools};
+use crate::budget::Holder;
 use crate::capabilities::{Caller, Guest};
-use crate::code::{Code, LoadError};
+use crate::code::Code;
+use crate::exchange::Session;
 use crate::instance::{Instance, apart};
-use crate::network::Session;
+use crate::load_error::LoadError;
 use crate::{DropIn, Grants, Sandbox, SandboxedInterpreter};
 
 /// A loaded plugin. Its code is compiled, or read from the cache, at its first call.
@@ -90,10 +92,6 @@ impl Plugin {
         self.drop_in.is_some()
     }
 
-    pub fn tools(&self) -> &[ToolSpec] {
-        &self.description.tools
-    }
-
     /// The stages at which its policy is asked, if it exports one.
     pub fn stages(&self) -> Option<&[String]> {
         self.description.stages.as_deref()
@@ -109,7 +107,10 @@ impl Plugin {
         let linked = self.code.linked().await.map_err(|error| self.code.unavailable(&error))?;
         let network = Some(Session::new(&self.name, self.grants.clone(), self.code.sandbox.dialler.clone()));
         let caller = Caller { plugin: format!("{}{}", self.grants.state_prefix, self.name), more, context, network };
-        let instance = Instance::new(&self.code.sandbox, Guest::new(&self.grants), self.grants.timeout);
+        let budget = &self.code.sandbox.budget;
+        budget.wait_for_room(Holder::Plugin).await;
+        let guest = Guest::new(&self.grants, budget.share(Holder::Plugin));
+        let instance = Instance::new(&self.code.sandbox, guest, self.grants.timeout);
         Ok((linked.clone(), instance, caller))
     }
 
@@ -158,6 +159,10 @@ impl ToolSource for Plugin {
         &self.name
     }
 
+    fn tools(&self) -> &[ToolSpec] {
+        &self.description.tools
+    }
+
     fn digest(&self) -> Option<&str> {
         Some(self.drop_in.as_ref().map_or(&self.code.digest, |source| &source.digest))
     }
@@ -170,11 +175,14 @@ impl ToolSource for Plugin {
 
 async fn describe(code: &Arc<Code>, drop_in: Option<&DropIn>, grants: &Grants) -> Result<Description, LoadError> {
     let linked = code.linked().await?;
-    let (tools, policy) = (tools::GuestIndices::new(linked).ok(), policy::GuestIndices::new(linked).ok());
+    let tools = tools::GuestIndices::new(linked).ok();
+    let policy = policy::GuestIndices::new(linked).ok();
     if tools.is_none() && policy.is_none() {
         return Err(LoadError::NoExports);
     }
-    let mut instance = Instance::new(&code.sandbox, Guest::new(grants), grants.timeout);
+    code.sandbox.budget.wait_for_room(Holder::Plugin).await;
+    let guest = Guest::new(grants, code.sandbox.budget.share(Holder::Plugin));
+    let mut instance = Instance::new(&code.sandbox, guest, grants.timeout);
     let described = instance.enter(async |store: &mut Store<Guest>| {
         let component = linked.instantiate_async(&mut *store).await?;
         if let Some(drop_in) = drop_in

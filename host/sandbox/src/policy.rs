@@ -7,7 +7,7 @@ use terret_core::json::{self, JsonError};
 use terret_core::policy::{Check, Stage, Verdict};
 use terret_core::state::StateChange;
 use terret_core::text::clip;
-use terret_core::tool::CallContext;
+use terret_core::tool::{CallContext, ToolSource};
 use wasmtime::Store;
 
 use crate::Plugin;
@@ -63,6 +63,10 @@ impl PluginPolicy {
 
 #[async_trait]
 impl Check for PluginPolicy {
+    fn version(&self) -> String {
+        json!([self.plugin.digest(), self.config]).to_string()
+    }
+
     async fn check(
         &self,
         stage: Stage,

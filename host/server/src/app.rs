@@ -5,15 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde_json::Value;
+use terret_core::about::About;
 use terret_runtime::{AgentLoader, LoadedAgent};
 
 /// One loading of an app.
 #[derive(Clone)]
 pub struct App {
     pub agent: LoadedAgent,
-    /// The body of `GET /v1/app`.
-    pub about: Arc<Value>,
+    pub about: Arc<About>,
     /// The plugins whose state users may see: those with tools, since a policy may hold what it kept back.
     pub stateful: Arc<BTreeSet<String>>,
     /// The folder that takes the place of the built-in page, where it exists.

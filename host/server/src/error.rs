@@ -5,8 +5,10 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use terret_core::json::with_long_integers_quoted;
 use terret_core::store::StoreError;
 use terret_runtime::RunError;
 
@@ -90,8 +92,21 @@ impl IntoResponse for Refusal {
             429 | 503 => Some([(header::RETRY_AFTER, "1")]),
             _ => None,
         };
-        (self.status, advice, Json(json!({"error": {"code": self.code(), "message": self.message}}))).into_response()
+        let error = ErrorDetail { code: self.code(), message: self.message };
+        (self.status, advice, Json(ErrorBody { error })).into_response()
     }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ErrorBody {
+    error: ErrorDetail,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorDetail {
+    /// Stable, and in snake_case.
+    code: &'static str,
+    message: String,
 }
 
 /// A request's text is limited to 1 MiB. The rest is for its variables.
@@ -113,8 +128,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
             }
             status => Refusal::new(status, rejection.body_text()),
         })?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let parsed = serde_json::from_slice(if json.is_empty() { b"{}" } else { json });
-        parsed.map(Self).map_err(|error| Refusal::bad_request(format!("the body is not as expected: {error}")))
+        let unexpected =
+            |error: &dyn std::fmt::Display| Refusal::bad_request(format!("the body is not as expected: {error}"));
+        let text = std::str::from_utf8(&bytes).map_err(|error| unexpected(&error))?.trim_start_matches('\u{feff}');
+        let json = with_long_integers_quoted(if text.is_empty() { "{}" } else { text });
+        serde_json::from_str(&json).map(Self).map_err(|error| unexpected(&error))
     }
 }

@@ -4,24 +4,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
-use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, Method};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
-use axum::{Extension, Json, Router};
-use serde_json::json;
+use axum::{Extension, Router};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span};
 
-use crate::access::{self, Access, User};
+use crate::access::{self, Access};
 use crate::app::Apps;
-use crate::error::{BODY_BYTES, Refusal};
+use crate::error::BODY_BYTES;
 use crate::state::Server;
-use crate::{a2a, agui, api, mcp, metrics, page};
+use crate::{a2a, agui, api, mcp, page};
 
 /// How long responses get to finish once the runs have.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -65,35 +63,16 @@ pub async fn serve(
 }
 
 fn routes(server: Arc<Server>, access: Arc<Access>) -> Router {
-    Router::new()
-        .nest("/v1", api::routes())
+    api::routes()
         .route("/a2a", post(a2a::call))
         .route("/.well-known/agent-card.json", get(a2a::card).layer(Extension(access.clone())))
         .route("/agui", post(agui::run))
         .route("/mcp", any(mcp::over_http).layer(Extension(Arc::new(mcp::Endpoints::default()))))
-        .route(
-            "/metrics",
-            get(async |_: User, State(server): State<Arc<Server>>| {
-                ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.render(server.runs.in_progress()))
-            }),
-        )
-        .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], include_str!("api/openapi.json"))))
-        .route("/healthz", get(health))
         .fallback(page::file)
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(middleware::from_fn_with_state(access, access::guard))
         .layer(middleware::from_fn_with_state(server.clone(), count))
         .with_state(server)
-}
-
-async fn health(State(server): State<Arc<Server>>) -> Response {
-    if server.runs.is_draining() {
-        return Refusal::unavailable("the server is shutting down").into_response();
-    }
-    if !server.history().store().is_up() {
-        return Refusal::unavailable("the store cannot be reached").into_response();
-    }
-    Json(json!({"status": "ok"})).into_response()
 }
 
 /// Only a POST can set a run going, and the rest would be noise.

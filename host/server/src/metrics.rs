@@ -6,7 +6,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use terret_core::envelope::{Envelope, code};
-use terret_core::event::{Event, EventKind};
+use terret_core::event::{Event, EventKind, Outcome, Status};
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -33,7 +33,8 @@ fn register<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, 
 impl Metrics {
     pub(crate) fn new() -> Self {
         let mut registry = Registry::with_prefix("terret");
-        let (all, seconds) = (&mut registry, || Histogram::new(exponential_buckets(0.001, 4.0, 10)));
+        let all = &mut registry;
+        let seconds = || Histogram::new(exponential_buckets(0.001, 4.0, 10));
         Self {
             in_progress: register(all, "runs_in_progress", "Runs that this process is driving", Gauge::default()),
             started: register(all, "runs_started", "Runs begun", Counter::default()),
@@ -53,11 +54,12 @@ impl Metrics {
             EventKind::RunStarted { .. } => _ = self.started.inc(),
             EventKind::RunFinished(outcome) => {
                 count(&self.finished, &[("status", outcome.status.as_str())], 1);
-                // Usage is a running total, so a pause would count it twice.
-                if outcome.approvals.is_empty() {
-                    self.run_seconds.observe(outcome.usage.duration_ms as f64 / 1000.0);
-                    count(&self.tokens, &[("direction", "input")], outcome.usage.input_tokens);
-                    count(&self.tokens, &[("direction", "output")], outcome.usage.output_tokens);
+                // Usage is a running total. A pause is left for the end to count, and a failure has been counted.
+                if outcome.status != Status::Waiting {
+                    let Outcome { usage, usage_at_failure: counted, .. } = outcome;
+                    self.run_seconds.observe((usage.duration_ms - counted.duration_ms) as f64 / 1000.0);
+                    count(&self.tokens, &[("direction", "input")], usage.input_tokens - counted.input_tokens);
+                    count(&self.tokens, &[("direction", "output")], usage.output_tokens - counted.output_tokens);
                 }
             }
             EventKind::ToolResult { tool, result, duration_ms, .. } => {

@@ -17,7 +17,8 @@ pub(crate) async fn file(State(server): State<Arc<Server>>, method: Method, uri:
     if name.is_empty() || name.ends_with('/') {
         name += "index.html";
     }
-    let (own, kind) = (server.apps.current().page, mime_guess::from_path(&name).first_or_octet_stream());
+    let own = server.apps.current().page;
+    let kind = mime_guess::from_path(&name).first_or_octet_stream();
     let content = if !matches!(method, Method::GET | Method::HEAD) {
         None
     } else if own.is_dir() {

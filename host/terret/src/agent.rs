@@ -1,22 +1,24 @@
 //! An agent that is ready to run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use terret_agent::{Task, Tool};
+use terret_core::about::About;
 use terret_core::ids::RunId;
 use terret_core::model::ChatModel;
 use terret_policy::Matcher;
 use terret_runtime::{Controls, Harness};
 
-use crate::{AgentBuilder, Decision, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
+use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
 
 /// Instructions, tools, a model and a store. Clones are cheap, and share them.
 #[derive(Clone)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the server reads `about`, `stateful` and `page`"))]
 pub struct Agent {
     pub(crate) harness: Arc<Harness>,
-    pub(crate) about: Arc<serde_json::Value>,
+    pub(crate) about: Arc<About>,
     pub(crate) stateful: Arc<BTreeSet<String>>,
     pub(crate) page: PathBuf,
     pub(crate) history: History,
@@ -29,16 +31,6 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Begins an agent that is described in code.
-    pub fn builder() -> AgentBuilder {
-        AgentBuilder::new()
-    }
-
-    /// Loads the app in a folder.
-    pub async fn load(app: impl AsRef<Path>) -> Result<Self, Error> {
-        AgentBuilder::from_app(app)?.build().await
-    }
-
     /// Runs a request until it ends or pauses. A run that fails is an `Ok` outcome that says so.
     pub async fn run(&self, request: impl Into<Request>) -> Result<Outcome, Error> {
         self.start(request).outcome().await

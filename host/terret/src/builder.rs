@@ -6,33 +6,15 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use terret_agent::Tool;
+use terret_core::tool::ToolSource;
 use terret_runtime::Harness;
 
 use crate::app::assemble::{Assembled, Assembler};
 use crate::app::definition::Definition;
 use crate::app::location::Location;
 use crate::native::NativeTool;
-use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Problem, Specialist, ToolSpec};
-
-pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
-
-/// Slow work that a user should hear about.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Progress {
-    /// The named component is being compiled, which happens once.
-    Compiling(String),
-    /// An embedding model is being downloaded, which happens once.
-    #[non_exhaustive]
-    Downloading {
-        /// The model's name.
-        name: String,
-        /// Bytes so far.
-        received: u64,
-        /// Bytes in all, if the server said.
-        total: Option<u64>,
-    },
-}
+use crate::progress::OnProgress;
+use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Progress, Specialist, ToolSpec};
 
 /// Describes an [`Agent`].
 #[must_use]
@@ -47,8 +29,20 @@ pub struct AgentBuilder {
     on_progress: OnProgress,
 }
 
+impl Agent {
+    /// Begins an agent that is described in code.
+    pub fn builder() -> AgentBuilder {
+        AgentBuilder::new()
+    }
+
+    /// Loads the app in a folder.
+    pub async fn load(app: impl AsRef<Path>) -> Result<Self, Error> {
+        AgentBuilder::from_app(app)?.build().await
+    }
+}
+
 impl AgentBuilder {
-    pub(crate) fn new() -> Self {
+    fn new() -> Self {
         Self {
             app: Definition::in_code(),
             model: None,
@@ -121,7 +115,8 @@ impl AgentBuilder {
         T: Serialize,
         F: Future<Output = Result<T, Failure>> + Send + 'static,
     {
-        self.native_tools.push(Tool::new(spec.name.clone(), spec, Arc::new(NativeTool::new(function))));
+        let source: Arc<dyn ToolSource> = Arc::new(NativeTool::new(spec, function));
+        self.native_tools.extend(Tool::all_of(&source, str::to_owned));
         self
     }
 
@@ -197,14 +192,4 @@ impl AgentBuilder {
             notes: findings.notes.into(),
         })
     }
-}
-
-/// What loading has found wrong so far.
-#[derive(Default)]
-pub(crate) struct Findings {
-    /// With any of these, the app does not start.
-    pub(crate) fatal: Vec<Problem>,
-    pub(crate) others: Vec<Problem>,
-    /// Doubts, which only `check` gives.
-    pub(crate) notes: Vec<Problem>,
 }

@@ -79,7 +79,8 @@ impl TestCase {
         if let Some(mode) = self.file.mode {
             request = request.mode(mode);
         }
-        let (mut run, mut calls) = (agent.start(request), Vec::new());
+        let mut run = agent.start(request);
+        let mut calls = Vec::new();
         loop {
             while let Some(event) = run.next_event().await {
                 if let EventKind::ToolCall { tool, arguments, .. } = event.kind {
@@ -101,7 +102,8 @@ impl TestCase {
 
 impl Expected {
     fn of_outcome(&self, outcome: &Outcome) -> Vec<String> {
-        let (status, text) = (self.status.unwrap_or(Status::Answered), outcome.text());
+        let status = self.status.unwrap_or(Status::Answered);
+        let text = outcome.text();
         if outcome.status != status {
             let why = outcome.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
             return vec![format!(

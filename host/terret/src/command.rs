@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::Error;
 use crate::app::definition::Definition;
 pub use crate::case::TestCase;
-use crate::{Agent, Error};
 
 /// A variable of the process, or else of the app's `.env`.
 pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {
@@ -12,7 +12,8 @@ pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {
 }
 
 /// An agent as the server takes it.
-pub fn served(agent: &Agent) -> terret_server::App {
+#[cfg(feature = "cli")]
+pub fn served(agent: &crate::Agent) -> terret_server::App {
     terret_server::App {
         agent: terret_runtime::LoadedAgent {
             harness: agent.harness.clone(),

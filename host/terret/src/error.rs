@@ -1,6 +1,7 @@
 //! What can go wrong outside a run. Inside one, faults become envelopes or a failed outcome.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use terret_core::store::StoreError;
 use terret_runtime::RunError;
@@ -38,17 +39,27 @@ pub struct Problem {
     pub message: String,
     /// False for what is only suspect.
     pub is_error: bool,
-    /// It is a server that is down, and no fault of the app's files.
-    pub(crate) is_outage: bool,
+    pub(crate) cause: Cause,
+}
+
+/// It decides whether an error keeps a change to the app from being loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// A file is broken, and may be only half saved. The app is better off as it was.
+    File,
+    /// A policy protects less than was meant. The app as it was protects no more.
+    Gap,
+    /// An MCP server of the app in that folder is down.
+    Outage { app: PathBuf, server: String },
 }
 
 impl Problem {
     pub(crate) fn error(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), is_error: true, is_outage: false }
+        Self { message: message.to_string(), is_error: true, cause: Cause::File }
     }
 
     pub(crate) fn warning(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), is_error: false, is_outage: false }
+        Self { message: message.to_string(), is_error: false, cause: Cause::File }
     }
 }
 

@@ -30,7 +30,7 @@ impl Agent {
     pub async fn explain(&self, text: &str) -> Result<Vec<Firing>, Error> {
         let mut matches = Vec::new();
         for answer in [None, Some(text)] {
-            matches.extend(self.matcher.test(Texts { request: text, earlier: "", answer }).await);
+            matches.extend(self.matcher.test(Texts { request: text, answer, ..Texts::default() }).await);
         }
         matches.sort_by_key(|found| found.policy);
         let firings = matches.into_iter().map(|found| {
@@ -38,7 +38,9 @@ impl Agent {
                 return Err(Error::app(why));
             }
             let policy = &self.harness.agent().policies().all[found.policy];
-            let (name, kind, score) = (policy.name.clone(), policy.rule.kind().into(), found.score.map(shown_score));
+            let name = policy.name.clone();
+            let kind = policy.rule.kind().into();
+            let score = found.score.map(shown_score);
             Ok(Firing {
                 name,
                 kind,

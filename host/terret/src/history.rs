@@ -12,7 +12,8 @@ use terret_store::SqliteStore;
 use crate::app::config::Config;
 use crate::app::environment::Environment;
 use crate::app::layout::Layout;
-use crate::app::location::{Location, open_shared};
+use crate::app::location::Location;
+use crate::app::postgres;
 use crate::error::{from_run, from_store};
 use crate::{Error, ErrorKind, Event, Outcome, RunFilter, RunSummary};
 
@@ -38,14 +39,15 @@ impl History {
     /// Copies an app's whole history from a SQLite file to a `postgres://` URL, or else nothing.
     /// Gives the number of runs.
     pub async fn copy(app: impl AsRef<Path>, from: impl AsRef<Path>, to: &str) -> Result<u64, Error> {
-        let (name, from) = (Config::load(&Layout::of_app(app.as_ref())?)?.name, from.as_ref());
+        let name = Config::load(&Layout::of_app(app.as_ref())?)?.name;
+        let from = from.as_ref();
         let (true, Location::Postgres(url)) = (from.is_file(), Location::parse(to.as_ref(), from)?) else {
             let usage = "a store is copied from a SQLite file that exists, such as .terret/state/store.db, to a \
                 postgres:// URL";
             return Err(Error::new(ErrorKind::Usage, usage));
         };
         let from = SqliteStore::open(from).map_err(from_store)?;
-        terret_store::copy(&from, &open_shared(&url, name.as_deref()).await?).await.map_err(from_store)
+        postgres::copy(&from, &url, name.as_deref()).await
     }
 
     pub(crate) fn of(store: Arc<dyn Store>) -> Self {

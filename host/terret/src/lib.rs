@@ -15,6 +15,9 @@
 //! # Ok(()) }
 //! ```
 //!
+//! By default this crate also builds the `terret` command, its server and a PostgreSQL client. With
+//! `default-features = false` it builds none of them, and the feature `postgres` brings the client back.
+//!
 //! What is documented here keeps working in every later version. Items that are hidden from these pages, and the
 //! `terret-*` crates under this one, may change at any time.
 
@@ -33,17 +36,19 @@ mod history;
 mod live;
 mod model;
 mod native;
+mod progress;
 mod run;
 
 pub use agent::Agent;
 pub use app::grants::Grants;
 pub use app::specialist::Specialist;
-pub use builder::{AgentBuilder, Progress};
+pub use builder::AgentBuilder;
 pub use error::{Error, ErrorKind, Problem};
 pub use explain::Firing;
 pub use history::History;
 pub use live::LiveAgent;
 pub use model::Model;
+pub use progress::Progress;
 pub use run::{Request, Run};
 pub use terret_agent::{Decision, Mode};
 pub use terret_core::envelope::{Envelope, Failure};

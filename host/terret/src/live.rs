@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock};
 
+use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
+use crate::app::definition::Definition;
 use crate::app::snapshot::Snapshot;
-use crate::{Agent, AgentBuilder, Error};
+use crate::error::Cause;
+use crate::{Agent, AgentBuilder, Error, Problem};
 
 type Configure = Box<dyn Fn(AgentBuilder) -> AgentBuilder + Send + Sync>;
 
@@ -49,6 +52,20 @@ impl LiveAgent {
         if Snapshot::of(&self.root, &seen.named) == seen.snapshot {
             return Ok(false);
         }
+        self.reload(&mut seen).await.map(|()| true)
+    }
+
+    /// Tries each MCP server that was down when the app was loaded. If one answers, it loads the app again and says so.
+    pub async fn reconnect(&self) -> Result<bool, Error> {
+        let agent = self.current();
+        let attempts: Vec<_> = agent.problems().iter().map(|problem| is_back(&problem.cause)).collect();
+        if !join_all(attempts).await.contains(&true) {
+            return Ok(false);
+        }
+        self.reload(&mut *self.last_tried.lock().await).await.map(|()| true)
+    }
+
+    async fn reload(&self, seen: &mut Seen) -> Result<(), Error> {
         if let Ok(builder) = AgentBuilder::from_app(&self.root) {
             seen.named = builder.named_files();
         }
@@ -56,14 +73,21 @@ impl LiveAgent {
         let old = self.current();
         let agent = (self.configure)(AgentBuilder::from_app(&self.root)?).history(old.history.clone()).build().await?;
         // At a first start a broken plugin is left out. Here it may be half copied, and the old one works.
-        let new_errors = agent
-            .problems()
-            .iter()
-            .filter(|problem| problem.is_error && !problem.is_outage && !old.problems().contains(problem));
-        match new_errors.cloned().collect::<Vec<_>>() {
-            errors if errors.is_empty() => *self.current.write().unwrap_or_else(PoisonError::into_inner) = agent,
-            errors => return Err(Error::bad_app(errors)),
+        let is_new_break =
+            |problem: &&Problem| problem.is_error && problem.cause == Cause::File && !old.problems().contains(problem);
+        let errors: Vec<_> = agent.problems().iter().filter(is_new_break).cloned().collect();
+        if !errors.is_empty() {
+            return Err(Error::bad_app(errors));
         }
-        Ok(true)
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) = agent;
+        Ok(())
     }
+}
+
+/// Whether the cause of a problem was a server that was down, and that answers now.
+async fn is_back(cause: &Cause) -> bool {
+    let Cause::Outage { app, server } = cause else { return false };
+    let Ok(Definition { config, environment, .. }) = Definition::read(app) else { return false };
+    let Some(table) = config.mcp.get(server) else { return false };
+    table.connect(server, app, &environment).await.is_ok()
 }

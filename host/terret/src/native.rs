@@ -10,24 +10,28 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::json::{self, JsonError};
-use terret_core::tool::{CallContext, ToolOutcome, ToolSource};
+use terret_core::tool::{CallContext, ToolOutcome, ToolSource, ToolSpec};
 
 type Function = dyn Fn(Value) -> Result<BoxFuture<'static, Result<Value, Failure>>, Failure> + Send + Sync;
 
-pub(crate) struct NativeTool(Box<Function>);
+pub(crate) struct NativeTool {
+    spec: ToolSpec,
+    function: Box<Function>,
+}
 
 impl NativeTool {
-    pub(crate) fn new<A, T, F>(function: impl Fn(A) -> F + Send + Sync + 'static) -> Self
+    pub(crate) fn new<A, T, F>(spec: ToolSpec, function: impl Fn(A) -> F + Send + Sync + 'static) -> Self
     where
         A: DeserializeOwned,
         T: Serialize,
         F: Future<Output = Result<T, Failure>> + Send + 'static,
     {
-        Self(Box::new(move |arguments| {
+        let function: Box<Function> = Box::new(move |arguments| {
             let arguments =
                 serde_json::from_value(arguments).map_err(|error| Failure::new(code::BAD_INPUT, error.to_string()))?;
             Ok(function(arguments).map(|result| within_limits(&result?).map_err(JsonError::in_result)).boxed())
-        }))
+        });
+        Self { spec, function }
     }
 }
 
@@ -41,8 +45,12 @@ impl ToolSource for NativeTool {
         "native"
     }
 
+    fn tools(&self) -> &[ToolSpec] {
+        std::slice::from_ref(&self.spec)
+    }
+
     async fn call(&self, _: &str, arguments: Value, _: CallContext) -> ToolOutcome {
-        let result = AssertUnwindSafe(async { self.0(arguments)?.await }).catch_unwind().await;
+        let result = AssertUnwindSafe(async { (self.function)(arguments)?.await }).catch_unwind().await;
         let result = result.unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(Failure::new(code::CRASHED, format!("It crashed: {}", message.unwrap_or("no message"))))

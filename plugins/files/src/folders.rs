@@ -20,7 +20,8 @@ fn plain(path: &str) -> String {
 
 /// The path in its plain form. Outside every grant, the system would only say that there is no such file.
 pub fn granted(path: &str) -> Result<String, Failure> {
-    let (path, roots) = (plain(path), roots());
+    let path = plain(path);
+    let roots = roots();
     if roots.iter().any(|root| is_within(&path, root)) {
         return Ok(path);
     }

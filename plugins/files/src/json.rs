@@ -48,7 +48,8 @@ fn items(value: Value, notes: &mut Vec<String>) -> Vec<Value> {
 /// Parsing keeps only the last of a repeated key, and rounds long numbers. This takes valid JSON, refuses the first,
 /// and quotes the second.
 fn without_loss(text: &str, notes: &mut Vec<String>) -> Result<String, String> {
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     let mut objects: Vec<HashSet<&str>> = Vec::new();
     let mut first_long = None;
     while let Some(first) = rest.chars().next() {

@@ -58,7 +58,8 @@ fn read_file(
     /// The `next_offset` of the page before.
     offset: Option<usize>,
 ) -> Result<Page, Failure> {
-    let (file, offset) = (text::read(&path)?, offset.unwrap_or(0));
+    let file = text::read(&path)?;
+    let offset = offset.unwrap_or(0);
     let mut rest = file.text.chars().skip(offset);
     let text = rest.by_ref().take(PAGE_CHARACTERS).collect();
     Ok(Page { notes: file.notes, text, next_offset: rest.next().map(|_| offset + PAGE_CHARACTERS) })
@@ -129,7 +130,8 @@ fn write_file(
     /// Adds to the end of the file instead.
     append: Option<bool>,
 ) -> Result<Written, Failure> {
-    let (path, append) = (folders::granted(&path)?, append.unwrap_or(false));
+    let path = folders::granted(&path)?;
+    let append = append.unwrap_or(false);
     let write = || {
         if let Some(folder) = Path::new(&path).parent().filter(|folder| !folder.is_dir()) {
             fs::create_dir_all(folder)?;
@@ -176,7 +178,8 @@ fn read_rows(
     let Table { columns, rows, notes } =
         table.map_err(|cause| Failure::new("unreadable", format!("`{path}` cannot be read as rows: {cause}.")))?;
 
-    let (offset, total) = (offset.unwrap_or(0), rows.len());
+    let offset = offset.unwrap_or(0);
+    let total = rows.len();
     let rows: Vec<Row> = rows.into_iter().skip(offset).take(limit.unwrap_or(1000).max(1)).collect();
     let next_offset = Some(offset + rows.len()).filter(|next| *next < total);
     let mut notes = [file.notes, notes].concat();

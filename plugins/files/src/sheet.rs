@@ -60,7 +60,8 @@ fn name_columns(header: &Record, body: &[Record], notes: &mut Vec<String>) -> Ve
             continue;
         }
         let stem = if own.is_empty() { format!("column_{}", index + 1) } else { own.into() };
-        let (mut name, mut copy) = (stem.clone(), 1);
+        let mut name = stem.clone();
+        let mut copy = 1;
         while columns.iter().any(|(_, taken)| *taken == name) || (name != own && written.contains(name.as_str())) {
             copy += 1;
             name = format!("{stem}_{copy}");

@@ -41,7 +41,8 @@ fn crypto_price(
     /// USD by default.
     currency: Option<String>,
 ) -> Result<Price, Failure> {
-    let (coin, currency) = (coin.trim().to_lowercase(), currency.as_deref().unwrap_or("usd").trim().to_lowercase());
+    let coin = coin.trim().to_lowercase();
+    let currency = currency.as_deref().unwrap_or("usd").trim().to_lowercase();
     sparingly(&COINGECKO, format!("{coin} in {currency}"), || {
         let Coin { id, name, symbol, .. } = find(&coin)?;
         let request = COINGECKO.get("/api/v3/simple/price").query("ids", &id).query("vs_currencies", &currency);

@@ -30,7 +30,8 @@ fn exchange_rate(
     /// The code of the currency that you want, such as USD.
     quote: String,
 ) -> Result<Rate, Failure> {
-    let (base, quote) = (code(&base)?, code(&quote)?);
+    let base = code(&base)?;
+    let quote = code(&quote)?;
     let unknown = |code: &str| {
         Failure::new("not_found", format!("There is no rate for {code}. Only about 30 major currencies have one."))
     };

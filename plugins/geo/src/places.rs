@@ -64,7 +64,8 @@ fn places_nearby(
     /// Up to 50; 10 by default.
     limit: Option<usize>,
 ) -> Result<Nearby, Failure> {
-    let (centre, radius) = (Point::new(latitude, longitude)?, radius.unwrap_or(1500));
+    let centre = Point::new(latitude, longitude)?;
+    let radius = radius.unwrap_or(1500);
     if !(10..=10_000).contains(&radius) {
         return Err(Failure::new("bad_input", "The radius is in metres, from 10 to 10000."));
     }

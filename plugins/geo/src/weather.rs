@@ -54,7 +54,8 @@ fn weather_forecast(
     /// From 1 to 16; 3 by default.
     days: Option<u32>,
 ) -> Result<Forecast, Failure> {
-    let (point, days) = (Point::new(latitude, longitude)?, days.unwrap_or(3));
+    let point = Point::new(latitude, longitude)?;
+    let days = days.unwrap_or(3);
     if !(1..=16).contains(&days) {
         return Err(Failure::new("bad_input", "A forecast is for 1 to 16 days."));
     }

@@ -9,7 +9,8 @@ pub struct Section<'a> {
 }
 
 pub fn split(article: &str) -> Vec<Section<'_>> {
-    let (mut headings, mut at) = (Vec::new(), 0);
+    let mut headings = Vec::new();
+    let mut at = 0;
     for line in article.split_inclusive('\n') {
         headings.extend(heading(line.trim_end()).map(|(level, name)| (level, name, at..at + line.len())));
         at += line.len();

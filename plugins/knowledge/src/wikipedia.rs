@@ -118,7 +118,8 @@ fn wikipedia_sections(
         let headings: Vec<_> = all.iter().filter(|section| section.level == 1).map(|top| top.heading).collect();
         Failure::new("not_found", format!("{title} has no section {wanted:?}. Its main ones are {headings:?}."))
     })?;
-    let (text, truncated) = (text::clip(found.text, LONGEST_TEXT), found.text.chars().count() > LONGEST_TEXT);
+    let text = text::clip(found.text, LONGEST_TEXT);
+    let truncated = found.text.chars().count() > LONGEST_TEXT;
     Ok(Sections::One { title, url, section: found.heading.to_owned(), text, truncated })
 }
 

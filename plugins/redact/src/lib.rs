@@ -1,4 +1,4 @@
-//! Takes personal data out of requests, tool results and answers, by its patterns.
+//! Takes personal data out of requests and their variables, tool results and answers, by its patterns.
 
 use regex_lite::{Captures, Regex};
 use terret_sdk::{Failure, Subject, Value, Verdict, context, policy};
@@ -33,10 +33,12 @@ const KINDS: [Kind; 5] = [
 
 #[policy(input, tool_result, answer)]
 fn redact(mut subject: Subject) -> Result<Verdict, Failure> {
-    let (redactor, before) = (Redactor::new(&context().config)?, subject.clone());
+    let redactor = Redactor::new(&context().config)?;
+    let before = subject.clone();
     match &mut subject {
         Subject::Answer { value: Some(value), .. } | Subject::ToolResult { result: value, .. } => redactor.value(value),
-        Subject::Input { text, .. } | Subject::Answer { text, .. } => *text = redactor.text(text),
+        Subject::Input { text, .. } => *text = redactor.input(text),
+        Subject::Answer { text, .. } => *text = redactor.text(text),
         _ => {}
     }
     Ok(if subject == before { Verdict::Allow } else { Verdict::Replace(subject) })
@@ -70,6 +72,32 @@ impl Redactor {
             };
             pattern.replace_all(&text, mark).into_owned()
         })
+    }
+
+    /// A variable that is not text comes as its JSON, whose escapes would hide a match.
+    fn input(&self, text: &str) -> String {
+        let Some(original) = text.parse::<Value>().ok().filter(|value| value.is_array() || value.is_object()) else {
+            return self.text(text);
+        };
+        let mut value = original.clone();
+        self.value(&mut value);
+        self.numbers(&mut value);
+        if value == original { text.to_owned() } else { value.to_string() }
+    }
+
+    /// A card may be written as a number.
+    fn numbers(&self, value: &mut Value) {
+        match value {
+            Value::Number(number) if !number.is_f64() => {
+                let redacted = self.text(&number.to_string());
+                if redacted.contains('[') {
+                    *value = redacted.into();
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.numbers(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.numbers(field)),
+            _ => {}
+        }
     }
 
     fn value(&self, value: &mut Value) {

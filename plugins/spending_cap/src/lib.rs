@@ -77,9 +77,11 @@ fn a_call_that_may_have_paid_counts_and_one_that_failed_does_not() {
 
     terret_sdk::set_test_config(json!({"limit": 0.3}));
     let pay = |amount: Value, code: &str| {
-        let (tool, arguments) = (String::from("pay"), json!({"amount": amount}));
+        let tool = String::from("pay");
+        let arguments = json!({"amount": amount});
         let verdict = spending_cap(Subject::ToolCall { tool: tool.clone(), arguments: arguments.clone() }).unwrap();
-        let (result, succeeded) = (json!({"ok": false, "code": code}), code == "replaced_by_a_policy");
+        let result = json!({"ok": false, "code": code});
+        let succeeded = code == "replaced_by_a_policy";
         spending_cap(Subject::ToolResult { tool, arguments, result, ran: true, succeeded }).unwrap();
         verdict == Verdict::Allow
     };

@@ -48,7 +48,8 @@ fn read_page(
     offset: Option<usize>,
 ) -> Result<Page, Failure> {
     let (url, document) = open(&url)?;
-    let (offset, length) = (offset.unwrap_or(0), document.text.chars().count());
+    let offset = offset.unwrap_or(0);
+    let length = document.text.chars().count();
     if offset > 0 && offset >= length {
         return Err(Failure::new("bad_input", format!("The page has only {length} characters.")));
     }
@@ -71,7 +72,8 @@ fn page_links(url: String) -> Result<Links, Failure> {
     let (mut url, document) = open(&url)?;
     url.set_fragment(None);
     let base = document.base.and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
-    let (mut links, mut places) = (Vec::new(), HashMap::new());
+    let mut links = Vec::new();
+    let mut places = HashMap::new();
     for anchor in document.anchors {
         let Ok(mut target) = base.join(&anchor.href) else { continue };
         target.set_fragment(None);

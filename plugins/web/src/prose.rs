@@ -26,7 +26,8 @@ impl Prose {
         }
         self.text.extend([self.marker.as_str(), text]);
         self.marker.clear();
-        (self.breaks, self.space) = (0, false);
+        self.breaks = 0;
+        self.space = false;
     }
 
     pub fn line(&mut self) {

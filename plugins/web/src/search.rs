@@ -38,7 +38,8 @@ fn web_search(
     /// How many results: 5 by default, and 20 at most.
     limit: Option<u32>,
 ) -> Result<Vec<Hit>, Failure> {
-    let (query, limit) = (query.trim(), limit.unwrap_or(5).clamp(1, 20) as usize);
+    let query = query.trim();
+    let limit = limit.unwrap_or(5).clamp(1, 20) as usize;
     if query.is_empty() || query.chars().count() > LONGEST_QUERY {
         return Err(Failure::new("bad_input", format!("A query has from 1 to {LONGEST_QUERY} characters.")));
     }

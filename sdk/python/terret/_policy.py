@@ -12,7 +12,7 @@ from ._tool import Function, awaited
 
 @dataclass
 class Input:
-    """The user's request, before any model sees it."""
+    """The user's request, or one of its variables, before any model sees it."""
 
     text: str
 

@@ -64,7 +64,8 @@ pub fn input_schema<T: JsonSchema>() -> String {
 
 /// Flat and spare, since a model reads it with every request.
 fn schema<T: JsonSchema>(mut settings: SchemaSettings) -> String {
-    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
     let spare = RecursiveTransform(|schema: &mut Schema| {
         let is_rust_type =
             |format: &str| ["int", "uint", "float", "double"].iter().any(|start| format.starts_with(start));

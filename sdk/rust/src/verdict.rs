@@ -8,9 +8,9 @@ use serde_json::Value;
 #[serde(tag = "stage", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Subject {
-    /// The user's request, before any model sees it.
+    /// The user's request, or one of its variables, before any model sees it.
     Input {
-        /// The request.
+        /// The request, or the variable's value. One that is not text comes as its JSON.
         text: String,
     },
     /// A validated call, before it runs.

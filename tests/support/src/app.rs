@@ -21,11 +21,16 @@ pub fn guest(name: &str) -> PathBuf {
     Path::new(&folder).join(format!("{name}.wasm"))
 }
 
-/// Says in one line that a test is skipped. In CI none may be.
-pub fn skip<T>(why: &str) -> Option<T> {
-    assert!(std::env::var_os("CI").is_none(), "{why}");
+/// Notes that a test is skipped for want of something, for `cargo xtask test` to count. In CI none may be.
+pub fn skip<T>(needs: &str) -> Option<T> {
+    assert!(std::env::var_os("CI").is_none(), "it needs {needs}");
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
     // Not `eprintln!`, which the test runner would swallow.
-    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or_default());
+    let _ = writeln!(std::io::stderr(), "skipped {test}: it needs {needs}");
+    if let Some(list) = std::env::var_os("TERRET_SKIPPED") {
+        let mut list = File::options().append(true).open(list).unwrap();
+        list.write_all(format!("{test}\t{needs}\n").as_bytes()).unwrap();
+    }
     None
 }
 
@@ -174,7 +179,8 @@ impl App {
     }
 
     pub fn terret_with_input(&self, arguments: &[&str], input: &[u8]) -> Finished {
-        let (mut command, file) = (self.command(arguments), NamedTempFile::new().unwrap());
+        let mut command = self.command(arguments);
+        let file = NamedTempFile::new().unwrap();
         fs::write(&file, input).unwrap();
         command.stdin(File::open(&file).unwrap());
         Running::start(command).finish()

@@ -116,10 +116,12 @@ impl Mock {
     }
 
     pub fn with(respond: impl Fn(&Received) -> Reply + Send + Sync + 'static) -> Self {
-        let (respond, received) = (Arc::new(respond), Arc::<Mutex<Vec<Arc<Received>>>>::default());
+        let respond = Arc::new(respond);
+        let received = Arc::<Mutex<Vec<Arc<Received>>>>::default();
         let log = received.clone();
         let handle = move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| async move {
-            let (at, bytes) = (Instant::now(), body.len());
+            let at = Instant::now();
+            let bytes = body.len();
             let request = Arc::new(Received {
                 method,
                 uri,

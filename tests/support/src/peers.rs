@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 /// A path in the folder that they are installed in, or `None` after saying that the test is skipped.
 pub fn installed(path: &str, needs: &str) -> Option<PathBuf> {
     let path = Path::new(&std::env::var_os("TERRET_PEERS").unwrap_or_default()).join(path);
-    if path.exists() { Some(path) } else { crate::skip(&format!("it needs {needs}")) }
+    if path.exists() { Some(path) } else { crate::skip(needs) }
 }
 
 pub fn python() -> Option<PathBuf> {
@@ -21,5 +21,5 @@ pub fn source(name: &str) -> PathBuf {
 pub fn on_path(program: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let found = std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file());
-    found.or_else(|| crate::skip(&format!("it needs {program}")))
+    found.or_else(|| crate::skip(program))
 }

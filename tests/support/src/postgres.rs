@@ -33,7 +33,7 @@ impl Postgres {
         let programs = std::env::split_paths(&path)
             .chain(debian)
             .find_map(|folder| Some(folder.join("initdb").canonicalize().ok()?.parent()?.to_owned()));
-        let programs = programs.or_else(|| crate::skip("it needs PostgreSQL"))?;
+        let programs = programs.or_else(|| crate::skip("PostgreSQL"))?;
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let server = Self { programs, folder: tempfile::tempdir().unwrap(), port, databases: Cell::new(0) };
         server.run(

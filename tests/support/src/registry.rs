@@ -22,7 +22,8 @@ impl Registry {
     pub const LOGIN: &str = "cHVibGlzaGVyOm9wZW4tc2VzYW1l";
 
     pub fn start(with_password: bool) -> Option<Self> {
-        let (mut command, folder) = (Command::new(peers::on_path("docker-registry")?), tempfile::tempdir().unwrap());
+        let mut command = Command::new(peers::on_path("docker-registry")?);
+        let folder = tempfile::tempdir().unwrap();
         let mut config =
             String::from("version: 0.1\nstorage: {filesystem: {rootdirectory: data}}\nhttp: {addr: '127.0.0.1:0'}\n");
         if with_password {

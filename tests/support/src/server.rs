@@ -15,12 +15,26 @@ pub struct Server {
 impl App {
     /// On a free port of loopback.
     pub fn serve(&self, arguments: &[&str]) -> Server {
-        let mut process = self.spawn(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat());
+        Server::start(self.command(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat()))
+    }
+}
+
+impl Server {
+    /// The command must end in `terret serve`.
+    pub fn start(command: std::process::Command) -> Self {
+        let mut process = Running::start(command);
         let url =
             |process: &Running| Some(process.stderr().split_once("listening on ")?.1.split_once('\n')?.0.to_owned());
         wait_until("the server listens", || url(&process).is_some() || process.has_ended());
         let url = url(&process).unwrap_or_else(|| panic!("{}", process.stderr()));
-        Server { process, client: Client::new(&url) }
+        Self { process, client: Client::new(&url) }
+    }
+
+    /// A line of the process's status on Linux, such as `VmHWM`, in MB.
+    pub fn megabytes(&self, key: &str) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(key)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
     }
 }
 
@@ -48,7 +62,7 @@ pub struct Answer {
 
 impl Client {
     pub fn new(url: &str) -> Self {
-        terret_http::prepare_tls();
+        terret_net::prepare_tls();
         let http = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).timeout(crate::app::PATIENCE);
         Self { url: url.into(), http: http.build().unwrap(), headers: Vec::new() }
     }

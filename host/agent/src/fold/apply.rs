@@ -7,7 +7,7 @@ use terret_core::ids::CallId;
 use terret_core::model::{Message, Purpose, ToolCall};
 
 use crate::prompts;
-use crate::record::{Admission, Record, Task};
+use crate::record::{Admission, Ending, Record, Task};
 use crate::state::{Phase, Progress, RunState, StepCall, sole_call};
 
 impl RunState {
@@ -24,16 +24,19 @@ impl RunState {
                 self.screening.hides_request = *hides_request;
                 self.phase = Phase::Admitting;
             }
-            Record::Delegated { id, agent, start } => {
-                self.add_specialist(id, agent);
+            Record::Delegated { id, agent, start, forgets } => {
+                self.add_specialist(id, agent, *forgets);
                 self.apply_within(id, start);
             }
             Record::Within { id, record } => self.apply_within(id, record),
             Record::Remote { id, agent, task, waits } => self.take_remote(id, agent, task, waits.as_ref()),
             Record::Triggered { stage, firings } => self.take_firings(*stage, firings),
             Record::Admitted(admission) => self.open(admission),
-            Record::Judged { subject, policy, again, verdict } => {
-                self.screening.verdicts.insert((subject.clone(), policy.key.clone(), *again), verdict.clone());
+            Record::Readmitted { oversight, in_force } => self.take_readmission(oversight, in_force),
+            Record::TaskRefused => self.screening.has_refused_task = true,
+            Record::Judged { subject, policy, again, verdict, basis } => {
+                let key = (subject.clone(), policy.key.clone(), *again);
+                self.screening.verdicts.insert(key, (verdict.clone(), basis.clone()));
             }
             Record::Asked { subject, binding, approval } => self.take_question(subject, binding, approval),
             Record::Decided { id, approved, reason, message } => {
@@ -43,7 +46,9 @@ impl RunState {
             Record::Consulted { purpose, tokens } => self.count(*purpose, *tokens),
             Record::Stored => {}
             Record::Resumed => {
-                self.ending = None;
+                if self.ending.take().is_some_and(|ending| ending.status == Status::Failed) {
+                    self.usage_at_failure = self.usage;
+                }
                 self.stumbles = 0;
                 self.compactions = 0;
             }
@@ -72,16 +77,17 @@ impl RunState {
             }
             Record::CallRequested { id, tool, arguments, at } => self.take_request(id, tool, arguments, *at),
             Record::CallStarted { id } => self.advance(id, Progress::Started),
-            Record::CallAnnounced { id, arguments } => {
+            Record::CallAnnounced { id, arguments } | Record::CallRevised { id, arguments } => {
                 if let Some(call) = self.calls.get_mut(id) {
                     call.announced = Some(arguments.clone());
                 }
             }
             Record::CallReturned { id, returned } => self.advance(id, Progress::Returned(Box::new(returned.clone()))),
             Record::CallFinished { id, returned } => self.take_result(id, returned),
-            Record::Finished { ending, millis } => {
+            Record::Finished { ending, millis, as_replied } => {
                 self.usage.duration_ms += millis;
-                self.ending = Some(ending.clone());
+                let answer = if *as_replied { self.replied_answer() } else { ending.answer.as_ref() };
+                self.ending = Some(Ending { answer: answer.cloned(), ..ending.clone() });
                 if ending.status == Status::Waiting {
                     self.list_approvals();
                 }
@@ -95,15 +101,16 @@ impl RunState {
         child.apply(record);
         let after = child.usage;
         self.add_specialists_usage(before, after);
-        if let Record::Finished { ending, .. } = record {
-            self.remember_task(id, ending);
+        if let Record::Finished { .. } = record {
+            self.remember_task(id);
         }
     }
 
     fn open(&mut self, admission: &Admission) {
-        self.screening.hides_calls |= admission.hides_calls;
-        self.screening.hides_text |= admission.hides_text;
-        self.conversation.variables.extend(self.given.clone());
+        self.take_oversight(&admission.oversight);
+        let mut variables = self.given.clone();
+        variables.extend(admission.variables.clone());
+        self.conversation.variables.extend(variables.clone());
         if let Task::Call { tool, arguments } = self.task.clone() {
             let call = ToolCall { id: sole_call().to_string(), name: tool, arguments };
             self.step.calls = vec![StepCall::new(call, None)];
@@ -111,9 +118,11 @@ impl RunState {
             self.phase = Phase::Calling;
             return;
         }
-        self.request.clone_from(&admission.request);
+        if let Some(replacement) = &admission.request {
+            self.request.clone_from(replacement);
+        }
         self.plan.clone_from(&admission.plan);
-        self.opening = [&[prompts::request(&self.request, &self.given)][..], &admission.guidance].concat().join("\n\n");
+        self.opening = [&[prompts::request(&self.request, &variables)][..], &admission.guidance].concat().join("\n\n");
         self.opening_at = self.conversation.messages.len();
         self.conversation.push(Message::user(&self.opening));
         self.phase = Phase::Thinking;

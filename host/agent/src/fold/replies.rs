@@ -21,6 +21,14 @@ impl RunState {
         conversation
     }
 
+    /// The text of the last reply, if that is the answer.
+    pub(crate) fn replied_answer(&self) -> Option<&StoredValue> {
+        match &self.phase {
+            Phase::Answering { answer, .. } if self.step.answer.is_none() => Some(answer),
+            _ => None,
+        }
+    }
+
     pub(super) fn count(&mut self, purpose: Purpose, tokens: Tokens) {
         *self.replies.entry(purpose).or_default() += 1;
         self.usage.input_tokens = self.usage.input_tokens.saturating_add(tokens.input);

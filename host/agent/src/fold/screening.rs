@@ -4,7 +4,7 @@ use terret_core::event::Approval;
 use terret_core::ids::ApprovalId;
 use terret_core::policy::Stage;
 
-use crate::record::{Firing, SubjectKey};
+use crate::record::{Firing, Oversight, SubjectKey};
 use crate::state::{Asked, RunState};
 
 impl RunState {
@@ -12,6 +12,24 @@ impl RunState {
         self.screening.has_tested_answer |= stage == Stage::Answer;
         let effective = firings.iter().filter(|firing| firing.takes_effect);
         self.screening.fired.extend(effective.map(|firing| (firing.policy.key.clone(), firing.clone())));
+    }
+
+    pub(super) fn take_oversight(&mut self, oversight: &Oversight) {
+        self.screening.policies.clone_from(&oversight.policies);
+        self.hide(oversight);
+    }
+
+    /// What an agent's policies keep out of the events, its specialists keep out too.
+    fn hide(&mut self, oversight: &Oversight) {
+        self.screening.hides_calls |= oversight.hides_calls;
+        self.screening.hides_text |= oversight.hides_text;
+        self.children.values_mut().for_each(|child| child.hide(oversight));
+    }
+
+    pub(super) fn take_readmission(&mut self, oversight: &Oversight, in_force: &[String]) {
+        self.take_oversight(oversight);
+        self.screening.fired.retain(|key, _| in_force.contains(key));
+        self.screening.has_tested_answer = false;
     }
 
     /// Approvals are numbered here, so that calls side by side cannot take one number.

@@ -8,12 +8,12 @@ use terret_core::remote::RemoteTask;
 use terret_core::tool::DELEGATE_TO;
 
 use super::replies::as_message;
-use crate::record::{Ending, Wait};
+use crate::record::Wait;
 use crate::state::{CallState, Delegation, Phase, Progress, RunState};
 use crate::values::StoredValue;
 
 impl RunState {
-    pub(super) fn add_specialist(&mut self, id: &CallId, agent: &str) {
+    pub(super) fn add_specialist(&mut self, id: &CallId, agent: &str, forgets: usize) {
         let above = self.delegation.as_ref();
         let path_above = above.map_or(String::new(), |above| format!("{}/", above.agent_path));
         let agent_path = match self.earlier_calls(id).count() {
@@ -22,7 +22,8 @@ impl RunState {
         };
         let prefix_above = above.map_or("", |above| &above.approval_prefix);
         let approval_prefix = format!("{prefix_above}d{}-", self.children.len() + 1);
-        let memory = self.conversation.specialists.get(agent).cloned().unwrap_or_default();
+        let mut memory = self.conversation.specialists.get(agent).cloned().unwrap_or_default();
+        memory.forget_oldest(forgets);
         let mut child = Self::new(self.run.clone(), self.thread.clone(), memory);
         child.delegation =
             Some(Delegation { agent: agent.into(), within: self.full_id(id), agent_path, approval_prefix });
@@ -43,9 +44,9 @@ impl RunState {
     }
 
     /// Adds a task that has ended to what its specialist remembers.
-    pub(super) fn remember_task(&mut self, id: &CallId, ending: &Ending) {
+    pub(super) fn remember_task(&mut self, id: &CallId) {
         let Some(child) = self.children.get(id) else { return };
-        let Some(delegation) = &child.delegation else { return };
+        let (Some(delegation), Some(ending)) = (&child.delegation, &child.ending) else { return };
         let memory = self.conversation.specialists.entry(delegation.agent.clone()).or_default();
         if memory.turns == child.conversation.turns {
             *memory = child.checkpoint(ending);

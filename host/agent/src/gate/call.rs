@@ -5,23 +5,26 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
 use terret_core::policy;
+use terret_core::store::Append;
 use terret_core::trace::{record_content, record_error};
 use tracing::Span;
 
 use super::checked::Checked;
 use super::completion::Completion;
-use super::delegation::{with_names, with_values};
+use super::delegation::{self, with_names, with_values};
 use super::failures::interrupted;
 use super::result::{self, ResultScreening};
 use super::running::Running;
 use crate::context::Context;
 use crate::halt::Halt;
 use crate::policies::approval;
+use crate::policies::input::InputScreening;
 use crate::policies::round::{Round, Screened, Subject};
 use crate::record::{Record, Returned};
 use crate::spans;
 use crate::state::{CallState, Progress};
 use crate::tools::Tool;
+use crate::values::{PromptBudget, StoredValue};
 
 pub(super) struct Call<'a> {
     checked: Checked<'a>,
@@ -33,6 +36,12 @@ pub(super) struct Call<'a> {
 enum Stage<'a> {
     /// It is in the journal, which says how far it has come.
     Requested,
+    /// It delegates in a run that has no request, so its task is put before the policies on requests.
+    ScreeningTask {
+        tool: &'a Tool,
+        arguments: Value,
+        screening: Box<InputScreening<'a>>,
+    },
     /// Its policies are being asked.
     Screening {
         tool: &'a Tool,
@@ -59,6 +68,15 @@ impl<'a> Call<'a> {
         loop {
             self.stage = match &mut self.stage {
                 Stage::Requested => begin(call, context)?,
+                Stage::ScreeningTask { tool, arguments, screening } => match screening.advance(context)? {
+                    Ok(passed) => screen(call, tool, delegation::as_screened(arguments.take(), passed), context),
+                    Err(rejection) => {
+                        if call.id.parent().is_none() {
+                            context.append(Record::TaskRefused);
+                        }
+                        refuse(call, Failure::new(code::DENIED, rejection.words), context)
+                    }
+                },
                 Stage::Screening { tool, round } => {
                     let screened = round.advance(context)?;
                     match clear(call, tool, screened, context)? {
@@ -99,17 +117,22 @@ fn begin<'a>(call: &Checked<'a>, context: &mut Context<'_, 'a>) -> Result<Stage<
         Err(failure) => Err(failure),
     };
     Ok(match with_arguments {
-        Ok((tool, arguments)) => {
-            let subject = Subject::of_call(policy::Stage::ToolCall, &call.id, Some(tool));
-            let policies = context.policies_for_call(policy::Stage::ToolCall, &call.name);
-            let value = json!({"tool": call.name, "arguments": arguments});
-            Stage::Screening { tool, round: Round::new(subject, value, policies) }
+        Ok((tool, arguments)) if tool.specialist().is_some() && context.state().is_direct() => {
+            Stage::ScreeningTask { tool, screening: delegation::as_request(&call.id, &arguments).into(), arguments }
         }
+        Ok((tool, arguments)) => screen(call, tool, arguments, context),
         Err(failure) => {
             announce(call, &call.arguments, context);
             refuse(call, failure, context)
         }
     })
+}
+
+fn screen<'a>(call: &Checked<'a>, tool: &'a Tool, arguments: Value, context: &Context<'_, 'a>) -> Stage<'a> {
+    let subject = Subject::of_call(policy::Stage::ToolCall, &call.id, Some(tool));
+    let policies = context.policies_for_call(policy::Stage::ToolCall, &call.name);
+    let value = json!({"tool": call.name, "arguments": arguments});
+    Stage::Screening { tool, round: Round::new(subject, value, policies) }
 }
 
 /// The tool to run, or why the run's own history forbids it.
@@ -137,7 +160,9 @@ fn clear(
     mut screened: Screened<'_>,
     context: &mut Context<'_, '_>,
 ) -> Result<Result<Value, Failure>, Halt> {
-    announce(call, &with_names(tool, &screened.value["arguments"]), context);
+    let arguments = with_names(tool, &screened.value["arguments"]);
+    revise(call, &arguments, screened.was_replaced, context);
+    announce(call, &arguments, context);
     Ok(match approval::settle(&screened, context)? {
         Some(reason) => Err(Failure::new(code::DENIED, reason)),
         None => Ok(screened.value["arguments"].take()),
@@ -151,6 +176,22 @@ fn announce(call: &Checked<'_>, arguments: &Value, context: &mut Context<'_, '_>
     }
 }
 
+/// Notes the arguments of a call that was shown with others, under the policies of an earlier stretch of its run.
+fn revise(call: &Checked<'_>, arguments: &Value, was_replaced: bool, context: &mut Context<'_, '_>) {
+    let Some(CallState { announced: Some(shown), arguments: requested, .. }) = context.state().calls.get(&call.id)
+    else {
+        return;
+    };
+    if !was_replaced && shown == requested {
+        return;
+    }
+    let mut with = Append::default();
+    let arguments = StoredValue::new(arguments.clone(), PromptBudget::RECORD, &mut with.blobs);
+    if arguments != *shown {
+        context.append_with(Record::CallRevised { id: call.id.clone(), arguments }, with);
+    }
+}
+
 fn run<'a>(call: &Checked<'a>, tool: &'a Tool, arguments: Value, context: &mut Context<'_, 'a>) -> Stage<'a> {
     let span = spans::tool(&call.name, call.id.as_str());
     record_content(&span, "gen_ai.tool.call.arguments", || arguments.clone());
@@ -160,6 +201,8 @@ fn run<'a>(call: &Checked<'a>, tool: &'a Tool, arguments: Value, context: &mut C
 
 fn refuse<'a>(call: &Checked<'a>, failure: Failure, context: &mut Context<'_, 'a>) -> Stage<'a> {
     let ran = context.state().calls.get(&call.id).is_some_and(CallState::may_have_run);
+    // A policy that is new since a crash cannot undo what the call may have done before it.
+    let failure = if ran { interrupted() } else { failure };
     stage_after(result::record(call, Err(failure).into(), Duration::ZERO, ran, context))
 }
 

@@ -55,7 +55,8 @@ fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: 
 
 /// The schemas themselves, and all that they refer to or combine.
 fn shapes<'a>(schemas: &[&'a Value], root: &'a Value) -> Vec<&'a Value> {
-    let (mut found, mut next) = (schemas.to_vec(), 0);
+    let mut found = schemas.to_vec();
+    let mut next = 0;
     while next < found.len().min(MOST_SCHEMAS) {
         let schema = found[next];
         found.extend(schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
@@ -192,7 +193,8 @@ mod properties {
         ) {
             let Ok(value) = serde_json::from_str::<Value>(&text) else { return Ok(()) };
             let field = json!({"type": serde_json::from_str::<Value>(&kind).unwrap(), "items": {"type": "integer"}});
-            let (schema, given) = (json!({"properties": {"x": field}, "required": ["x"]}), json!({"x": value}));
+            let schema = json!({"properties": {"x": field}, "required": ["x"]});
+            let given = json!({"x": value});
             let mut once = given.clone();
             coerce(&mut once, &schema);
             let mut twice = once.clone();

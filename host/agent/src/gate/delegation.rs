@@ -15,9 +15,14 @@ use crate::agent::{Agent, Specialist};
 use crate::context::{Child, Context};
 use crate::effect::EffectId;
 use crate::halt::Halt;
+use crate::policies::input::{InputScreening, Passed};
 use crate::record::{Record, Task};
 use crate::request::{Refusal, Request};
 use crate::tools::Tool;
+
+/// Once one run has given a specialist this many tasks, it remembers only as many. Otherwise each task of a long loop
+/// would cost more than the last.
+const TASKS_RECALLED: usize = 8;
 
 pub(super) enum Delegated<'a> {
     Here(EffectId),
@@ -72,7 +77,10 @@ fn record_request(
         Refusal::Invalid(why) => Failure::new(code::BAD_INPUT, format!("For `{name}`, {why}.")),
     })?;
     let (start, with) = accepted.into_specialists_record();
-    context.append_with(Record::Delegated { id: id.clone(), agent: name.into(), start: start.into() }, with);
+    let state = context.state();
+    let memory = state.conversation.specialists.get(name).filter(|_| state.earlier_calls(id).count() >= TASKS_RECALLED);
+    let forgets = memory.map_or(0, |memory| memory.before_last_requests(TASKS_RECALLED));
+    context.append_with(Record::Delegated { id: id.clone(), agent: name.into(), start: start.into(), forgets }, with);
     Ok(())
 }
 
@@ -96,6 +104,22 @@ pub(super) fn with_values(
     }
     arguments["variables"] = values.into();
     Ok(Ok(arguments))
+}
+
+/// In a run with no request of its own, nothing has screened what a delegation asks for. So its task stands in.
+pub(super) fn as_request<'a>(id: &CallId, arguments: &Value) -> InputScreening<'a> {
+    let variables = arguments["variables"].as_object().cloned().unwrap_or_default();
+    InputScreening::new(Some(id.clone()), Some(to_text(&arguments["task"])), variables)
+}
+
+pub(super) fn as_screened(mut arguments: Value, passed: Passed<'_>) -> Value {
+    if let Some(task) = passed.new_text {
+        arguments["task"] = task.into();
+    }
+    for (name, value) in passed.new_variables {
+        arguments["variables"][name] = value;
+    }
+    arguments
 }
 
 /// The reverse of `with_values`, for events.

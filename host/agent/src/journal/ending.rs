@@ -14,7 +14,7 @@ use super::log::Journal;
 use crate::gate::failures;
 use crate::record::{Ending, Record, Returned};
 use crate::state::{CallState, RunState, StepCall};
-use crate::values::{PromptBudget, StoredValue, blob_of};
+use crate::values::{PromptBudget, StoredValue};
 
 impl Journal {
     /// Ends a run that nobody drives, with no agent at hand. No policy sees the calls that this cuts short.
@@ -24,7 +24,11 @@ impl Journal {
 
     /// A run that only pauses leaves its calls open, and has no checkpoint.
     pub(crate) fn pause(&mut self, driven_since: Option<Duration>, now: Duration) {
-        let record = Record::Finished { ending: Ending::of(Status::Waiting), millis: millis(driven_since, now) };
+        let record = Record::Finished {
+            ending: Ending::of(Status::Waiting),
+            millis: millis(driven_since, now),
+            as_replied: false,
+        };
         self.append(&[], record, Append { status: Some(Status::Waiting), ..Append::default() });
     }
 
@@ -38,14 +42,15 @@ impl Journal {
         let mut with = Append::default();
         // A specialist has no checkpoint, since its memory is in its caller's.
         if path.is_empty() {
-            let conversation = self.state().checkpoint(&ending);
-            let blob = blob_of(serde_json::to_string(&conversation).expect("a conversation's maps have text keys"));
+            let blob = self.lineage.next_checkpoint(&self.state().checkpoint(&ending));
             self.checkpoint = Some(blob.hash.clone());
             with.status = Some(ending.status);
             with.checkpoint = Some(blob.hash.clone());
             with.blobs.push(blob);
         }
-        self.append(path, Record::Finished { ending, millis: millis(driven_since, now) }, with);
+        let as_replied = ending.answer.is_some() && ending.answer.as_ref() == self.state().at(path).replied_answer();
+        let ending = if as_replied { Ending { answer: None, ..ending } } else { ending };
+        self.append(path, Record::Finished { ending, millis: millis(driven_since, now), as_replied }, with);
     }
 
     /// Gives a result to each open call of an agent's, or only to those within one call.

@@ -41,10 +41,10 @@ fn without_values(record: &Record, state: &RunState) -> Vec<EventKind> {
             let input = if *hides_request { String::new() } else { task.to_string() };
             vec![EventKind::RunStarted { run: state.run.to_string(), thread: state.thread.id.clone(), input }]
         }
-        Record::Admitted(Admission { request, plan, .. }) => {
+        Record::Admitted(Admission { plan, .. }) => {
             let was_hidden = state.screening.hides_request && !state.is_direct();
-            let request = was_hidden.then(|| EventKind::Request { text: request.clone() });
-            let variables = state.given.iter().map(|(name, value)| variable(name, value));
+            let request = was_hidden.then(|| EventKind::Request { text: state.request.clone() });
+            let variables = state.given.keys().map(|name| variable(name, &state.conversation.variables[name]));
             let plan = (!plan.is_empty()).then(|| EventKind::Plan { steps: plan.clone() });
             request.into_iter().chain(variables).chain(plan).collect()
         }
@@ -178,6 +178,7 @@ pub(super) fn for_event(value: &StoredValue) -> Deferred<(Value, Option<String>)
 pub(super) fn outcome(state: &RunState) -> Deferred<Outcome> {
     let status = state.ending.as_ref().map_or(Status::Running, |ending| ending.status);
     let mut outcome = Outcome::new(state.run.to_string(), state.thread.id.clone(), status, state.usage);
+    outcome.usage_at_failure = state.usage_at_failure;
     let Some(ending) = &state.ending else { return Deferred::Ready(outcome) };
     if status == Status::Waiting {
         outcome.approvals = state.pending_approvals().map(|asked| asked.approval.clone()).collect();

@@ -2,19 +2,17 @@
 
 use terret_core::event::Event;
 use terret_core::ids::{BlobHash, CallId, RunId};
-use terret_core::json;
 use terret_core::store::{Append, StoreError, ThreadKey};
 
+use super::checkpoint::{CheckpointReader, Lineage};
 use super::events;
-use crate::conversation::Conversation;
 use crate::record::Record;
 use crate::state::{Delegation, RunState};
 use crate::values::Deferred;
 
 pub struct Journal {
     state: RunState,
-    /// The checkpoint that the run began from.
-    base: Option<BlobHash>,
+    pub(super) lineage: Lineage,
     /// The checkpoint that it has left, if it has ended in this process.
     pub(super) checkpoint: Option<BlobHash>,
     events: u64,
@@ -36,20 +34,16 @@ pub fn base_of(run: &RunId, records: &[String]) -> Result<Option<BlobHash>, Stor
 }
 
 impl Journal {
-    /// With no records yet. `base` is the thread's checkpoint: its hash, and its JSON.
-    pub fn new(run: RunId, thread: ThreadKey, base: Option<(BlobHash, String)>) -> Result<Self, StoreError> {
-        let conversation = match &base {
-            Some((hash, text)) => json::parse_stored(text)
-                .map_err(|error| StoreError::Failed(format!("the stored value {hash} is damaged: it {error}")))?,
-            None => Conversation::default(),
-        };
-        Ok(Self {
+    /// With no records yet. `base` is the thread's checkpoint, once it has been read.
+    pub fn new(run: RunId, thread: ThreadKey, base: CheckpointReader) -> Self {
+        let (conversation, lineage) = base.finish();
+        Self {
             state: RunState::new(run, thread, conversation),
-            base: base.map(|(hash, _)| hash),
+            lineage,
             checkpoint: None,
             events: 0,
             unstored: Vec::new(),
-        })
+        }
     }
 
     /// Folds a record that the store holds, and gives its events.
@@ -73,7 +67,7 @@ impl Journal {
     }
 
     pub(crate) fn base(&self) -> Option<&BlobHash> {
-        self.base.as_ref()
+        self.lineage.base.as_ref()
     }
 
     pub(crate) fn state(&self) -> &RunState {

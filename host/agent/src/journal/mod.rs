@@ -1,9 +1,12 @@
 //! A run's journal: its records, the state that they fold to, and the events that they show.
 
+mod checkpoint;
+mod delta;
 mod ending;
 mod events;
 mod log;
 mod reading;
 
+pub use checkpoint::CheckpointReader;
 pub use log::{Commit, Journal, base_of};
 pub use reading::{Variable, exchange};

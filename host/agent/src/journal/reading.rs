@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use terret_core::event::{Outcome, Status};
@@ -14,7 +15,7 @@ use crate::record::Record;
 use crate::values::{Deferred, StoredValue};
 
 /// One of a thread's variables.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Variable {
     description: String,
     value: Value,
@@ -88,12 +89,20 @@ impl Journal {
 
 /// A run's request and its answer, as their policies left them. It folds nothing, so it is cheap.
 pub fn exchange(records: &[String]) -> Result<(String, Option<Deferred<Value>>), StoreError> {
+    let mut sent = String::new();
     let mut request = String::new();
+    let mut last_reply = String::new();
     let mut answer = None;
     for record in records {
         match Record::decode(record)? {
-            Record::Started { task, hides_request: false, .. } => request = task.to_string(),
-            Record::Admitted(admission) => request = admission.request,
+            Record::Started { task, hides_request: true, .. } => sent = task.to_string(),
+            Record::Started { task, .. } => {
+                sent = task.to_string();
+                request.clone_from(&sent);
+            }
+            Record::Admitted(admission) => request = admission.request.unwrap_or(sent.clone()),
+            Record::Replied(reply) => last_reply = reply.text,
+            Record::Finished { as_replied: true, .. } => answer = Some(StoredValue::inline(last_reply.clone().into())),
             Record::Finished { ending, .. } => answer = ending.answer,
             _ => {}
         }

@@ -64,10 +64,13 @@ impl<'a> Planner<'a> {
 
 fn begin<'a>(context: &mut Context<'_, 'a>) -> Result<Activity<'a>, Halt> {
     let agent = context.agent();
+    if context.state().screening.policies != agent.policies_version {
+        return Ok(Activity::Admitting(Admitting::default()));
+    }
     let fixed_prompt = agent.system_prompt.len() + context.offer().bytes;
     let limits = Limits { context_window: agent.settings.limits.context_window, ..*context.shared_limits() };
     Ok(match decide::next(context.state(), &limits, context.root().usage, fixed_prompt) {
-        Action::Admit => Activity::Admitting(Admitting::new(context)),
+        Action::Admit => Activity::Admitting(Admitting::default()),
         Action::Step => Activity::Stepping(step::ask(context)),
         Action::Consult(purpose) => Activity::Consulting(purpose, consulting::ask(purpose, context)),
         Action::Compact(dropped) => Activity::Summarising(Summarising::start(dropped, context)),

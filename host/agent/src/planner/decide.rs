@@ -1,5 +1,7 @@
 //! From a run's state, the next thing to do.
 
+use std::collections::BTreeMap;
+
 use terret_core::event::{Status, Usage};
 use terret_core::model::Purpose;
 
@@ -46,6 +48,7 @@ pub(crate) fn next(state: &RunState, limits: &Limits, spent: Usage, fixed_prompt
         Phase::Answering { answer, .. } => Action::Answer(answer.clone()),
         Phase::Stumbled { cut_off } => recover(*cut_off, state.stumbles),
         Phase::Thinking if state.is_direct() => Action::Finish(match state.result_of(&sole_call()) {
+            _ if state.screening.has_refused_task => Ending::of(Status::Blocked),
             Some(Err(failure)) => Ending::failed(failure.to_string()),
             _ => Ending::of(Status::Answered),
         }),
@@ -54,7 +57,7 @@ pub(crate) fn next(state: &RunState, limits: &Limits, spent: Usage, fixed_prompt
 }
 
 fn think(state: &RunState, limits: &Limits, spent: Usage, fixed_prompt: usize) -> Action {
-    if let Some(why) = spent_limit(spent, limits) {
+    if let Some(why) = spent_limit(state, spent, limits) {
         Action::Finish(Ending::failed(why))
     } else if state.mode == Mode::Accurate && state.replies_for(Purpose::Plan) == 0 && state.plan.is_empty() {
         Action::Consult(Purpose::Plan)
@@ -78,9 +81,25 @@ fn recover(cut_off: bool, stumbles: u32) -> Action {
     }
 }
 
-fn spent_limit(usage: Usage, limits: &Limits) -> Option<String> {
+/// Says whose steps they were, since the whole tree shares one limit.
+fn out_of_steps(state: &RunState, limit: u64) -> String {
+    let reached = limit_reached("steps", limit);
+    if state.delegation.is_some() {
+        return format!("it ran out of steps after {} of its own, when {reached}", state.usage.steps);
+    }
+    let mut by_specialist = BTreeMap::<&str, u64>::new();
+    for child in state.children.values() {
+        let name = child.delegation.as_ref().map_or("", |delegation| &delegation.agent);
+        *by_specialist.entry(name).or_default() += child.usage.steps;
+    }
+    let shares =
+        by_specialist.iter().map(|(name, steps)| format!("\n  the specialist `{name}` took {steps} of those steps"));
+    reached + &shares.collect::<String>()
+}
+
+fn spent_limit(state: &RunState, usage: Usage, limits: &Limits) -> Option<String> {
     if usage.steps >= limits.steps {
-        return Some(limit_reached("steps", limits.steps));
+        return Some(out_of_steps(state, limits.steps));
     }
     let tokens = limits.tokens.filter(|&limit| usage.input_tokens.saturating_add(usage.output_tokens) >= limit)?;
     Some(limit_reached("tokens", tokens))

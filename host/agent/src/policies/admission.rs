@@ -1,140 +1,90 @@
-//! Decides whether a request is taken on, and with what guidance. One that is refused leaves no trace in its thread.
+//! Decides whether a run's request is taken on, and with what guidance. One that is refused leaves no trace in its
+//! thread.
+//!
+//! A run that is resumed under other policies than it began with comes here again. What the model has been shown by
+//! then stays in its history, so only the policies that protect or format are taken up anew.
 
-use serde_json::json;
+use serde_json::Map;
 use terret_core::event::PlanStep;
-use terret_core::json::to_text;
-use terret_core::policy::{self, Doubt, Match, Policy, Rule, Timing};
+use terret_core::policy::{Policy, Rule, Stage, Timing};
 use terret_core::store::Append;
 
-use super::approval;
-use super::round::{Round, Subject};
-use super::triggers::{self, Doubts, is_borderline, policy_of};
+use super::input::{InputScreening, Passed};
 use crate::context::Context;
-use crate::effect::EffectId;
 use crate::halt::Halt;
 use crate::prompts;
-use crate::record::{Admission, Ending, Record};
+use crate::record::{Admission, Ending, Oversight, Record};
 use crate::request::headline;
+use crate::state::Phase;
+use crate::values::StoredValue;
 
-pub(crate) struct Admitting<'a> {
-    /// The request, as its policies have left it so far.
-    text: String,
-    matches: Vec<Match>,
-    stage: Stage<'a>,
-}
-
-enum Stage<'a> {
-    Beginning,
-    Testing(EffectId),
-    /// Custom policies come before the model is asked about any doubt, since they may redact.
-    Screening(Round<'a>),
-    TestingReplacement(EffectId),
-    SettlingDoubts(Doubts),
-}
+/// It has no screening until the request's variables have been loaded.
+#[derive(Default)]
+pub(crate) struct Admitting<'a>(Option<InputScreening<'a>>);
 
 impl<'a> Admitting<'a> {
-    pub(crate) fn new(context: &Context<'_, 'a>) -> Self {
-        Self { text: context.state().task.to_string(), matches: Vec::new(), stage: Stage::Beginning }
-    }
-
     pub(crate) fn advance(&mut self, context: &mut Context<'_, 'a>) -> Result<(), Halt> {
-        loop {
-            self.stage = match &mut self.stage {
-                Stage::Beginning if context.state().is_direct() || context.agent().policies.all.is_empty() => {
-                    self.admit(&[], context);
-                    return Ok(());
-                }
-                Stage::Beginning => Stage::Testing(triggers::test(self.text.clone(), None, context)),
-                Stage::Testing(id) => {
-                    self.matches = triggers::matches(*id, context)?;
-                    refuse_if_guarded(self.matches.iter().filter(|found| !is_borderline(found)), context)?;
-                    Stage::Screening(self.round(context))
-                }
-                Stage::Screening(round) => {
-                    let screened = round.advance(context)?;
-                    if let Some(reason) = approval::settle(&screened, context)? {
-                        return Err(Halt::block(reason));
-                    }
-                    self.take_text(to_text(&screened.value["text"]), context)
-                }
-                Stage::TestingReplacement(id) => {
-                    self.matches.extend(triggers::matches(*id, context)?);
-                    self.matches.sort_by_key(|found| found.policy);
-                    self.matches.dedup_by_key(|found| found.policy);
-                    self.settle_doubts(context)
-                }
-                Stage::SettlingDoubts(doubts) => {
-                    let matches = doubts.advance(context)?;
-                    refuse_if_guarded(matches.iter(), context)?;
-                    let effective = triggers::record(&matches, policy::Stage::Input, context);
-                    self.admit(&effective, context);
-                    return Ok(());
-                }
-            }
-        }
-    }
-
-    fn round(&self, context: &Context<'_, 'a>) -> Round<'a> {
-        let matched = self.matches.iter().map(|found| policy_of(found, context));
-        let policies = matched.filter(|policy| policy.is_custom_at(policy::Stage::Input)).collect();
-        Round::new(Subject::of_text(policy::Stage::Input), json!({"text": self.text}), policies)
-    }
-
-    fn take_text(&mut self, screened: String, context: &mut Context<'_, 'a>) -> Stage<'a> {
-        if screened == self.text {
-            return self.settle_doubts(context);
-        }
-        self.text = screened;
-        // A passage of the typed text must not reach a model, so its threshold stands.
-        self.matches.retain(|found| found.fires);
-        for found in self.matches.iter_mut().filter(|found| is_borderline(found)) {
-            found.doubt = None;
-        }
-        Stage::TestingReplacement(triggers::test(self.text.clone(), None, context))
-    }
-
-    fn settle_doubts(&mut self, context: &Context<'_, 'a>) -> Stage<'a> {
-        Stage::SettlingDoubts(Doubts::new(std::mem::take(&mut self.matches), context.state().mode))
-    }
-
-    fn admit(&mut self, effective: &[&Policy], context: &mut Context<'_, 'a>) {
-        let agent = context.agent();
-        let state = context.state();
-        let formatters = agent.policies.all.iter().filter(|policy| matches!(policy.rule, Rule::Formatter(_)));
-        let mut on_answer = formatters.chain(agent.custom_policies(policy::Stage::Answer));
-        let guidance = effective.iter().filter_map(|policy| guidance(policy));
-        let admission = Admission {
-            request: std::mem::take(&mut self.text),
-            guidance: guidance.chain(prompts::date(context.now_millis())).collect(),
-            plan: effective.iter().flat_map(|policy| steps(policy)).map(|step| PlanStep::parse(step)).collect(),
-            hides_text: on_answer.any(|policy| policy.timing == Timing::Answer || state.is_bound_by(policy)),
-            hides_calls: agent.custom_policies(policy::Stage::ToolCall).any(|policy| state.is_bound_by(policy)),
+        let screening = match &mut self.0 {
+            Some(screening) => screening,
+            unstarted => unstarted.insert(begin(context)?),
         };
-        let input = (!state.is_direct() && context.is_root()).then(|| headline(&admission.request));
-        context.append_with(Record::Admitted(admission), Append { input, ..Append::default() });
+        let passed = screening
+            .advance(context)?
+            .map_err(|rejection| Halt::end(Ending { error: rejection.cause, ..Ending::blocked(rejection.words) }))?;
+        if context.state().phase == Phase::Admitting {
+            admit(passed, context);
+        } else {
+            let in_force = passed.in_force.iter().map(|policy| policy.key.clone()).collect();
+            context.append(Record::Readmitted { oversight: oversight(context), in_force });
+        }
+        Ok(())
     }
 }
 
-fn refuse_if_guarded<'m>(matches: impl Iterator<Item = &'m Match>, context: &mut Context<'_, '_>) -> Result<(), Halt> {
-    let is_guard = |found: &&Match| matches!(policy_of(found, context).rule, Rule::Guard { .. });
-    let guards: Vec<_> = matches.filter(is_guard).cloned().collect();
-    let refusals =
-        guards.iter().filter(|found| found.fires).filter_map(|found| match &policy_of(found, context).rule {
-            Rule::Guard { refusal, only_records: false } => Some((refusal, &found.doubt)),
-            _ => None,
-        });
-    // A guard that did match has better words than one that could not be tested.
-    let ending = match refusals.min_by_key(|(_, doubt)| matches!(doubt, Some(Doubt::Untested(_)))) {
-        None => return Ok(()),
-        // The cause is for whoever runs the app, and no part of the answer.
-        Some((_, Some(Doubt::Untested(why)))) => Ending {
-            error: Some(why.clone()),
-            ..Ending::blocked("This request cannot be checked against the app's policies just now.")
-        },
-        Some((refusal, _)) => Ending::blocked(refusal),
+fn begin<'a>(context: &mut Context<'_, 'a>) -> Result<InputScreening<'a>, Halt> {
+    let looks_at_input = |policy: &Policy| policy.timing == Timing::Request || policy.is_custom_at(Stage::Input);
+    let mut variables = Map::new();
+    if context.agent().policies.all.iter().any(|policy| policy.rule.protects() && looks_at_input(policy)) {
+        for (name, value) in context.state().given.clone() {
+            variables.insert(name, context.load(&value)?);
+        }
+    }
+    let text = (!context.state().is_direct()).then(|| context.state().task.to_string());
+    Ok(InputScreening::new(None, text, variables))
+}
+
+fn admit(passed: Passed<'_>, context: &mut Context<'_, '_>) {
+    let Passed { new_text, new_variables, in_force } = passed;
+    let state = context.state();
+    let mut with = Append::default();
+    if !state.is_direct() && context.is_root() {
+        with.input = Some(headline(new_text.as_ref().unwrap_or(&state.request)));
+    }
+    let budget = context.agent().variable_budget();
+    let store = |(name, value)| (name, StoredValue::new(value, budget, &mut with.blobs));
+    let guidance = in_force.iter().filter_map(|policy| guidance(policy));
+    let admission = Admission {
+        request: new_text,
+        variables: new_variables.into_iter().map(store).collect(),
+        guidance: guidance.chain(prompts::date(context.now_millis())).collect(),
+        plan: in_force.iter().flat_map(|policy| steps(policy)).map(|step| PlanStep::parse(step)).collect(),
+        oversight: oversight(context),
     };
-    triggers::record(&guards, policy::Stage::Input, context);
-    Err(Halt::end(ending))
+    context.append_with(Record::Admitted(admission), with);
+}
+
+fn oversight(context: &Context<'_, '_>) -> Oversight {
+    let agent = context.agent();
+    let state = context.state();
+    let formatters = agent.policies.all.iter().filter(|policy| matches!(policy.rule, Rule::Formatter(_)));
+    let mut on_answer = formatters.chain(agent.custom_policies(Stage::Answer));
+    let mut on_calls = agent.custom_policies(Stage::ToolCall);
+    Oversight {
+        policies: agent.policies_version.clone(),
+        hides_text: on_answer.any(|policy| policy.timing == Timing::Answer || state.is_bound_by(policy)),
+        hides_calls: on_calls.any(|policy| state.is_bound_by(policy))
+            || (state.is_direct() && agent.may_change_direct_calls()),
+    }
 }
 
 fn steps(policy: &Policy) -> &[String] {

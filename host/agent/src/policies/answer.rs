@@ -64,12 +64,11 @@ impl<'a> Releasing<'a> {
         if context.state().screening.has_tested_answer {
             return Ok(self.screen(context));
         }
-        let request = context.state().request.clone();
-        Ok(Stage::Testing(triggers::test(request, Some(to_text(&self.draft["text"])), context)))
+        Ok(Stage::Testing(triggers::test_answer(to_text(&self.draft["text"]), context)))
     }
 
     fn screen(&self, context: &Context<'_, 'a>) -> Stage<'a> {
-        Stage::Screening(Round::new(Subject::of_text(policy::Stage::Answer), self.draft.clone(), policies(context)))
+        Stage::Screening(Round::new(Subject::of_answer(), self.draft.clone(), policies(context)))
     }
 
     fn as_screened(&self, mut screened: Value, context: &mut Context<'_, 'a>) -> StoredValue {

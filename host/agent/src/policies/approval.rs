@@ -9,6 +9,7 @@ use super::round::Screened;
 use crate::context::Context;
 use crate::halt::Halt;
 use crate::record::{Record, SubjectKey};
+use crate::state::Asked;
 use crate::tools::Tool;
 
 /// Why the subject is refused, if it is. Halts while a person has yet to answer.
@@ -16,13 +17,17 @@ pub(crate) fn settle(screened: &Screened<'_>, context: &mut Context<'_, '_>) -> 
     if screened.refusal.is_some() {
         return Ok(screened.refusal.clone());
     }
-    // A question that was put stands even if its policy has been removed since.
+    let is_complete =
+        |asked: &Asked| screened.questions.iter().all(|question| asked.approval.message.contains(question));
     let message = match context.state().screening.last_asked(&screened.subject.key) {
         None if screened.questions.is_empty() => return Ok(None),
-        None => screened.questions.join("\n"),
+        None => question(screened),
         Some(asked) => match &asked.decision {
             Some((false, Some(reason))) => return Ok(Some(format!("A person denied this: {reason}"))),
             Some((false, None)) => return Ok(Some("A person denied this.".into())),
+            // A policy that has come into force since has a question of its own.
+            _ if !is_complete(asked) => question(screened),
+            // A question that was put stands even if its policy has been removed since.
             _ if asked.binding != binding(screened) => asked.approval.message.clone(),
             Some(_) => return Ok(None),
             None => return Err(Halt::Waiting),
@@ -35,12 +40,17 @@ pub(crate) fn settle(screened: &Screened<'_>, context: &mut Context<'_, '_>) -> 
 /// Puts a remote specialist's approval to a person, and gives the decision once there is one. `key` is unique to it
 /// in the run.
 pub(crate) fn relay(key: CallId, approval: Approval, context: &mut Context<'_, '_>) -> Option<(bool, Option<String>)> {
-    let subject = SubjectKey { stage: Stage::ToolCall, call: Some(key) };
+    let subject = SubjectKey { stage: Stage::ToolCall, call: Some(key), variable: None };
     if let Some(asked) = context.state().screening.last_asked(&subject) {
         return asked.decision.clone();
     }
     context.append_synced(Record::Asked { subject, binding: String::new(), approval });
     None
+}
+
+fn question(screened: &Screened<'_>) -> String {
+    let about = screened.subject.key.variable.as_ref().map(|name| format!("About the variable `{name}`: "));
+    about.unwrap_or_default() + &screened.questions.join("\n")
 }
 
 fn ask(screened: &Screened<'_>, message: String, context: &mut Context<'_, '_>) {

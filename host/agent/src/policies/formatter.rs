@@ -34,7 +34,7 @@ impl<'a> Formatting<'a> {
     pub(super) fn new(policy: &'a str, format: &'a Format, draft: &Value, context: &Context<'_, 'a>) -> Self {
         let instructions = match format {
             Format::Direct(_) => String::new(),
-            Format::Rewrite(instructions) => instructions.clone(),
+            Format::Rewrite(instructions) | Format::Data(instructions) => instructions.clone(),
             Format::Json { instructions, .. } => format!("Reply with JSON alone. {instructions}"),
         };
         let request = &context.state().request;
@@ -74,7 +74,11 @@ impl<'a> Formatting<'a> {
         if reply.cut_off || reply.text.trim().is_empty() {
             return Ok(Err(Flaw { summary: "was empty or cut off", details: String::new() }));
         }
-        let Format::Json { schema, .. } = self.format else { return Ok(Ok(reply.text.trim().to_owned())) };
+        let schema = match self.format {
+            Format::Json { schema, .. } => schema,
+            Format::Data(_) => return Ok(Ok(json::unfenced(&reply.text).to_owned())),
+            Format::Rewrite(_) | Format::Direct(_) => return Ok(Ok(reply.text.trim().to_owned())),
+        };
         let validator = jsonschema::validator_for(schema).map_err(|error| self.fail(error))?;
         Ok(match json::parse(json::unfenced(&reply.text)) {
             Ok(value) => match violations(&validator, &value) {

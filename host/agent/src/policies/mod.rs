@@ -4,6 +4,7 @@ pub(crate) mod admission;
 pub(crate) mod answer;
 pub(crate) mod approval;
 mod formatter;
+pub(crate) mod input;
 mod replacement;
 pub(crate) mod round;
 mod triggers;

@@ -30,6 +30,9 @@ pub(super) fn vet(stage: Stage, tool: Option<&Tool>, old: &Value, mut new: Value
                 Some(value) => json!({"text": to_text(&value), "value": value}),
                 None => json!({"text": text.filter(Value::is_string).ok_or("it has no `text`")?}),
             };
+            if let Some(name) = old.get("variable") {
+                vetted["variable"] = name.clone();
+            }
         }
     }
     Ok(vetted)

@@ -1,4 +1,5 @@
-//! Puts one subject before its policies in turn. Each verdict is journalled, and never asked for again.
+//! Puts one subject before its policies in turn. Each verdict is journalled, and is asked for again only if the policy
+//! or the subject has changed.
 
 use serde_json::Value;
 use terret_core::envelope::{Envelope, Failure, code};
@@ -16,7 +17,7 @@ use crate::halt::Halt;
 use crate::record::{PolicyName, Record, SubjectKey};
 use crate::spans;
 use crate::tools::Tool;
-use crate::values::{PromptBudget, StoredValue};
+use crate::values::{PromptBudget, StoredValue, short_hash};
 
 /// What is being judged.
 #[derive(Clone)]
@@ -28,11 +29,16 @@ pub(crate) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub(crate) fn of_call(stage: Stage, id: &CallId, tool: Option<&'a Tool>) -> Self {
-        Self { key: SubjectKey { stage, call: Some(id.clone()) }, tool }
+        Self { key: SubjectKey { stage, call: Some(id.clone()), variable: None }, tool }
     }
 
-    pub(super) fn of_text(stage: Stage) -> Self {
-        Self { key: SubjectKey { stage, call: None }, tool: None }
+    /// A request's text, or one of its variables. `call` is the delegation whose task the request is.
+    pub(super) fn of_input(call: Option<CallId>, variable: Option<String>) -> Self {
+        Self { key: SubjectKey { stage: Stage::Input, call, variable }, tool: None }
+    }
+
+    pub(super) fn of_answer() -> Self {
+        Self { key: SubjectKey { stage: Stage::Answer, call: None, variable: None }, tool: None }
     }
 }
 
@@ -41,6 +47,7 @@ pub(crate) struct Screened<'a> {
     pub(super) subject: Subject<'a>,
     /// After any replacements.
     pub(crate) value: Value,
+    pub(crate) was_replaced: bool,
     pub(super) refusal: Option<String>,
     /// What policies want a person to be asked.
     pub(super) questions: Vec<String>,
@@ -54,7 +61,7 @@ pub(crate) struct Round<'a> {
     turn: usize,
     /// Those that came before the last change have not seen what will really be used, so they look again.
     is_second_look: bool,
-    last_change: usize,
+    last_change: Option<usize>,
     refusal: Option<String>,
     /// By the position of the policy that wants it asked.
     questions: Vec<Option<String>>,
@@ -76,7 +83,7 @@ impl<'a> Round<'a> {
             policies,
             turn: 0,
             is_second_look: false,
-            last_change: 0,
+            last_change: None,
             refusal: None,
             questions,
             asking: None,
@@ -95,6 +102,7 @@ impl<'a> Round<'a> {
         Ok(Screened {
             subject: self.subject.clone(),
             value: self.value.take(),
+            was_replaced: self.last_change.is_some(),
             refusal: self.refusal.take(),
             questions: self.questions.drain(..).flatten().collect(),
         })
@@ -111,7 +119,7 @@ impl<'a> Round<'a> {
             self.turn = 0;
         }
         let is_custom = |&position: &usize| matches!(self.policies[position].rule, Rule::Custom { .. });
-        self.turn = (self.turn..self.last_change).find(is_custom).filter(|_| self.refusal.is_none())?;
+        self.turn = (self.turn..self.last_change?).find(is_custom).filter(|_| self.refusal.is_none())?;
         Some(self.policies[self.turn])
     }
 
@@ -122,7 +130,7 @@ impl<'a> Round<'a> {
             Verdict::Ask(question) => self.questions[self.turn] = Some(question),
             Verdict::Replace(replacement) => {
                 self.value = replacement;
-                self.last_change = self.turn;
+                self.last_change = Some(self.turn);
             }
             Verdict::Deny(reason) => {
                 if self.subject.key.stage == Stage::ToolResult {
@@ -135,9 +143,17 @@ impl<'a> Round<'a> {
 
     fn recorded_verdict(&self, policy: &Policy, context: &mut Context<'_, 'a>) -> Result<Option<Verdict>, Halt> {
         let key = (self.subject.key.clone(), policy.key.clone(), self.is_second_look);
-        let Some(recorded) = context.state().screening.verdicts.get(&key).cloned() else { return Ok(None) };
+        let Some((recorded, basis)) = context.state().screening.verdicts.get(&key).cloned() else { return Ok(None) };
+        if basis.is_some_and(|basis| basis != self.basis(policy)) {
+            return Ok(None);
+        }
         let replacement = if let Verdict::Replace(stored) = &recorded { context.load(stored)? } else { Value::Null };
         Ok(Some(recorded.map(|_| replacement)))
+    }
+
+    /// All that a verdict follows from.
+    fn basis(&self, policy: &Policy) -> String {
+        short_hash(&format!("{} {}", policy.fingerprint, self.value))
     }
 
     fn ask(&mut self, policy: &'a Policy, context: &mut Context<'_, 'a>) -> Result<Verdict, Halt> {
@@ -155,6 +171,7 @@ impl<'a> Round<'a> {
             subject: self.subject.key.clone(),
             policy: PolicyName::of(policy),
             again: self.is_second_look,
+            basis: Some(self.basis(policy)),
             verdict: verdict.clone().map(|value| StoredValue::new(value, PromptBudget::RECORD, &mut with.blobs)),
         };
         context.append_with(record, with);
@@ -183,12 +200,23 @@ fn begin_asking<'a>(policy: &'a Policy, key: &SubjectKey, value: &Value, context
             stage: key.stage,
             subject: value.clone(),
             request: context.root().request.clone(),
-            caller: context.caller(&key.call.clone().unwrap_or_else(|| CallId::new(key.stage.as_str()))),
+            caller: context.caller(&id_for_policies(key)),
         })),
         Rule::Approval { message, .. } => Asking::Known(Verdict::Ask(message.clone())),
         Rule::Formatter(format) => Asking::Formatter(Formatting::new(&policy.name, format, value, context).into()),
         Rule::Guard { .. } | Rule::Playbook { .. } | Rule::Guide { .. } => Asking::Known(Verdict::Allow),
     }
+}
+
+/// A policy may keep its state by this. The two stages of a call share one, and every other subject has its own.
+fn id_for_policies(key: &SubjectKey) -> CallId {
+    let stage = key.stage.as_str();
+    let id = match &key.call {
+        Some(call) if key.stage == Stage::Input => call.child(stage),
+        Some(call) => call.clone(),
+        None => CallId::new(stage),
+    };
+    key.variable.as_ref().map_or(id.clone(), |name| id.child(name))
 }
 
 fn await_verdict<'a>(

@@ -10,14 +10,30 @@ use crate::halt::Halt;
 use crate::record::{Firing, Opinion, PolicyName, Record};
 use crate::settings::Mode;
 use crate::spans;
+use crate::state::Phase;
 
 /// The most borderline matches that go to the model at once. The threshold decides the rest.
 const MOST_JUDGED: usize = 3;
 
-pub(super) fn test(request: String, answer: Option<String>, context: &mut Context<'_, '_>) -> EffectId {
+/// `variables` are the words of those that came with the request.
+pub(super) fn test_request(request: String, variables: Vec<String>, context: &mut Context<'_, '_>) -> EffectId {
+    let state = context.state();
+    // A request that is tested again is in the history by now, with all that followed it.
+    let is_in_history = state.phase != Phase::Admitting && !state.is_direct();
+    let earlier = state.conversation.spoken(if is_in_history { state.opening_at } else { usize::MAX });
     let triggers = &*context.agent().policies.triggers;
-    let earlier = context.state().conversation.spoken();
-    context.perform(Effect::TestTriggers { triggers, request, earlier, answer })
+    context.perform(Effect::TestTriggers { triggers, request, variables, earlier, answer: None })
+}
+
+pub(super) fn test_answer(answer: String, context: &mut Context<'_, '_>) -> EffectId {
+    let state = context.state();
+    context.perform(Effect::TestTriggers {
+        triggers: &*context.agent().policies.triggers,
+        request: state.request.clone(),
+        variables: Vec::new(),
+        earlier: state.conversation.spoken(usize::MAX),
+        answer: Some(answer),
+    })
 }
 
 pub(super) fn matches(id: EffectId, context: &mut Context<'_, '_>) -> Result<Vec<Match>, Halt> {

@@ -38,7 +38,15 @@ pub(super) fn agents() -> Agents {
 }
 
 fn lead(limits: Limits) -> Agent {
-    let policy = |name: &str, timing, rule| Policy { key: name.into(), name: name.into(), timing, rule };
+    // The two versions of the app differ in their policies too, so a run that is resumed is screened again.
+    let fingerprint = limits.steps.to_string();
+    let policy = |name: &str, timing, rule| Policy {
+        key: name.into(),
+        name: name.into(),
+        fingerprint: fingerprint.clone(),
+        timing,
+        rule,
+    };
     let policies = vec![
         policy("guard", Timing::Request, Rule::Guard { refusal: "No.".into(), only_records: false }),
         policy(
@@ -70,8 +78,8 @@ fn parts(
     let spec = |name| ToolSpec::new(name, "", schema.clone());
     let mut put = spec(PUT);
     put.annotations.insert("idempotentHint".into(), true.into());
-    let specs = [spec(READ).read_only(), put, spec(NOTE), spec(PAY)];
-    let own = specs.into_iter().map(|spec| Tool::new(spec.name.clone(), spec, Arc::new(Unused)));
+    let source: Arc<dyn ToolSource> = Arc::new(Source([spec(READ).read_only(), put, spec(NOTE), spec(PAY)]));
+    let own = Tool::all_of(&source, str::to_owned).into_iter();
     let delegations = specialists.keys().map(|name| Tool::delegating(name, ""));
     let (toolbox, _) = Toolbox::new(own.chain(delegations).collect(), Vec::new());
     AgentParts {
@@ -114,11 +122,14 @@ impl Paused for PausedList {
     }
 }
 
-/// A handle that the state machine must never use itself.
-struct Unused;
+struct Source([ToolSpec; 4]);
 
 #[async_trait]
-impl ToolSource for Unused {
+impl ToolSource for Source {
+    fn tools(&self) -> &[ToolSpec] {
+        &self.0
+    }
+
     fn name(&self) -> &str {
         "simulated"
     }
@@ -128,8 +139,15 @@ impl ToolSource for Unused {
     }
 }
 
+/// A handle that the state machine must never use itself.
+struct Unused;
+
 #[async_trait]
 impl Check for Unused {
+    fn version(&self) -> String {
+        unreachable!()
+    }
+
     async fn check(&self, _: Stage, _: &Value, _: &str, _: CallContext) -> (Verdict, Option<StateChange>) {
         unreachable!()
     }

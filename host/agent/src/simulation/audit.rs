@@ -23,6 +23,8 @@ struct Call {
     shown_arguments: Option<Value>,
     /// What the custom policy decided of the call.
     verdict: Option<String>,
+    /// The policy changed, and was asked again after the call had been shown.
+    was_screened_again: bool,
     approved_arguments: Option<Value>,
     has_changed_something: bool,
     has_result: bool,
@@ -44,7 +46,9 @@ impl Audit {
             EventKind::Policy { policy, stage, decision, call: Some(id), .. }
                 if policy == SCREEN && stage == "tool-call" =>
             {
-                self.calls.entry(id).or_default().verdict = Some(decision);
+                let call = self.calls.entry(id).or_default();
+                call.was_screened_again |= call.shown_arguments.is_some();
+                call.verdict = Some(decision);
             }
             EventKind::ApprovalRequested(approval) => {
                 assert!(self.approvals.insert(approval.id.clone(), approval).is_none(), "an id is used twice");
@@ -86,7 +90,12 @@ impl Audit {
         let verdict = call.verdict.clone().unwrap_or_else(|| panic!("{id} runs unscreened"));
         assert_ne!(verdict, "denied", "{id} runs though it was denied");
         assert!(!call.has_result, "{id} runs after its result");
-        assert_eq!(call.shown_arguments.as_ref(), Some(arguments), "{id} runs with other arguments");
+        let was_screened_again = call.was_screened_again;
+        assert!(
+            was_screened_again || call.shown_arguments.as_ref() == Some(arguments),
+            "{id} runs with other arguments"
+        );
+        assert_eq!(arguments.get("replaced").is_some(), verdict == "replaced", "{id} does not follow its last verdict");
         let needs_approval = tool == PAY || verdict == "asked";
         assert!(!needs_approval || call.approved_arguments.as_ref() == Some(arguments), "{id} runs unapproved");
         assert!(tool == READ || is_synced, "{id} runs before its start is on disk");
@@ -99,6 +108,7 @@ impl Audit {
             (id.contains("/call_"), "a specialist's call ran"),
             (needs_approval, "an approved call ran"),
             (verdict == "replaced", "a replaced call ran"),
+            (was_screened_again, "a call ran under a changed policy"),
             (!is_first_time, "a repeatable call ran again"),
         ];
         kinds.into_iter().filter(|(is_so, _)| *is_so).for_each(|(_, kind)| self.note(kind));

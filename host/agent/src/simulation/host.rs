@@ -14,7 +14,7 @@ use super::chance::Chance;
 use crate::agent::Agent;
 use crate::decision::{Decision, Decisions};
 use crate::effect::{Command, Effect, EffectId, EffectResult};
-use crate::journal::{Commit, Journal};
+use crate::journal::{CheckpointReader, Commit, Journal};
 use crate::record::Task;
 use crate::request::Request;
 use crate::run::{Input, Run};
@@ -189,5 +189,5 @@ impl<'a> Host<'a> {
 }
 
 fn empty_journal() -> Journal {
-    Journal::new(RunId::new("run"), ThreadKey::default(), None).unwrap()
+    Journal::new(RunId::new("run"), ThreadKey::default(), CheckpointReader::default())
 }

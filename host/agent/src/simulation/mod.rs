@@ -7,16 +7,18 @@ mod audit;
 mod chance;
 mod host;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use host::Host;
 
 const RUNS: u64 = 10_000;
 
 /// Without these, the simulation could pass by never getting anywhere.
-const MUST_HAPPEN: [&str; 16] = [
+const MUST_HAPPEN: [&str; 17] = [
     "a call ran",
+    "a call ran under a changed policy",
     "a script's call ran",
     "a specialist's call ran",
     "an approved call ran",
@@ -34,6 +36,11 @@ const MUST_HAPPEN: [&str; 16] = [
     "an ending: failed",
 ];
 
+fn simulate(agents: &app::Agents, seed: u64) -> BTreeSet<String> {
+    let simulated = catch_unwind(AssertUnwindSafe(|| Host::new(agents, seed, false).simulate()));
+    simulated.unwrap_or_else(|_| panic!("to see this run, set SIMULATION_SEED={seed}"))
+}
+
 #[test]
 fn random_runs_keep_every_promise_of_the_gate_and_the_journal() {
     let agents = app::agents();
@@ -42,12 +49,14 @@ fn random_runs_keep_every_promise_of_the_gate_and_the_journal() {
         return;
     }
     let mut tally = BTreeMap::<String, usize>::new();
-    for seed in 0..RUNS {
-        let simulated = catch_unwind(AssertUnwindSafe(|| Host::new(&agents, seed, false).simulate()));
-        for happening in simulated.unwrap_or_else(|_| panic!("to see this run, set SIMULATION_SEED={seed}")) {
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        let share = |first: usize| (first as u64..RUNS).step_by(threads).flat_map(|seed| simulate(&agents, seed));
+        let workers: Vec<_> = (0..threads).map(|first| scope.spawn(move || Vec::from_iter(share(first)))).collect();
+        for happening in workers.into_iter().flat_map(|worker| worker.join().unwrap()) {
             *tally.entry(happening).or_default() += 1;
         }
-    }
+    });
     println!("{tally:#?}");
     for happening in MUST_HAPPEN {
         assert!(tally.get(happening).is_some_and(|&times| times >= 20), "too seldom: {happening}");

@@ -35,8 +35,9 @@ pub(crate) struct RunState {
     pub(crate) delegation: Option<Delegation>,
     /// Its specialists' states, by the calls that they work for.
     pub(crate) children: BTreeMap<CallId, RunState>,
-    /// The user's words, after any replacement, and the variables that came with them.
+    /// The user's words, after any replacement.
     pub(crate) request: String,
+    /// The variables that came with them, as they were sent.
     pub(crate) given: BTreeMap<String, StoredValue>,
     pub(crate) screening: Screening,
     pub(crate) mode: Mode,
@@ -73,6 +74,8 @@ pub(crate) struct RunState {
     pub(crate) replies: HashMap<Purpose, usize>,
     /// With that of its specialists.
     pub(crate) usage: Usage,
+    /// What that was when the run last failed, if it has been resumed since.
+    pub(crate) usage_at_failure: Usage,
     /// Present while the run is finished or paused.
     pub(crate) ending: Option<Ending>,
 }

@@ -11,11 +11,15 @@ use crate::values::StoredValue;
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Screening {
+    /// A hash of the policies that the request has passed.
+    pub(crate) policies: String,
+    /// The run is one delegation, and they have refused its task.
+    pub(crate) has_refused_task: bool,
     /// The policies whose triggers fired, by key.
     pub(crate) fired: HashMap<String, Firing>,
     pub(crate) has_tested_answer: bool,
     /// By what was judged, the policy's key, and whether it was a second look.
-    pub(crate) verdicts: HashMap<(SubjectKey, String, bool), Verdict<StoredValue>>,
+    pub(crate) verdicts: HashMap<(SubjectKey, String, bool), Judgement>,
     pub(crate) approvals: Vec<Asked>,
     pub(crate) deciding_messages: Vec<String>,
     /// A policy may change or refuse these, so no event shows them until it has run.
@@ -23,6 +27,9 @@ pub(crate) struct Screening {
     pub(crate) hides_calls: bool,
     pub(crate) hides_text: bool,
 }
+
+/// A verdict, and a hash of the policy and the subject that it was given for.
+type Judgement = (Verdict<StoredValue>, Option<String>);
 
 /// Something that a person has been asked.
 #[derive(Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use terret_core::envelope::Failure;
 use terret_core::skill::Skill;
-use terret_core::text::{clip, nearest};
+use terret_core::text::{clip, near_miss};
 use terret_core::words::spaced;
 
 use super::builtin::{Builtin, MOST_FOUND, MOST_OFFERED};
@@ -70,8 +70,9 @@ impl Skills {
 
     pub(crate) fn named(&self, name: &str) -> Result<&Skill, Failure> {
         self.all.iter().find(|skill| skill.name == name).map(|skill| &**skill).ok_or_else(|| {
-            let guess = nearest(name, self.all.iter().map(|skill| skill.name.as_str())).unwrap_or_default();
-            Failure::new("not_found", format!("There is no skill named `{}`. Did you mean `{guess}`?", clip(name, 100)))
+            let guess = near_miss(name, self.all.iter().map(|skill| skill.name.as_str()));
+            let hint = guess.map(|guess| format!(" Did you mean `{guess}`?")).unwrap_or_default();
+            Failure::new("not_found", format!("There is no skill named `{}`.{hint}", clip(name, 100)))
         })
     }
 }

@@ -32,10 +32,14 @@ pub(crate) enum Runner {
 }
 
 impl Tool {
-    /// A tool of `source`, which the app calls `name`.
-    pub fn new(name: String, mut spec: ToolSpec, source: Arc<dyn ToolSource>) -> Self {
-        let runner = Runner::Source { source, name: std::mem::replace(&mut spec.name, name) };
-        Self::run_by(runner, spec)
+    /// Each of a source's tools, under the name that `rename` makes of the source's own.
+    pub fn all_of(source: &Arc<dyn ToolSource>, rename: impl Fn(&str) -> String) -> Vec<Self> {
+        let tool = |own: &ToolSpec| {
+            let mut spec = own.clone();
+            spec.name = rename(&own.name);
+            Self::run_by(Runner::Source { source: source.clone(), name: own.name.clone() }, spec)
+        };
+        source.tools().iter().map(tool).collect()
     }
 
     /// The tool that gives a specialist a task.

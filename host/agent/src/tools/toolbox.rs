@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
 use terret_core::skill::Skill;
-use terret_core::text::{clip, nearest};
+use terret_core::text::{clip, near_miss};
 use terret_core::tool::ToolSpec;
 use terret_core::words::spaced;
 
@@ -155,11 +155,17 @@ impl Toolbox {
     pub(crate) fn resolve(&self, name: &str) -> Result<&Tool, Failure> {
         let found = self.by_name.get(name).or_else(|| self.by_name.get(names::without_model_noise(name)));
         found.map(|&place| &self.tools[place]).ok_or_else(|| {
-            let hint = match nearest(name, self.tools.iter().map(|tool| tool.wire_name.as_str())) {
-                _ if name == "final_answer" => "To answer, reply in plain words, with no call.".into(),
-                Some(known) if self.listed().next().is_some() => format!("Did you mean `{known}`?"),
-                _ => "This agent has no tools.".into(),
-            };
+            let hint =
+                match (near_miss(name, self.tools.iter().map(|tool| tool.wire_name.as_str())), self.listed().count()) {
+                    _ if name == "final_answer" => "To answer, reply in plain words, with no call.".into(),
+                    (_, 0) => "This agent has no tools.".into(),
+                    (Some(known), _) => format!("Did you mean `{known}`?"),
+                    (None, ..=MOST_OFFERED) => {
+                        let names: Vec<_> = self.listed().map(|tool| tool.wire_name.as_str()).collect();
+                        format!("The tools are: {}.", names.join(", "))
+                    }
+                    (None, _) => "Search for one with find_tools.".into(),
+                };
             Failure::new(code::UNKNOWN_TOOL, format!("There is no tool named `{}`. {hint}", clip(name, 100)))
         })
     }

@@ -16,7 +16,9 @@ const MOST_CANDIDATES: usize = 1000;
 /// The text before the first call, and the calls. Text after a call is dropped: it was written
 /// without the result, so it is usually an invented one.
 pub(crate) fn split(text: &str, tools: &[ToolSpec]) -> (String, Vec<ToolCall>) {
-    let (mut calls, mut first, mut at) = (Vec::new(), None, 0);
+    let mut calls = Vec::new();
+    let mut first = None;
+    let mut at = 0;
     for _ in 0..MOST_CANDIDATES {
         let Some(offset) = text[at..].find(CALL_STARTS) else { break };
         at += offset;

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::{Body, Decoder, Prompt, Wire, ended_early, extend, filled, parse_payload, set, written};
+use super::body::{Body, written};
+use super::fields::{ended_early, extend, filled, parse_payload, set};
+use super::format::{Decoder, Wire};
+use super::prompt::Prompt;
 use crate::endpoint::Endpoint;
 use crate::errors::{Kind, ProviderError};
 
@@ -144,7 +147,8 @@ impl Decoder for Events {
         match event["type"].as_str().unwrap_or_default() {
             "content_block_start" => drop(self.blocks.insert(event["index"].as_u64(), event["content_block"].clone())),
             "content_block_delta" => {
-                let (block, delta) = (self.blocks.entry(event["index"].as_u64()).or_default(), &event["delta"]);
+                let block = self.blocks.entry(event["index"].as_u64()).or_default();
+                let delta = &event["delta"];
                 for (key, more) in ["text", "thinking", "signature", "partial_json"]
                     .into_iter()
                     .filter_map(|key| Some((key, filled(&delta[key])?)))
@@ -175,7 +179,8 @@ impl Decoder for Events {
     }
 
     fn finish(self: Box<Self>) -> Result<(Reply, Vec<Value>), ProviderError> {
-        let (mut reply, mut thinking) = (Reply { cut_off: self.cut_off, ..Reply::default() }, Vec::new());
+        let mut reply = Reply { cut_off: self.cut_off, ..Reply::default() };
+        let mut thinking = Vec::new();
         let count = |name: &str| self.usage.get(name).copied().unwrap_or(0);
         // Its own count of input leaves out what the cache held.
         reply.tokens.input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 pub(crate) struct Body<'a> {
     /// An object, with all but the tools and the conversation.
-    pub(super) settings: Value,
+    pub(crate) settings: Value,
     pub(super) tools: Option<&'a RawValue>,
     /// Its key, and the list.
     pub(super) conversation: (&'static str, Option<Box<RawValue>>),

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use serde_json::value::RawValue;
 use terret_core::tool::ToolSpec;
 
-use super::{Wire, body, schema};
+use super::format::Wire;
+use super::{body, schema};
 
 type Converted = (Weak<[ToolSpec]>, Arc<RawValue>);
 
@@ -15,7 +16,8 @@ pub(crate) struct Offers(Mutex<Vec<Converted>>);
 impl Offers {
     /// `None` where there are no tools.
     pub(crate) fn of(&self, tools: &Arc<[ToolSpec]>, wire: &dyn Wire) -> Option<Arc<RawValue>> {
-        let (mut known, key) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Arc::downgrade(tools));
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = Arc::downgrade(tools);
         if let Some((_, json)) = known.iter().find(|(other, _)| other.ptr_eq(&key)) {
             return Some(json.clone());
         }

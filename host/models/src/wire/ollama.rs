@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::{
-    Body, Decoder, Invocation, Prompt, Wire, ended_early, filled, function, items, parse_payload, set, tokens, written,
-};
+use super::body::{Body, written};
+use super::fields::{Invocation, ended_early, filled, function, items, parse_payload, set, tokens};
+use super::format::{Decoder, Wire};
+use super::prompt::Prompt;
 use crate::endpoint::Endpoint;
 use crate::errors::ProviderError;
 
@@ -115,7 +116,8 @@ impl Decoder for Lines {
             ToolCall { id, name, arguments: call["function"]["arguments"].to_string() }
         }));
         if line["done"] == true {
-            (self.complete, self.reply.cut_off) = (true, line["done_reason"] == "length");
+            self.complete = true;
+            self.reply.cut_off = line["done_reason"] == "length";
             self.reply.tokens = tokens(&line, "prompt_eval_count", "eval_count");
         }
         Ok(())

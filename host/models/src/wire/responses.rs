@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::{Body, Decoder, Prompt, Wire, ended_early, filled, items, parse_payload, set, tokens, written};
+use super::body::{Body, written};
+use super::fields::{ended_early, filled, items, parse_payload, set, tokens};
+use super::format::{Decoder, Wire};
+use super::prompt::Prompt;
 use crate::endpoint::Endpoint;
 use crate::errors::{Kind, ProviderError};
 
@@ -47,10 +50,10 @@ impl Wire for Responses {
         Body { settings, tools: prompt.tools, conversation: ("input", written(&input)) }
     }
 
-    fn adapt(&self, refusal: &str, sent: &Body<'_>) -> bool {
-        let applies = refusal.to_lowercase().contains("encrypted content is not supported")
-            && sent.settings["include"] == json!(["reasoning.encrypted_content"]);
-        applies && !self.has_no_reasoning.swap(true, Ordering::Relaxed)
+    fn adapt(&self, refusal: &str, _: &Body<'_>) {
+        if refusal.to_lowercase().contains("encrypted content is not supported") {
+            self.has_no_reasoning.store(true, Ordering::Relaxed);
+        }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -150,8 +153,8 @@ impl Decoder for Events {
                 "encrypted_content": item["encrypted_content"],
             })
         });
-        let (cut_off, tokens) =
-            (response["status"] == "incomplete", tokens(&response["usage"], "input_tokens", "output_tokens"));
+        let cut_off = response["status"] == "incomplete";
+        let tokens = tokens(&response["usage"], "input_tokens", "output_tokens");
         Ok((
             Reply { text: self.text, calls: calls.collect(), cut_off, tokens, ..Reply::default() },
             reasoning.collect(),

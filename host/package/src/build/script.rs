@@ -34,7 +34,8 @@ struct Report {
 
 impl Builder<'_> {
     pub(super) fn build_script(&self, source: &Source) -> Result<bool> {
-        let (output, key) = (source.component(), blake3::hash(source.path.as_os_str().as_encoded_bytes()));
+        let output = source.component();
+        let key = blake3::hash(source.path.as_os_str().as_encoded_bytes());
         let stamp_file = self.cache.join("builds").join(format!("{key}.json"));
         let last: Option<Stamp> = std::fs::read(&stamp_file).ok().and_then(|json| serde_json::from_slice(&json).ok());
         if last.is_some_and(|last| last == Stamp::of(source, last.files.keys().cloned())) {

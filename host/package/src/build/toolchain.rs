@@ -68,10 +68,11 @@ impl Builder<'_> {
         proof: &str,
         install: impl FnOnce(&Path) -> Result<String, String>,
     ) -> Result<PathBuf> {
-        let (toolchains, pins) =
-            (self.cache.join("toolchains"), fs::read(pins).map_err(|error| disk::fault(pins, error))?);
+        let toolchains = self.cache.join("toolchains");
+        let pins = fs::read(pins).map_err(|error| disk::fault(pins, error))?;
         let folder = toolchains.join(format!("{name}-{}", &blake3::hash(&pins).to_hex()[..12]));
-        let (ready, fault) = (folder.join("ready"), |error| disk::fault(&folder, error));
+        let ready = folder.join("ready");
+        let fault = |error| disk::fault(&folder, error);
         // Another build may be installing it.
         let turn = fs::create_dir_all(&toolchains)
             .and_then(|()| File::create(folder.with_extension("lock")))

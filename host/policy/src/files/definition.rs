@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value};
 use terret_core::json;
-use terret_core::text::slip_of;
+use terret_core::text::{did_you_mean, near_miss, slip_of};
 
 use super::node::{Content, Node, ParseError};
-use super::trigger::{Target, TriggerSet};
+use super::targets::Targets;
+use super::trigger::{MAP_KEYS, Target, TriggerSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -87,6 +88,7 @@ pub(crate) enum Body {
         targets: Targets,
     },
     Rewrite(String),
+    Data(String),
     Json {
         instructions: String,
         schema: Value,
@@ -105,17 +107,12 @@ pub(crate) struct Step {
     pub(crate) tools: Vec<String>,
 }
 
-/// Tools by their names, and by the names of their sources.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Targets {
-    pub(crate) tools: Vec<String>,
-    pub(crate) apps: Vec<String>,
-}
-
-impl Targets {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.tools.is_empty() && self.apps.is_empty()
-    }
+/// What is doubtful in a policy that can still be used.
+#[derive(Default)]
+pub(super) struct Remarks {
+    /// It may leave a tool unprotected.
+    pub(super) alerts: Vec<ParseError>,
+    pub(super) warnings: Vec<ParseError>,
 }
 
 impl Definition {
@@ -124,7 +121,7 @@ impl Definition {
         body: &str,
         folder: Option<Kind>,
         file_name: &str,
-        warnings: &mut Vec<ParseError>,
+        remarks: &mut Remarks,
     ) -> Result<Self, ParseError> {
         if !matches!(node.content, Content::Map(_) | Content::Null) {
             return node.fault("a policy must hold keys, such as `name: Refunds`");
@@ -132,7 +129,7 @@ impl Definition {
         let Some(kind) = node.choice("type", &TYPES)?.or(node.choice("policy_type", &TYPES)?).or(folder) else {
             return node.fault("this policy needs a `type`, or a place in a folder such as intent_guards/");
         };
-        check_keys(node, kind, warnings)?;
+        check_keys(node, kind, remarks)?;
         let mut triggers =
             TriggerSet::read(node, if kind == Kind::Formatter { Target::RequestAndAnswer } else { Target::Request })?;
         if triggers.is_empty() && matches!(kind, Kind::Guard | Kind::Playbook) {
@@ -147,7 +144,7 @@ impl Definition {
             Kind::Guard => guard(node, text, &name)?,
             Kind::Playbook => Body::Playbook { text, steps: steps(node)? },
             Kind::Guide => guide(node, text, &mut triggers)?,
-            Kind::Approval => approval(node, text, &name, &mut triggers, warnings)?,
+            Kind::Approval => approval(node, text, &name, &mut triggers, remarks)?,
             Kind::Formatter => formatter(node, text)?,
             Kind::Custom => custom(node)?,
         };
@@ -162,7 +159,7 @@ impl Definition {
 }
 
 /// Real files carry notes of their own, so only a key that was surely meant to count is an error.
-fn check_keys(node: &Node, kind: Kind, warnings: &mut Vec<ParseError>) -> Result<(), ParseError> {
+fn check_keys(node: &Node, kind: Kind, remarks: &mut Remarks) -> Result<(), ParseError> {
     let known = || SHARED_KEYS.split(' ').chain(kind.own_keys().split(' '));
     for (key, value) in
         node.entries().iter().filter(|(key, _)| !known().any(|name| name == key) && node.get(key).is_some())
@@ -172,12 +169,26 @@ fn check_keys(node: &Node, kind: Kind, warnings: &mut Vec<ParseError>) -> Result
         }
         match slip_of(key, known()).filter(|guess| guess.len() > 4 && node.get(guess).is_none()) {
             Some(guess) => return value.fault(format!("unknown key `{key}`; did you mean `{guess}`?")),
-            None => {
-                warnings.push((value.line, format!("`{key}` means nothing in this type of policy, and is ignored")))
+            None if may_leave_gap(key, value, kind) => {
+                let guess = did_you_mean(key, known().chain(MAP_KEYS));
+                let advice = "what it names is not protected; correct the key, or move it under `metadata`";
+                remarks.alerts.push((value.line, format!("`{key}` is ignored in this policy{guess}\n  {advice}")));
             }
+            None => remarks
+                .warnings
+                .push((value.line, format!("`{key}` means nothing in this type of policy, and is ignored"))),
         }
     }
     Ok(())
+}
+
+/// Whether a key that is ignored seems meant to protect something, and is no mere note.
+fn may_leave_gap(key: &str, value: &Node, kind: Kind) -> bool {
+    let telling = kind.own_keys().split(' ').chain(MAP_KEYS).chain(["triggers"]);
+    let names_things = kind == Kind::Approval && matches!(value.content, Content::List(_)) && key != "tags";
+    let is_misspelt =
+        slip_of(key, SHARED_KEYS.split(' ')).is_some_and(|guess| guess.len() > 2) || near_miss(key, telling).is_some();
+    matches!(kind, Kind::Guard | Kind::Approval | Kind::Custom) && (names_things || is_misspelt)
 }
 
 fn guard(node: &Node, text: String, name: &str) -> Result<Body, ParseError> {
@@ -232,14 +243,14 @@ fn approval(
     text: String,
     name: &str,
     triggers: &mut TriggerSet,
-    warnings: &mut Vec<ParseError>,
+    remarks: &mut Remarks,
 ) -> Result<Body, ParseError> {
     let targets = targets(node, ["required_tools", "required_apps"], triggers)?;
     if targets.is_empty() {
         return node.fault("an approval needs `required_tools` or `required_apps`");
     }
     if let Some(value) = node.get("auto_approve_after") {
-        warnings.push((value.line, "`auto_approve_after` is ignored: only a person approves a call".into()));
+        remarks.warnings.push((value.line, "`auto_approve_after` is ignored: only a person approves a call".into()));
     }
     let message =
         [node.text("approval_message")?.unwrap_or_default(), text].into_iter().find(|text| !text.trim().is_empty());
@@ -253,8 +264,8 @@ fn formatter(node: &Node, text: String) -> Result<Body, ParseError> {
     let forms = ["markdown", "json_schema", "direct", "json", "table", "csv", "custom"].map(|form| (form, form));
     Ok(match node.choice("format_type", &forms)?.unwrap_or("markdown") {
         "json" => Body::Json { instructions: text, schema: Value::Bool(true) },
-        "table" => Body::Rewrite(format!("Give the answer as a Markdown table.\n{text}")),
-        "csv" => Body::Rewrite(format!("Give the answer as CSV.\n{text}")),
+        "table" => Body::Data(format!("Give the answer as a Markdown table.\n{text}")),
+        "csv" => Body::Data(format!("Give the answer as CSV.\n{text}")),
         _ if text.trim().is_empty() => {
             return node.fault("a formatter needs a body, which says how to give the answer");
         }

@@ -2,6 +2,8 @@
 
 mod definition;
 mod node;
+mod strays;
+mod targets;
 pub(crate) mod trigger;
 
 use std::path::{Path, PathBuf};
@@ -9,9 +11,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use terret_core::text::{line_at, slip_of};
 
-pub(crate) use definition::{Body, Definition, Targets};
-use definition::{FOLDERS, Kind};
+pub(crate) use definition::{Body, Definition};
+use definition::{FOLDERS, Kind, Remarks};
 use node::{Node, ParseError};
+pub(crate) use targets::Targets;
 
 /// One policy as it was written, and where.
 pub struct PolicyFile {
@@ -31,11 +34,22 @@ impl PolicyFile {
 #[derive(Default)]
 pub struct Report {
     pub errors: Vec<String>,
-    /// What may leave a tool unprotected, and is worth saying at every start.
-    pub alerts: Vec<String>,
+    pub(crate) alerts: Vec<String>,
+    /// Files that look like policies, in folders that are not read. A specialist may yet read one as its own.
+    elsewhere: Vec<PathBuf>,
     pub warnings: Vec<String>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
+}
+
+impl Report {
+    /// What may leave a tool unprotected. It is said at every start, and fails a check.
+    pub fn alerts(&self) -> Vec<String> {
+        let is_read =
+            |stray: &PathBuf| self.files.iter().any(|file| file.canonicalize().ok() == stray.canonicalize().ok());
+        let misplaced = self.elsewhere.iter().filter(|stray| !is_read(stray)).map(|stray| strays::misplaced(stray));
+        self.alerts.iter().cloned().chain(misplaced).collect()
+    }
 }
 
 /// Reads a file as text, or says why not.
@@ -49,13 +63,20 @@ pub fn read_folder(folder: &Path, read_text: ReadText<'_>, report: &mut Report) 
             (Some((_, kind)), _) => reader.read_all(&path, *kind, 0),
             (None, "json") => reader.read(&path, None, FolderReader::export),
             (None, "md") => reader.read(&path, None, FolderReader::markdown),
-            _ => {
-                let guess = slip_of(&name, FOLDERS.iter().map(|(known, _)| *known)).filter(|_| path.is_dir());
-                let error = |guess| {
-                    format!("{}: no policies are read from this folder; did you mean `{guess}`?", path.display())
-                };
-                reader.report.errors.extend(guess.map(error));
+            _ if path.is_dir() => match slip_of(&name, FOLDERS.iter().map(|(known, _)| *known)) {
+                Some(guess) => {
+                    let folder = path.display();
+                    reader
+                        .report
+                        .errors
+                        .push(format!("{folder}: no policies are read from this folder; did you mean `{guess}`?"));
+                }
+                None => reader.report.elsewhere.extend(strays::under(&path, read_text)),
+            },
+            _ if !strays::is_backup(&path) && read_text(&path).is_ok_and(|text| strays::looks_like_policy(&text)) => {
+                reader.report.alerts.push(strays::misplaced(&path));
             }
+            _ => {}
         }
     }
     reader.found
@@ -93,10 +114,11 @@ impl FolderReader<'_> {
             match extension(&path).as_str() {
                 _ if path.is_dir() && depth < 8 => self.read_all(&path, kind, depth + 1),
                 "md" | "markdown" => self.read(&path, Some(kind), Self::markdown),
-                _ => self
-                    .report
-                    .warnings
-                    .push(format!("{} is not read, since a policy's name must end in .md", path.display())),
+                _ => {
+                    let message = format!("{} is not read, since a policy's name must end in .md", path.display());
+                    let is_policy = strays::is_misnamed(&path, self.read_text);
+                    if is_policy { &mut self.report.alerts } else { &mut self.report.warnings }.push(message);
+                }
             }
         }
     }
@@ -120,6 +142,7 @@ impl FolderReader<'_> {
         let Some(opening) = opening else {
             let is_note = kind.is_none() || path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
             return if is_note {
+                self.pass_over(path, text);
                 Ok(())
             } else {
                 Err((1, "a policy starts with front matter between two `---` lines".into()))
@@ -132,9 +155,17 @@ impl FolderReader<'_> {
             .ok_or((opening + 1, "this `---` is never closed by another".into()))?;
         let node = Node::from_yaml(&rest[..closing].join("\n"), opening + 1)?;
         if kind.is_none() && ["type", "policy_type", "triggers"].iter().all(|key| node.get(key).is_none()) {
+            self.pass_over(path, text);
             return Ok(());
         }
         self.define(path, &node, rest[closing + 1..].join("\n").trim(), kind)
+    }
+
+    /// For a file that is taken for a note.
+    fn pass_over(&mut self, path: &Path, text: &str) {
+        if strays::looks_like_policy(text) {
+            self.report.alerts.push(strays::misplaced(path));
+        }
     }
 
     fn export(&mut self, path: &Path, text: &str, _: Option<Kind>) -> Result<(), ParseError> {
@@ -163,9 +194,13 @@ impl FolderReader<'_> {
     }
 
     fn define(&mut self, path: &Path, node: &Node, body: &str, kind: Option<Kind>) -> Result<(), ParseError> {
-        let (fallback_name, mut warnings) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
-        let definition = Definition::read(node, body, kind, &fallback_name, &mut warnings)?;
-        self.report.warnings.extend(warnings.into_iter().map(|fault| located(path, fault)));
+        let fallback_name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut remarks = Remarks::default();
+        let definition = Definition::read(node, body, kind, &fallback_name, &mut remarks)?;
+        // One that is turned off protects nothing in any case.
+        let alerts = if definition.enabled { &mut self.report.alerts } else { &mut self.report.warnings };
+        alerts.extend(remarks.alerts.into_iter().map(|fault| located(path, fault)));
+        self.report.warnings.extend(remarks.warnings.into_iter().map(|fault| located(path, fault)));
         self.found.push(PolicyFile { place: format!("{}:{}", path.display(), node.line), definition });
         Ok(())
     }

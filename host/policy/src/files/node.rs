@@ -10,6 +10,12 @@ use terret_core::limits::JSON_DEPTH;
 /// Bounds what aliases of aliases can expand to.
 const MOST_BYTES: usize = 16 << 20;
 
+const OTHER_COMMAS: &str = "，、；،";
+
+fn is_quote(letter: char) -> bool {
+    "“”„‘’‚«»‹›「」『』＂＇【】［］".contains(letter)
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub(super) line: usize,
@@ -96,12 +102,35 @@ impl Node {
 
     /// Keywords or names. One string in place of the list may hold several, with commas between.
     pub(super) fn words(&self, key: &str) -> Result<Vec<String>, ParseError> {
-        match self.get(key).map(|node| &node.content) {
-            Some(Content::Scalar { text, .. }) if text.contains(", ") => {
-                Ok(text.split(", ").map(|word| word.trim().to_owned()).collect())
-            }
-            _ => self.texts(key),
+        let words = self.listed_words(key)?;
+        if !matches!(self.get(key).map(|node| &node.content), Some(Content::Scalar { .. })) {
+            return Ok(words);
         }
+        let parts = words.iter().flat_map(|text| text.split(", "));
+        Ok(parts
+            .map(|word| if words == [word] { word } else { word.trim_matches(is_quote).trim() }.to_owned())
+            .collect())
+    }
+
+    /// A list of words, also where it was typed with the quotes or commas of a word processor or of another script.
+    /// YAML takes those for parts of a word, which would then never match.
+    pub(super) fn listed_words(&self, key: &str) -> Result<Vec<String>, ParseError> {
+        let mut words = Vec::new();
+        for item in self.items(key) {
+            let text = item.as_text(key)?;
+            if matches!(item.content, Content::Scalar { quoted: true, .. }) {
+                words.push(text);
+                continue;
+            }
+            // An item with a line of its own is one phrase, whatever commas it holds.
+            let is_phrase = self.items(key).iter().filter(|other| other.line == item.line).count() == 1
+                && self.get(key).is_some_and(|list| list.line != item.line);
+            let parts = text.split(|letter| !is_phrase && OTHER_COMMAS.contains(letter));
+            let bare = parts.map(|word| word.trim().trim_matches(is_quote).trim()).filter(|word| !word.is_empty());
+            let bare: Vec<_> = bare.map(str::to_owned).collect();
+            words.extend(if bare.is_empty() { vec![text] } else { bare });
+        }
+        Ok(words)
     }
 
     pub(super) fn flag(&self, key: &str) -> Result<Option<bool>, ParseError> {
@@ -181,7 +210,8 @@ impl Reader<'_> {
                 return Err((self.lines_before + error.marker().line(), message));
             }
         };
-        let (line, bytes_before) = (self.lines_before + span.start.line(), self.bytes);
+        let line = self.lines_before + span.start.line();
+        let bytes_before = self.bytes;
         let too_much = || Err((line, "the front matter is nested too deep or expands too far".into()));
         self.bytes += size_of::<Node>();
         if depth > JSON_DEPTH || self.bytes > MOST_BYTES {
@@ -222,7 +252,8 @@ impl Reader<'_> {
     }
 
     fn entries(&mut self, depth: usize) -> Result<Vec<(String, Node)>, ParseError> {
-        let (mut entries, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        let mut entries = Vec::new();
+        let mut seen = std::collections::HashSet::new();
         while let Some(key) = self.node(depth)? {
             let name = key.as_text("a key")?;
             if !seen.insert(name.clone()) {

@@ -1,14 +1,14 @@
 //! A policy's `triggers`, as a map or as a list.
 
-use terret_core::text::nearest;
+use terret_core::text::did_you_mean;
 
-use super::Targets;
 use super::node::{Content, Node, ParseError};
-use crate::triggers::fold;
+use super::targets::Targets;
+use crate::triggers::keywords::fold;
 
 const DEFAULT_THRESHOLD: f64 = 0.7;
 const SHARED_KEYS: [&str; 6] = ["target", "operator", "case_sensitive", "whole_words", "threshold", "description"];
-const MAP_KEYS: [&str; 7] =
+pub(super) const MAP_KEYS: [&str; 7] =
     ["keywords", "natural_language", "intent_examples", "tool_match", "app_match", "always", "match"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -90,10 +90,10 @@ impl TriggerSet {
         match node.choice("type", &kinds)?.unwrap_or_default() {
             "always" => self.always = true,
             _ if values.is_empty() => return node.fault("this trigger needs a `value`"),
-            "keyword" => self.add_keywords(node, values, target, true)?,
+            "keyword" => self.add_keywords(node, node.listed_words("value")?, target, true)?,
             "natural_language" => self.add_meaning(node, values, target)?,
-            "tool" => self.tools.tools.extend(values),
-            _ => self.tools.apps.extend(values),
+            "tool" => self.tools.tools.extend(node.listed_words("value")?),
+            _ => self.tools.apps.extend(node.listed_words("value")?),
         }
         Ok(())
     }
@@ -103,8 +103,8 @@ impl TriggerSet {
             return node.fault("a keyword is empty, and would match everything; remove it, or use `always: true`");
         }
         let all = node.choice("operator", &[("or", false), ("and", true)])?.unwrap_or(all);
-        let (case_sensitive, whole_words) =
-            (node.flag("case_sensitive")? == Some(true), node.flag("whole_words")? == Some(true));
+        let case_sensitive = node.flag("case_sensitive")? == Some(true);
+        let whole_words = node.flag("whole_words")? == Some(true);
         if !words.is_empty() {
             self.on_text.push(Trigger {
                 target: read_target(node, target)?,
@@ -148,7 +148,8 @@ fn refuse_unknown_keys(node: &Node, own: &[&str]) -> Result<(), ParseError> {
     let known = || own.iter().chain(&SHARED_KEYS).copied();
     match node.entries().iter().find(|(key, _)| !known().any(|name| name == key)) {
         Some((key, value)) => {
-            value.fault(format!("unknown key `{key}`; did you mean `{}`?", nearest(key, known()).unwrap_or_default()))
+            let keys = Vec::from_iter(known()).join(", ");
+            value.fault(format!("unknown key `{key}`{}\n  the keys here are: {keys}", did_you_mean(key, known())))
         }
         None => Ok(()),
     }

@@ -4,29 +4,21 @@ use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
 use caseless::Caseless;
+use terret_core::unseen::is_ignored_in_words;
 use unicode_normalization::UnicodeNormalization;
 
 /// Text in the one form in which it is compared.
 pub(crate) fn fold(text: &str, case_sensitive: bool) -> String {
-    let visible = text.chars().filter(|&letter| !is_invisible(letter)).nfkc();
+    let visible = text.chars().filter(|&letter| !is_ignored_in_words(letter)).nfkc();
     let letters: String = if case_sensitive { visible.collect() } else { visible.default_case_fold().nfkc().collect() };
     let mut folded = String::with_capacity(letters.len());
-    for letter in letters.chars().filter(|&letter| !is_invisible(letter)).map(usual_form) {
+    for letter in letters.chars().filter(|&letter| !is_ignored_in_words(letter)).map(usual_form) {
         // Case folding leaves the dot of a Turkish İ behind.
         if !matches!((folded.chars().next_back(), letter), (Some(' '), ' ') | (Some('i'), '\u{307}')) {
             folded.push(letter);
         }
     }
     folded
-}
-
-/// Unicode's default-ignorable code points, control codes, and the Arabic tatweel and vowel marks.
-pub(super) fn is_invisible(letter: char) -> bool {
-    (letter.is_control() && !letter.is_whitespace())
-        || matches!(letter as u32,
-            0xAD | 0x34F | 0x61C | 0x640 | 0x64B..=0x652 | 0x654..=0x65F | 0x670 | 0x115F | 0x1160 | 0x17B4 | 0x17B5
-            | 0x180B..=0x180F | 0x200B..=0x200F | 0x202A..=0x202E | 0x2060..=0x206F | 0x3164 | 0xFE00..=0xFE0F | 0xFEFF
-            | 0xFFA0 | 0xFFF0..=0xFFFB | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0000..=0xE0FFF)
 }
 
 /// Arabic and Persian keyboards give different code points for what readers take as one letter.
@@ -68,7 +60,8 @@ impl Keywords {
 
     pub(super) fn search(&self, text: &str) -> Found {
         let Some(searcher) = &self.searcher else { return Found::new() };
-        let (text, mut found) = (fold(text, self.case_sensitive), Found::new());
+        let text = fold(text, self.case_sensitive);
+        let mut found = Found::new();
         for hit in searcher.find_overlapping_iter(&text) {
             let is_whole = !text[..hit.start()].ends_with(char::is_alphanumeric)
                 && !text[hit.end()..].starts_with(char::is_alphanumeric);

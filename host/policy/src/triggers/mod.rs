@@ -1,10 +1,7 @@
 //! Decides which policies a request or an answer fires.
 
-mod keywords;
-mod meaning;
-mod windows;
+pub(crate) mod keywords;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -12,26 +9,36 @@ use async_trait::async_trait;
 use terret_core::embed::Embedder;
 use terret_core::policy::{Doubt, Match, Texts, Timing, Triggers};
 use terret_core::text::clip;
+use terret_search::{ExampleIndex, Nearness};
 use tokio::sync::OnceCell;
 
-pub(crate) use keywords::fold;
 use keywords::{Found, Keywords};
-use meaning::{MeaningIndex, Nearness};
 
 use crate::files::trigger::{Target, Test, Trigger, TriggerSet};
 
 /// A score this close to its threshold, on either side, is borderline.
 const MARGIN: f32 = 0.05;
 
+/// How much of each variable is compared by meaning. It is what a model is shown of one, unless the app allows more.
+const VARIABLE_CHARACTERS: usize = 8000;
+
+/// One policy's triggers.
+pub(crate) struct PolicyTriggers {
+    pub(crate) set: TriggerSet,
+    pub(crate) timing: Timing,
+    /// Whether they look at a request's variables as well as at its text.
+    pub(crate) reads_variables: bool,
+}
+
 /// The triggers of one app's policies.
 pub struct Matcher {
     /// Each with the number of its first trigger by meaning.
-    policies: Vec<(TriggerSet, Timing, usize)>,
+    policies: Vec<(PolicyTriggers, usize)>,
     /// Those that ignore case, and those that do not.
     keywords: [Keywords; 2],
     embedder: Arc<dyn Embedder>,
     /// Built at first need, so that an app which needs no model loads none.
-    meanings: OnceCell<MeaningIndex>,
+    meanings: OnceCell<ExampleIndex>,
     lowest_threshold: f32,
 }
 
@@ -50,48 +57,49 @@ fn meanings(set: &TriggerSet) -> impl Iterator<Item = (&[String], f32)> {
 }
 
 impl Matcher {
-    pub(crate) fn new(sets: Vec<(TriggerSet, Timing)>, embedder: Arc<dyn Embedder>) -> Self {
+    pub(crate) fn new(sets: Vec<PolicyTriggers>, embedder: Arc<dyn Embedder>) -> Self {
         let keywords = [false, true].map(|wanted| {
-            let words = sets.iter().flat_map(|(set, _)| &set.on_text).flat_map(|trigger| match &trigger.test {
+            let words = sets.iter().flat_map(|own| &own.set.on_text).flat_map(|trigger| match &trigger.test {
                 Test::Keywords { words, case_sensitive, .. } if *case_sensitive == wanted => words.as_slice(),
                 _ => &[],
             });
             Keywords::new(words, wanted)
         });
         let lowest_threshold =
-            sets.iter().flat_map(|(set, _)| meanings(set)).map(|(_, threshold)| threshold).fold(1.0, f32::min);
+            sets.iter().flat_map(|own| meanings(&own.set)).map(|(_, threshold)| threshold).fold(1.0, f32::min);
         let mut numbered = 0;
-        let policies = sets.into_iter().map(|(mut set, timing)| {
+        let policies = sets.into_iter().map(|mut own| {
             // Keywords first, since they often settle the matter without the embedder.
-            set.on_text.sort_by_key(|trigger| matches!(trigger.test, Test::Meaning { .. }));
+            own.set.on_text.sort_by_key(|trigger| matches!(trigger.test, Test::Meaning { .. }));
             let first = numbered;
-            numbered += meanings(&set).count();
-            (set, timing, first)
+            numbered += meanings(&own.set).count();
+            (own, first)
         });
         Self { policies: policies.collect(), keywords, embedder, meanings: OnceCell::new(), lowest_threshold }
     }
 
     /// Loads the embedder now, if any trigger needs it, and says why if it cannot be used.
     pub async fn prepare(&self) -> Result<(), String> {
-        if self.policies.iter().any(|(set, ..)| meanings(set).next().is_some()) {
+        if self.policies.iter().any(|(own, _)| meanings(&own.set).next().is_some()) {
             self.index().await?;
             self.embedder.embed(&["Ready?".into()]).await?;
         }
         Ok(())
     }
 
-    async fn index(&self) -> Result<&MeaningIndex, String> {
+    async fn index(&self) -> Result<&ExampleIndex, String> {
         let build = || async {
             let examples: Vec<_> =
-                self.policies.iter().flat_map(|(set, ..)| meanings(set)).map(|(examples, _)| examples).collect();
-            MeaningIndex::build(&examples, &*self.embedder).await
+                self.policies.iter().flat_map(|(own, _)| meanings(&own.set)).map(|(examples, _)| examples).collect();
+            ExampleIndex::build(&examples, &*self.embedder).await
         };
         self.meanings.get_or_try_init(build).await
     }
 
     async fn test_policy(&self, policy: usize, texts: Texts<'_>, evidence: &mut Evidence) -> Option<Match> {
-        let (set, _, first_meaning) = &self.policies[policy];
-        let (mut numbers, mut matches) = (*first_meaning.., Vec::new());
+        let (PolicyTriggers { set, .. }, first_meaning) = &self.policies[policy];
+        let mut numbers = *first_meaning..;
+        let mut matches = Vec::new();
         for trigger in &set.on_text {
             let found = match &trigger.test {
                 Test::Keywords { .. } => self.test_keywords(policy, trigger, texts, evidence),
@@ -110,8 +118,9 @@ impl Matcher {
             return matches.into_iter().max_by_key(|found| found.fires);
         }
         matches.into_iter().reduce(|a, b| {
-            let (fires, trigger, score) =
-                (a.fires && b.fires, format!("{} and {}", a.trigger, b.trigger), b.score.or(a.score));
+            let fires = a.fires && b.fires;
+            let trigger = format!("{} and {}", a.trigger, b.trigger);
+            let score = b.score.or(a.score);
             Match { policy, fires, trigger, score, doubt: if a.fires { b.doubt.or(a.doubt) } else { a.doubt } }
         })
     }
@@ -128,7 +137,7 @@ impl Matcher {
         let found = evidence
             .keywords
             .entry((trigger.target, *case_sensitive))
-            .or_insert_with(|| keywords.search(&text_of(trigger.target, texts)));
+            .or_insert_with(|| keywords.search(&text_of(trigger.target, texts, usize::MAX)));
         let hits: Vec<_> = words
             .iter()
             .filter(|word| keywords.has(found, word, *whole_words))
@@ -154,7 +163,7 @@ impl Matcher {
     ) -> Option<Match> {
         let Test::Meaning { examples, threshold } = &trigger.test else { return None };
         if !evidence.meanings.contains_key(&trigger.target) {
-            let text = text_of(trigger.target, texts);
+            let text = text_of(trigger.target, texts, VARIABLE_CHARACTERS);
             let compared =
                 async { self.index().await?.compare(&text, self.lowest_threshold - MARGIN, &*self.embedder).await };
             let compared = compared.await;
@@ -180,24 +189,34 @@ impl Matcher {
     }
 }
 
-fn text_of(target: Target, texts: Texts<'_>) -> Cow<'_, str> {
+/// A request comes with up to `each` characters of each of its variables.
+fn text_of(target: Target, texts: Texts<'_>, each: usize) -> String {
     let answer = texts.answer.unwrap_or_default();
+    let variables = texts.variables.iter().map(|words| clip(words, each));
+    let request = || Vec::from_iter([texts.request.into()].into_iter().chain(variables)).join("\n");
     match target {
-        Target::Request => texts.request.into(),
+        Target::Request => request(),
         Target::Answer => answer.into(),
-        Target::RequestAndAnswer => format!("{}\n{answer}", texts.request).into(),
-        Target::Conversation => format!("{}\n{}", texts.earlier, texts.request).into(),
+        Target::RequestAndAnswer => format!("{}\n{answer}", request()),
+        Target::Conversation => format!("{}\n{}", texts.earlier, request()),
     }
 }
 
 #[async_trait]
 impl Triggers for Matcher {
     async fn test(&self, texts: Texts<'_>) -> Vec<Match> {
-        let (mut evidence, mut matches) = (Evidence::default(), Vec::new());
-        for (policy, (_, timing, _)) in self.policies.iter().enumerate() {
-            if (*timing == Timing::Answer) == texts.answer.is_some() {
-                matches.extend(self.test_policy(policy, texts, &mut evidence).await);
+        let mut of_text_alone = Evidence::default();
+        let mut with_variables = Evidence::default();
+        let mut matches = Vec::new();
+        for (policy, (own, _)) in self.policies.iter().enumerate() {
+            if (own.timing == Timing::Answer) != texts.answer.is_some() {
+                continue;
             }
+            matches.extend(if own.reads_variables && !texts.variables.is_empty() {
+                self.test_policy(policy, texts, &mut with_variables).await
+            } else {
+                self.test_policy(policy, Texts { variables: &[], ..texts }, &mut of_text_alone).await
+            });
         }
         matches
     }

@@ -63,8 +63,8 @@ impl A2aAgent {
         params: Value,
         place: &RemoteTask,
     ) -> Result<(Results, Progress), Failure> {
-        let (mut results, mut progress) =
-            (self.wire.call(method, params).await?, Progress::new(&self.wire.name, place.clone()));
+        let mut results = self.wire.call(method, params).await?;
+        let mut progress = Progress::new(&self.wire.name, place.clone());
         progress.take(results.next().await?.ok_or_else(|| self.wire.broke_off())?)?;
         Ok((results, progress))
     }
@@ -113,7 +113,8 @@ impl RemoteAgent for A2aAgent {
     async fn send(&self, place: &RemoteTask, message: RemoteMessage) -> Result<(RemoteTask, PendingReply), Failure> {
         let deadline = Instant::now() + self.timeout;
         let (results, progress) = timeout_at(deadline, self.open(place, message)).await.map_err(|_| self.late())??;
-        let (agent, place) = (self.clone(), progress.place.clone());
+        let agent = self.clone();
+        let place = progress.place.clone();
         let task = place.task.clone();
         let reply = async move {
             let followed = timeout_at(deadline, agent.follow(results, progress)).await;

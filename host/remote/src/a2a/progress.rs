@@ -53,7 +53,8 @@ impl Progress {
     }
 
     fn add(&mut self, artifact: &Value, appends: bool) {
-        let (id, more) = (&artifact["artifactId"], Contents::of(artifact));
+        let id = &artifact["artifactId"];
+        let more = Contents::of(artifact);
         match self.artifacts.iter_mut().find(|(known, _)| known == id) {
             Some((_, contents)) if appends => {
                 contents.texts.extend(more.texts);
@@ -78,7 +79,9 @@ impl Progress {
     }
 
     pub(super) fn into_reply(self) -> Result<RemoteReply, Failure> {
-        let (name, state, said) = (&self.name, read_state(&self.status), Contents::of(&self.status["message"]));
+        let name = &self.name;
+        let state = read_state(&self.status);
+        let said = Contents::of(&self.status["message"]);
         let words = said.texts.join("\n");
         match &*state {
             "completed" => answer(self.artifacts.into_iter().map(|(_, contents)| contents).collect(), said),

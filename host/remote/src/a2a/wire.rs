@@ -32,7 +32,8 @@ impl Wire {
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or("`a2a` must be an http or https URL")?;
-        let (mut headers, mut secrets) = (HeaderMap::new(), Vec::new());
+        let mut headers = HeaderMap::new();
+        let mut secrets = Vec::new();
         for (name, text) in given {
             let malformed = || format!("the header {name:?} is malformed");
             let mut value = HeaderValue::from_str(&text).map_err(|_| malformed())?;
@@ -68,7 +69,8 @@ impl Wire {
             .send(request.header(ACCEPT, accept).header(CONTENT_TYPE, "application/json").body(body.to_string()))
             .await?;
         let mut results = Results { wire: self.clone(), stream: None, ready: VecDeque::new(), bytes: 0 };
-        let (status, kind) = (response.status(), response.headers().get(CONTENT_TYPE));
+        let status = response.status();
+        let kind = response.headers().get(CONTENT_TYPE);
         if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             results.stream = Some((response, Payloads::default()));
             return Ok(results);
@@ -84,7 +86,7 @@ impl Wire {
     async fn client(&self, url: &Url) -> Result<&reqwest::Client, Failure> {
         let is_secure = url.scheme() == "https";
         let client =
-            self.clients[usize::from(is_secure)].get_or_try_init(|| async { terret_http::client(is_secure) }).await;
+            self.clients[usize::from(is_secure)].get_or_try_init(|| async { terret_net::client(is_secure) }).await;
         client.map_err(|error| self.unreachable(&error))
     }
 
@@ -111,7 +113,7 @@ impl Wire {
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> Failure {
-        self.unavailable(&format!("cannot be reached ({})", terret_http::root_cause(error)))
+        self.unavailable(&format!("cannot be reached ({})", terret_net::root_cause(error)))
     }
 
     fn unavailable(&self, what: &str) -> Failure {

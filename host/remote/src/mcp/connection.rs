@@ -14,7 +14,8 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 
-use super::{Settings, Transport, child};
+use super::child;
+use super::settings::{Settings, Transport};
 
 pub(super) type Connection = RunningService<RoleClient, Client>;
 
@@ -110,5 +111,5 @@ async fn attempt(settings: &Settings, is_old: bool) -> Result<Connection, String
 }
 
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    terret_http::root_cause(error).to_string()
+    terret_net::root_cause(error).to_string()
 }

@@ -3,11 +3,9 @@
 mod child;
 mod connection;
 mod results;
+mod settings;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use rmcp::ServiceError;
@@ -19,37 +17,21 @@ use tokio::sync::Mutex;
 
 pub use child::Program;
 use connection::Connection;
+pub use settings::{Settings, Transport};
 
 const MOST_PAGES: usize = 1000;
-
-/// How to reach a server.
-pub struct Settings {
-    pub name: String,
-    pub transport: Transport,
-    /// For connecting, and for each call.
-    pub timeout: Duration,
-    /// Whether a form that the server puts to the user is sent back with its defaults. Otherwise it may ask nothing.
-    pub accept_defaults: bool,
-    /// Values that must not show in any message.
-    pub secrets: Vec<String>,
-    pub cache: Option<PathBuf>,
-}
-
-pub enum Transport {
-    Stdio(Program),
-    Http { url: String, headers: BTreeMap<String, String>, client: reqwest::Client },
-}
 
 /// A server that answered once. If it goes away, the next call connects again.
 pub struct Server {
     settings: Settings,
     connection: Mutex<Option<Arc<Connection>>>,
+    tools: Vec<ToolSpec>,
 }
 
 impl Server {
     /// Connects, and lists its tools. An error gives the cause.
-    pub async fn connect(settings: Settings) -> Result<(Self, Vec<ToolSpec>), String> {
-        let server = Self { settings, connection: Mutex::default() };
+    pub async fn connect(settings: Settings) -> Result<Self, String> {
+        let server = Self { settings, connection: Mutex::default(), tools: Vec::new() };
         let connection = server.connection().await?;
         let listed =
             tokio::time::timeout(server.settings.timeout, connection.list_all_tools_with_max_pages(MOST_PAGES)).await;
@@ -68,7 +50,7 @@ impl Server {
             spec.annotations = serde_json::json!(tool.annotations).as_object().cloned().unwrap_or_default();
             spec
         });
-        Ok((server, specs.collect()))
+        Ok(Self { tools: specs.collect(), ..server })
     }
 
     async fn connection(&self) -> Result<Arc<Connection>, String> {
@@ -98,7 +80,7 @@ impl Server {
             Err(ServiceError::McpError(error)) if error.code == ErrorCode::INVALID_PARAMS => {
                 Err(Failure::new(code::BAD_INPUT, error.message))
             }
-            Err(ServiceError::McpError(error)) => Err(Failure::new(results::TOOL_ERROR, error.message)),
+            Err(ServiceError::McpError(error)) => Err(Failure::new(code::TOOL_ERROR, error.message)),
             Err(error @ (ServiceError::ResponseDecode { .. } | ServiceError::UnexpectedResponse)) => {
                 Err(Failure::new(code::BAD_OUTPUT, error.to_string()))
             }
@@ -122,6 +104,10 @@ impl Server {
 impl ToolSource for Server {
     fn name(&self) -> &str {
         &self.settings.name
+    }
+
+    fn tools(&self) -> &[ToolSpec] {
+        &self.tools
     }
 
     async fn call(&self, tool: &str, arguments: Value, _: CallContext) -> ToolOutcome {

@@ -1,12 +1,9 @@
 //! From an MCP tool's result to an envelope.
 
 use serde_json::Value;
-use terret_core::envelope::{Envelope, Failure};
+use terret_core::envelope::{Envelope, Failure, code};
 use terret_core::json::{self, JsonError};
 use terret_core::limits::RESULT_BYTES;
-
-/// The code of a failure that a server gave no code for.
-pub(super) const TOOL_ERROR: &str = "tool_error";
 
 pub(super) fn unwrap(mut result: Value) -> Result<Value, Failure> {
     let text = result["content"].as_array().into_iter().flatten().map(as_text).collect::<Vec<_>>().join("\n");
@@ -20,7 +17,7 @@ pub(super) fn unwrap(mut result: Value) -> Result<Value, Failure> {
     match (own, result["isError"] == true, structured) {
         (Some(Envelope::Failed(failure)), ..) => Err(failure),
         (_, true, structured) => Err(Failure::new(
-            TOOL_ERROR,
+            code::TOOL_ERROR,
             structured.filter(|_| text.is_empty()).map_or(text, |value| value.to_string()),
         )),
         (Some(Envelope::Ok(data)), ..) => Ok(data),

@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 use terret_core::tool::CallContext;
 use wasmtime::component::{HasSelf, Linker};
 
-use super::Guest;
 use crate::bindings::terret::plugin::{call, types};
-use crate::network::Session;
+use crate::exchange::Session;
 
 /// Whom an instance works for.
 pub(crate) struct Caller {
@@ -16,16 +15,19 @@ pub(crate) struct Caller {
     pub(crate) network: Option<Session>,
 }
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    types::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
-    call::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+/// It has no caller while a plugin only describes itself.
+pub(super) struct Call(pub(super) Option<Caller>);
+
+pub(super) fn link<T: 'static>(linker: &mut Linker<T>, own: fn(&mut T) -> &mut Call) -> wasmtime::Result<()> {
+    types::add_to_linker::<_, HasSelf<_>>(linker, own)?;
+    call::add_to_linker::<_, HasSelf<_>>(linker, own)
 }
 
-impl types::Host for Guest {}
+impl types::Host for Call {}
 
-impl call::Host for Guest {
+impl call::Host for Call {
     fn context(&mut self) -> String {
-        let Some(Caller { more, context, .. }) = &self.caller else {
+        let Some(Caller { more, context, .. }) = &self.0 else {
             return json!({"id": "", "agent": "", "user": "", "thread": "", "run": "", "config": {}}).to_string();
         };
         let CallContext { id, agent, user, thread, run, .. } = context;

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use terret_core::envelope::Failure;
-use wasmtime::component::Linker;
+use wasmtime::component::{Linker, ResourceTable};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
 
-use super::Guest;
-use crate::network::{Refusal, Session};
+use crate::exchange::{Refusal, Session};
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
@@ -24,7 +23,7 @@ struct Outbound {
     refusal: Arc<OnceLock<Failure>>,
 }
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn link<T: WasiHttpView + 'static>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)
 }
 
@@ -32,6 +31,10 @@ impl Http {
     pub(super) fn new(session: Option<Session>) -> Self {
         let outbound = Outbound { session: session.map(Arc::new), refusal: Arc::default() };
         Self { context: WasiHttpCtx::new(), outbound }
+    }
+
+    pub(super) fn view<'a>(&'a mut self, table: &'a mut ResourceTable) -> WasiHttpCtxView<'a> {
+        WasiHttpCtxView { hooks: &mut self.outbound, table, ctx: &mut self.context }
     }
 
     /// The first request that the host refused, which is the true cause of a failure that follows.
@@ -47,7 +50,8 @@ impl WasiHttpHooks for Outbound {
         options: Option<RequestOptions>,
         _: Pending<()>,
     ) -> Pending<(http::Response<WasiBody>, Pending<()>)> {
-        let (session, refusal) = (self.session.clone(), self.refusal.clone());
+        let session = self.session.clone();
+        let refusal = self.refusal.clone();
         // A response is handed over whole, so its first byte comes with its last. The call's own limit bounds both.
         let patience = options.and_then(|options| options.first_byte_timeout).unwrap_or(Duration::MAX);
         Box::new(async move {
@@ -60,11 +64,5 @@ impl WasiHttpHooks for Outbound {
             let response = response.map(|body| Full::new(body).map_err(|never| match never {}).boxed_unsync());
             Ok((response, Box::new(async { Ok(()) }) as Pending<()>))
         })
-    }
-}
-
-impl WasiHttpView for Guest {
-    fn http(&mut self) -> WasiHttpCtxView<'_> {
-        WasiHttpCtxView { hooks: &mut self.http.outbound, table: &mut self.table, ctx: &mut self.http.context }
     }
 }

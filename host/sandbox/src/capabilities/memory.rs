@@ -4,19 +4,23 @@ use bytesize::ByteSize;
 use terret_core::envelope::{Failure, code};
 use wasmtime::ResourceLimiter;
 
+use crate::budget::Share;
+
 pub(crate) struct Memory {
     cap: usize,
     used: usize,
+    share: Share,
 }
 
 impl Memory {
-    pub(super) fn new(cap: usize) -> Self {
-        Self { cap, used: 0 }
+    pub(super) fn new(cap: usize, share: Share) -> Self {
+        Self { cap, used: 0, share }
     }
 
     /// From now on it may grow by this much, whatever it holds already.
     pub(crate) fn allow_more(&mut self, cap: usize) {
-        *self = Self::new(cap);
+        self.cap = cap;
+        self.used = 0;
     }
 
     pub(crate) fn exhausted(&self) -> Failure {
@@ -27,7 +31,11 @@ impl Memory {
     /// Traps rather than refusing, since few guests report a failed allocation as what it is.
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes);
-        if self.used > self.cap { Err(self.exhausted().into()) } else { Ok(true) }
+        if self.used > self.cap {
+            return Err(self.exhausted().into());
+        }
+        self.share.grow(bytes)?;
+        Ok(true)
     }
 }
 

@@ -12,12 +12,14 @@ use terret_core::envelope::Failure;
 use terret_core::script::Script;
 use terret_core::state::{StateChange, StateScope};
 use wasmtime::component::{Linker, ResourceTable};
-use wasmtime_wasi::WasiCtx;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 pub(crate) use call::Caller;
 pub(crate) use script::Reached;
 
 use crate::Grants;
+use crate::budget::Share;
 
 /// Open files, streams and the like, each of which costs the host memory or a descriptor.
 const MAX_RESOURCES: usize = 512;
@@ -27,11 +29,9 @@ pub(crate) struct Guest {
     table: ResourceTable,
     system: WasiCtx,
     http: http::Http,
-    /// Absent while a plugin only describes itself.
-    caller: Option<Caller>,
+    call: call::Call,
     state: state::State,
-    /// Present while it runs a script.
-    steps: Option<script::Steps>,
+    progress: script::Progress,
     pub(crate) memory: memory::Memory,
     pub(crate) output: output::Output,
 }
@@ -39,24 +39,25 @@ pub(crate) struct Guest {
 pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     system::link(linker)?;
     http::link(linker)?;
-    call::link(linker)?;
-    script::link(linker)?;
-    state::link(linker)
+    call::link(linker, |guest| &mut guest.call)?;
+    script::link(linker, |guest| &mut guest.progress)?;
+    state::link(linker, |guest| &mut guest.state)
 }
 
 impl Guest {
     /// It has the limits of these grants, and none of their powers until `grant`.
-    pub(crate) fn new(grants: &Grants) -> Self {
-        Self::with(system::ungranted, grants.state, grants.memory)
+    pub(crate) fn new(grants: &Grants, share: Share) -> Self {
+        Self::with(system::ungranted, grants.state, memory::Memory::new(grants.memory, share))
     }
 
     /// Its memory is capped only once the interpreter is there.
-    pub(crate) fn for_script(script: &Script, steps: script::Steps) -> Self {
+    pub(crate) fn for_script(script: &Script, steps: script::Steps, share: Share) -> Self {
         let system = |output: &_| system::repeatable(script.now, script.seed, output);
-        Self { steps: Some(steps), ..Self::with(system, StateScope::default(), usize::MAX) }
+        let memory = memory::Memory::new(usize::MAX, share);
+        Self { progress: script::Progress(Some(steps)), ..Self::with(system, StateScope::default(), memory) }
     }
 
-    fn with(system: impl FnOnce(&output::Output) -> WasiCtx, scope: StateScope, memory: usize) -> Self {
+    fn with(system: impl FnOnce(&output::Output) -> WasiCtx, scope: StateScope, memory: memory::Memory) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
         let output = output::Output::default();
@@ -64,10 +65,10 @@ impl Guest {
             table,
             system: system(&output),
             http: http::Http::new(None),
-            caller: None,
+            call: call::Call(None),
             state: state::State::new(scope),
-            steps: None,
-            memory: memory::Memory::new(memory),
+            progress: script::Progress(None),
+            memory,
             output,
         }
     }
@@ -76,7 +77,8 @@ impl Guest {
     pub(crate) fn grant(&mut self, grants: &Grants, mut caller: Caller) -> Result<(), Failure> {
         self.system = system::prepare(grants, &self.output)?;
         self.http = http::Http::new(caller.network.take());
-        self.caller = Some(caller);
+        self.state.grant(caller.plugin.clone(), caller.context.state.clone());
+        self.call = call::Call(Some(caller));
         Ok(())
     }
 
@@ -93,5 +95,17 @@ impl Guest {
         self.table = ResourceTable::new();
         let state = self.state.take_change().filter(|_| result.is_ok());
         (result, self.output.text(), state)
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.system, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for Guest {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.http.view(&mut self.table)
     }
 }

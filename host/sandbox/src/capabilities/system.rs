@@ -6,13 +6,12 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
 use terret_core::envelope::{Failure, code};
 use wasmtime::component::Linker;
-use wasmtime_wasi::{FsPerms, HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi::{FsPerms, HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxBuilder, WasiView};
 
-use super::Guest;
 use super::output::Output;
 use crate::Grants;
 
-pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn link<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)
 }
 
@@ -69,11 +68,5 @@ impl HostMonotonicClock for StoppedClock {
 
     fn now(&self) -> u64 {
         0
-    }
-}
-
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.system, table: &mut self.table }
     }
 }

@@ -18,8 +18,9 @@ pub(crate) async fn card(
     let scheme = if text(&headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
     let url = format!("{scheme}://{}/a2a", text(&headers, header::HOST).unwrap_or_default());
     let about = server.apps.current().about;
-    let (name, modes) = (&about["name"], ["text/plain", "application/json"]);
-    let description = if about["description"] == "" { name } else { &about["description"] };
+    let name = &about.name;
+    let description = if about.description.is_empty() { name } else { &about.description };
+    let modes = ["text/plain", "application/json"];
     let interfaces =
         ["1.0", "0.3"].map(|version| json!({"url": url, "protocolBinding": "JSONRPC", "protocolVersion": version}));
     let mut card = json!({
@@ -38,7 +39,7 @@ pub(crate) async fn card(
             "name": name,
             "description": description,
             "tags": ["agent"],
-            "examples": about["examples"],
+            "examples": about.examples,
         }],
     });
     if access.has_tokens() {

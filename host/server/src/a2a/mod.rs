@@ -79,7 +79,8 @@ async fn dispatch(
     let unknown = if name.contains("ushNotification") { -32003 } else { -32601 };
     let (method, version) =
         Method::named(name).ok_or(RpcError(unknown, format!("this agent does not offer {name:?}")))?;
-    let (speaker, params) = (Speaker { version, id: request["id"].clone() }, &request["params"]);
+    let speaker = Speaker { version, id: request["id"].clone() };
+    let params = &request["params"];
     let named = || server.find(user, params["id"].as_str().unwrap_or_default());
     let result = match method {
         Method::Get => speaker.task(&outcome(server, &named().await?).await?),
@@ -92,7 +93,8 @@ async fn dispatch(
         }
         Method::Stream => return Ok(speaker.stream(take(server, user, &params["message"]).await?)),
         Method::Send => {
-            let (follower, wishes) = (take(server, user, &params["message"]).await?, &params["configuration"]);
+            let follower = take(server, user, &params["message"]).await?;
+            let wishes = &params["configuration"];
             let run = server.runs.find(user, &follower.run).await?;
             if wishes["returnImmediately"] != true && wishes["blocking"] != false {
                 follower.last().await?;
@@ -115,7 +117,8 @@ async fn from_now(server: &Arc<Server>, run: &RunSummary) -> Result<Follower, Re
 
 /// A message begins a task, or decides what one waits for.
 async fn take(server: &Arc<Server>, user: &str, message: &Value) -> Result<Follower, RpcError> {
-    let (contents, id) = (Contents::of(message), |key: &str| message[key].as_str().filter(|id| !id.is_empty()));
+    let contents = Contents::of(message);
+    let id = |key: &str| message[key].as_str().filter(|id| !id.is_empty());
     if contents.files > 0 {
         return Err(RpcError(-32005, "this agent takes text and data, and no files".into()));
     }
@@ -144,8 +147,8 @@ async fn take(server: &Arc<Server>, user: &str, message: &Value) -> Result<Follo
 
 /// A part of the form `{"variables": {…}}` names its own. Any other is `data`, `data_2` and so on.
 fn variables(parts: Vec<Value>) -> BTreeMap<String, Value> {
-    let (mut variables, mut names) =
-        (BTreeMap::new(), ["data".into()].into_iter().chain((2..).map(|number| format!("data_{number}"))));
+    let mut variables = BTreeMap::new();
+    let mut names = ["data".into()].into_iter().chain((2..).map(|number| format!("data_{number}")));
     for part in parts {
         match part
             .as_object()

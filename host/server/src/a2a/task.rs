@@ -41,10 +41,7 @@ impl Speaker {
     }
 
     fn status(&self, outcome: &Outcome) -> Value {
-        let question = |approval: &Approval| match (&approval.tool, &approval.arguments) {
-            (Some(tool), Some(arguments)) => format!("{}\n{tool} {arguments}\n", approval.message),
-            _ => format!("{}\n", approval.message),
-        };
+        let question = |approval: &Approval| approval.in_words("\n") + "\n";
         let (state, contents) = match outcome.status {
             Status::Answered => ("completed", Vec::new()),
             Status::Blocked => ("rejected", vec![outcome.text().into()]),
@@ -64,7 +61,8 @@ impl Speaker {
         if !contents.is_empty() {
             let id = blake3::hash(json!([outcome.run, contents]).to_string().as_bytes()).to_hex();
             let mut message = self.version.message(&id[..32], "agent", contents);
-            (message["taskId"], message["contextId"]) = (json!(outcome.run), json!(outcome.thread));
+            message["taskId"] = json!(outcome.run);
+            message["contextId"] = json!(outcome.thread);
             status["message"] = message;
         }
         status
@@ -81,7 +79,8 @@ impl Translate for Updates {
     async fn translate(&mut self, event: &Event) -> Vec<Message> {
         let Self { speaker, working } = &*self;
         let update = |kind: &str, mut fields: Value, is_final: bool| {
-            (fields["taskId"], fields["contextId"]) = (json!(working.run), json!(working.thread));
+            fields["taskId"] = json!(working.run);
+            fields["contextId"] = json!(working.thread);
             if speaker.version == Version::V03 && kind == "status-update" {
                 fields["final"] = is_final.into();
             }

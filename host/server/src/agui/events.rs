@@ -6,8 +6,8 @@ use axum::response::sse::Event as Message;
 use serde_json::{Value, json};
 use terret_core::event::{Approval, Event, EventKind, Outcome, Status};
 use terret_core::store::ThreadKey;
+use terret_core::unseen::{reveal, reveal_in_prose};
 
-use super::interrupt_id;
 use crate::api::plugin_state;
 use crate::sse::{self, Translate};
 use crate::state::Server;
@@ -48,7 +48,8 @@ impl Translate for Translator {
                 ]);
             }
             EventKind::ToolResult { id, result, .. } => {
-                let (id, content) = (self.call_id(id), json!(result).to_string());
+                let id = self.call_id(id);
+                let content = json!(result).to_string();
                 self.out.push(json!({
                     "type": "TOOL_CALL_RESULT",
                     "messageId": format!("{id}:result"),
@@ -169,7 +170,7 @@ impl Translator {
         let mut interrupt = json!({
             "id": interrupt_id(&self.run, approval),
             "reason": if approval.call.is_some() { "tool_call" } else { "confirmation" },
-            "message": approval.message,
+            "message": question(approval),
             "responseSchema": {"type": "object", "properties": fields, "required": ["approved"]},
             "metadata": approval,
         });
@@ -178,4 +179,15 @@ impl Translator {
         }
         interrupt
     }
+}
+
+/// An approval's id is unique only in its run, and an old answer must not settle a new question.
+pub(super) fn interrupt_id(run: &str, approval: &Approval) -> String {
+    format!("{run}:{}", approval.id)
+}
+
+/// A front end shows the call from its own events. Where that would hide something, the question spells it out.
+fn question(approval: &Approval) -> String {
+    let call = json!([approval.tool, approval.arguments]).to_string();
+    if reveal(&call) == call { reveal_in_prose(&approval.message) } else { approval.in_words("\n\n") }
 }

@@ -66,11 +66,6 @@ fn newest_request(messages: &[Value]) -> Result<String, Refusal> {
     }
 }
 
-/// An approval's id is unique only in its run, and an old answer must not settle a new question.
-fn interrupt_id(run: &str, approval: &Approval) -> String {
-    format!("{run}:{}", approval.id)
-}
-
 async fn resume(server: &Arc<Server>, thread: &ThreadKey, answers: &[Answer]) -> Result<Follower, Refusal> {
     let run = server.history().store().runs_of(thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
     let approvals = server.history().tail_from_now(&run).await?.outcome().await?.approvals;
@@ -78,7 +73,7 @@ async fn resume(server: &Arc<Server>, thread: &ThreadKey, answers: &[Answer]) ->
         return Err(Refusal::conflict("the thread has no open interrupt"));
     }
     let decide = |approval: &Approval| {
-        let id = interrupt_id(&run.run, approval);
+        let id = events::interrupt_id(&run.run, approval);
         let answer = answers.iter().find(|answer| answer.interrupt_id == id);
         let Answer { status, payload, .. } =
             answer.ok_or(Refusal::bad_request(format!("`resume` must answer the interrupt {id}")))?;

@@ -1,35 +1,94 @@
-//! `/v1`. `openapi.json` describes it.
+//! The HTTP API. One table gives both its routes and its OpenAPI document, so the two cannot drift apart.
 
+mod document;
+mod operation;
 mod runs;
+mod status;
 mod threads;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Router;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use operation::Operation;
 use serde_json::Value;
+use terret_core::event::Event;
 pub(crate) use threads::plugin_state;
 
-use crate::access::User;
 use crate::state::Server;
 
+static DOCUMENT: LazyLock<String> = LazyLock::new(|| format!("{:#}\n", document::of(&operations())));
+
 pub(crate) fn routes() -> Router<Arc<Server>> {
-    Router::new()
-        .route("/app", get(app))
-        .route("/runs", post(runs::start))
-        .route("/runs/{run}", get(runs::read))
-        .route("/runs/{run}/events", get(runs::events))
-        .route("/runs/{run}/approvals/{id}", post(runs::decide))
-        .route("/runs/{run}/resume", post(runs::resume))
-        .route("/runs/{run}/cancel", post(runs::cancel))
-        .route("/runs/{run}/values/{ref}", get(runs::value))
-        .route("/threads", get(threads::list))
-        .route("/threads/{thread}", get(threads::read).delete(threads::delete))
+    let described =
+        Router::new().route("/openapi.json", get(async || ([(CONTENT_TYPE, "application/json")], DOCUMENT.as_str())));
+    operations().into_iter().fold(described, |router, operation| router.route(operation.path, operation.handler))
 }
 
-async fn app(User(user): User, State(server): State<Arc<Server>>) -> Json<Value> {
-    let mut about = Value::clone(&server.apps.latest().await.about);
-    about["user"] = user.into();
-    Json(about)
+fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new("GET /v1/app", status::app)
+            .named("readApp", "The app's tools, grants, policies and examples")
+            .responds(200, "The app.")
+            .with_json::<status::App>(),
+        drives_run(Operation::new("POST /v1/runs", runs::start))
+            .named("startRun", "Start a run")
+            .headers::<runs::StartHeaders>()
+            .takes::<runs::NewRun>(),
+        Operation::new("GET /v1/runs/{run}", runs::read)
+            .named("readRun", "Where a run stands")
+            .responds(200, "Its outcome, if it has ended or paused.")
+            .with_json::<runs::Standing>(),
+        Operation::new("GET /v1/runs/{run}/events", runs::events)
+            .named("followRun", "A run's events, until it ends or pauses")
+            .headers::<runs::EventsHeaders>()
+            .responds(200, "A stored event's SSE id is its `seq`.")
+            .with_stream_of::<Event>(),
+        drives_run(Operation::new("POST /v1/runs/{run}/approvals/{id}", runs::decide))
+            .named("decide", "Approve or deny, and go on")
+            .takes::<runs::Verdict>(),
+        drives_run(Operation::new("POST /v1/runs/{run}/resume", runs::resume))
+            .named("resumeRun", "Go on with a run that failed")
+            .takes::<runs::Resumption>(),
+        Operation::new("POST /v1/runs/{run}/cancel", runs::cancel)
+            .named("cancelRun", "End a run")
+            .responds(200, "How it ended.")
+            .with_json::<runs::Finished>(),
+        Operation::new("GET /v1/runs/{run}/values/{ref}", runs::value)
+            .named("readValue", "A large result or variable, whole")
+            .responds(200, "The value.")
+            .with_json::<Value>(),
+        Operation::new("GET /v1/threads", threads::list)
+            .named("listThreads", "Your threads, the most recently used first")
+            .query::<threads::Paging>()
+            .responds(200, "One page.")
+            .with_json::<threads::ThreadPage>(),
+        Operation::new("GET /v1/threads/{thread}", threads::read)
+            .named("readThread", "A thread's runs, messages, variables and plugin state")
+            .query::<threads::Wanted>()
+            .responds(200, "The thread.")
+            .with_json::<threads::Thread>(),
+        Operation::new("DELETE /v1/threads/{thread}", threads::delete)
+            .named("deleteThread", "Delete a thread and all that is stored of it")
+            .responds(204, "It is gone."),
+        Operation::new("GET /healthz", status::health)
+            .named("health", "Whether the server takes runs")
+            .open_to_all()
+            .responds(200, "It does.")
+            .with_json::<status::Health>(),
+        Operation::new("GET /metrics", status::metrics)
+            .named("metrics", "Figures for Prometheus")
+            .responds(200, "OpenMetrics text."),
+    ]
+}
+
+/// The responses of every operation that sets a run going.
+fn drives_run(operation: Operation) -> Operation {
+    operation
+        .responds(200, "The run has ended or paused. With `Accept: text/event-stream`, its events as they happen.")
+        .with_json::<runs::Finished>()
+        .with_stream_of::<Event>()
+        .responds(202, "With `wait: false`: it is stored, and goes on.")
+        .with_json::<runs::Running>()
 }

@@ -8,10 +8,11 @@ use axum::extract::{FromRequestParts, Path, RawPathParams, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use terret_agent::{Decision, Mode, Request, Task};
-use terret_core::event::{Event, EventKind, Status};
+use terret_core::event::{EventKind, Outcome, Status};
 use terret_core::ids::{ApprovalId, BlobHash};
 use terret_core::store::RunSummary;
 use terret_runtime::Follower;
@@ -36,29 +37,94 @@ impl FromRequestParts<Arc<Server>> for Own {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewRun {
+    /// What the agent is to do.
+    #[schemars(length(min = 1))]
     input: String,
+    /// The thread to continue or to begin. By default, a new one.
+    #[schemars(length(min = 1, max = 200))]
     thread: Option<String>,
     mode: Option<Mode>,
+    /// Values for scripts, by name. The model sees a preview of a large one.
     #[serde(default)]
     variables: BTreeMap<String, Value>,
+    /// False responds as soon as this is stored. The default is true.
     wait: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Verdict {
     approve: bool,
     reason: Option<String>,
+    /// False responds as soon as this is stored. The default is true.
     wait: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Resumption {
+    /// False responds as soon as this is stored. The default is true.
     wait: Option<bool>,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only describes the header")]
+pub(super) struct StartHeaders {
+    /// A repeat of the request with this key gives the same run.
+    #[serde(rename = "Idempotency-Key")]
+    key: String,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only describes the header")]
+pub(super) struct EventsHeaders {
+    /// The `seq` to go on after.
+    #[serde(rename = "Last-Event-ID")]
+    seen: u64,
+}
+
+/// A run that goes on.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Running {
+    run: String,
+    thread: String,
+    #[schemars(extend("const" = "running"))]
+    status: &'static str,
+}
+
+/// The `run_finished` event of a run that has ended or paused.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Outcome")]
+pub(super) struct Finished {
+    #[serde(rename = "type")]
+    #[schemars(extend("const" = "run_finished"))]
+    kind: &'static str,
+    #[serde(flatten)]
+    outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seq: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Standing {
+    Finished(Box<Finished>),
+    Running(Running),
+}
+
+impl Running {
+    fn new(run: String, thread: String) -> Self {
+        Self { run, thread, status: Status::Running.as_str() }
+    }
+}
+
+impl Finished {
+    fn new(outcome: Outcome, seq: Option<u64>) -> Self {
+        Self { kind: "run_finished", outcome, seq }
+    }
 }
 
 pub(super) async fn start(
@@ -78,24 +144,28 @@ pub(super) async fn start(
 
 async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) -> Reply {
     Ok(if wait == Some(false) {
-        let body = json!({"run": follower.run, "thread": follower.thread, "status": "running"});
+        let body = Running::new(follower.run.to_string(), follower.thread.clone());
         (StatusCode::ACCEPTED, [(header::LOCATION, format!("/v1/runs/{}", follower.run))], Json(body)).into_response()
     } else if text(headers, header::ACCEPT).is_some_and(|accept| accept.contains("text/event-stream")) {
         sse::respond(follower, Vec::new(), Verbatim)
     } else {
-        Json(follower.last().await?).into_response()
+        let last = follower.last().await?;
+        let EventKind::RunFinished(outcome) = &last.kind else {
+            return Err(Refusal::unavailable("the run was interrupted"));
+        };
+        Json(Finished::new(outcome.clone(), last.seq)).into_response()
     })
 }
 
-pub(super) async fn read(Own(run): Own, State(server): State<Arc<Server>>) -> Reply {
+pub(super) async fn read(Own(run): Own, State(server): State<Arc<Server>>) -> Result<Json<Standing>, Refusal> {
     if run.status != Status::Running {
         let tail = server.history().tail_from_now(&run).await?;
         if tail.journal().is_at_rest() && !server.runs.is_driving(&run.id()) {
-            let finished = Event::new(EventKind::RunFinished(tail.outcome().await?), Some(tail.journal().events()));
-            return Ok(Json(finished).into_response());
+            let finished = Finished::new(tail.outcome().await?, Some(tail.journal().events()));
+            return Ok(Json(Standing::Finished(finished.into())));
         }
     }
-    Ok(Json(json!({"run": run.run, "thread": run.thread, "status": "running"})).into_response())
+    Ok(Json(Standing::Running(Running::new(run.run, run.thread))))
 }
 
 pub(super) async fn events(Own(run): Own, State(server): State<Arc<Server>>, headers: HeaderMap) -> Reply {
@@ -123,8 +193,8 @@ pub(super) async fn resume(
     deliver(server.runs.resume(&run, Vec::new()).await?, body.wait, &headers).await
 }
 
-pub(super) async fn cancel(Own(run): Own, State(server): State<Arc<Server>>) -> Reply {
-    Ok(Json(Event::new(EventKind::RunFinished(server.runs.cancel(&run).await?), None)).into_response())
+pub(super) async fn cancel(Own(run): Own, State(server): State<Arc<Server>>) -> Result<Json<Finished>, Refusal> {
+    Ok(Json(Finished::new(server.runs.cancel(&run).await?, None)))
 }
 
 pub(super) async fn value(

@@ -1,73 +1,124 @@
 //! `/v1/threads`. A thread is looked up under its caller's name, so another user's cannot be found.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, RawQuery, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use terret_agent::Variable;
 use terret_core::event::Status;
 use terret_core::json::parse;
-use terret_core::store::{ThreadKey, ThreadSummary};
+use terret_core::store::{RunSummary, ThreadKey, ThreadSummary};
 
 use crate::access::User;
 use crate::error::Refusal;
 use crate::state::Server;
 
-#[derive(Deserialize)]
-pub(super) struct Page {
+/// By plugin, then by key.
+type PluginState = BTreeMap<String, BTreeMap<String, Value>>;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Paging {
+    /// By default 50, and at most 500.
     limit: Option<usize>,
+    /// The `next` of the page before.
+    #[schemars(with = "Option<String>")]
     before: Option<i64>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub(super) struct Wanted {
+    /// False leaves them out.
+    messages: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ThreadPage {
+    threads: Vec<ListedThread>,
+    /// Null on the last page.
+    next: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedThread {
+    thread: String,
+    /// The start of its first request.
+    title: String,
+    /// That of its newest run.
+    status: Status,
+    run: String,
+    /// When that run began, in milliseconds since 1970.
+    updated_at: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Thread {
+    thread: String,
+    runs: Vec<RunSummary>,
+    messages: Vec<Message>,
+    variables: BTreeMap<String, Variable>,
+    /// By plugin, then by key.
+    state: PluginState,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Message {
+    role: Role,
+    content: Value,
+    run: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Role {
+    User,
+    Assistant,
 }
 
 pub(super) async fn list(
     User(user): User,
     State(server): State<Arc<Server>>,
-    page: Result<Query<Page>, QueryRejection>,
-) -> Result<Json<Value>, Refusal> {
-    let Query(Page { limit, before }) = page.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    paging: Result<Query<Paging>, QueryRejection>,
+) -> Result<Json<ThreadPage>, Refusal> {
+    let Query(Paging { limit, before }) = paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
     let limit = limit.unwrap_or(50).clamp(1, 500);
     let threads = server.history().store().threads(&user, before.unwrap_or(i64::MAX), limit + 1).await?;
     let next = threads.get(limit).map(|thread| (thread.place + 1).to_string());
-    let describe = |ThreadSummary { title, latest, .. }| {
-        json!({
-            "thread": latest.thread,
-            "title": title,
-            "status": latest.status,
-            "run": latest.run,
-            "updated_at": latest.started_at,
-        })
+    let listed = |ThreadSummary { title, latest, .. }| ListedThread {
+        thread: latest.thread,
+        title,
+        status: latest.status,
+        run: latest.run,
+        updated_at: latest.started_at,
     };
-    Ok(Json(json!({"threads": threads.into_iter().take(limit).map(describe).collect::<Value>(), "next": next})))
+    Ok(Json(ThreadPage { threads: threads.into_iter().take(limit).map(listed).collect(), next }))
 }
 
 pub(super) async fn read(
     User(owner): User,
     State(server): State<Arc<Server>>,
     Path(id): Path<String>,
-    RawQuery(query): RawQuery,
-) -> Result<Json<Value>, Refusal> {
+    wanted: Result<Query<Wanted>, QueryRejection>,
+) -> Result<Json<Thread>, Refusal> {
     let thread = ThreadKey { owner, id };
-    let wants_messages = !query.unwrap_or_default().split('&').any(|pair| pair == "messages=false");
-    let summaries = server.history().store().runs_of(&thread).await?;
-    let variables = server
-        .history()
-        .tail_from_now(summaries.last().ok_or(Refusal::not_found("thread"))?)
-        .await?
-        .variables()
-        .await?;
+    let wants_messages = wanted.unwrap_or_default().messages != Some(false);
+    let runs = server.history().store().runs_of(&thread).await?;
+    let newest = runs.last().ok_or(Refusal::not_found("thread"))?;
+    let variables = server.history().tail_from_now(newest).await?.variables().await?;
     let mut messages = Vec::new();
-    for summary in summaries.iter().filter(|summary| wants_messages && !summary.direct) {
+    for summary in runs.iter().filter(|summary| wants_messages && !summary.direct) {
         let (request, answer) = server.history().exchange(&summary.id()).await?;
-        messages.push(json!({"role": "user", "content": request, "run": summary.run}));
-        messages.extend(answer.map(|answer| json!({"role": "assistant", "content": answer, "run": summary.run})));
+        let message = |role, content| Message { role, content, run: summary.run.clone() };
+        messages.push(message(Role::User, request.into()));
+        messages.extend(answer.map(|answer| message(Role::Assistant, answer)));
     }
     let state = plugin_state(&server, &thread).await?;
-    Ok(Json(
-        json!({"thread": thread.id, "runs": summaries, "messages": messages, "variables": variables, "state": state}),
-    ))
+    Ok(Json(Thread { thread: thread.id, runs, messages, variables, state }))
 }
 
 pub(super) async fn delete(
@@ -85,13 +136,13 @@ pub(super) async fn delete(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// By plugin, then by key. State that the whole app shares may be about other users, so it is not shown.
-pub(crate) async fn plugin_state(server: &Server, thread: &ThreadKey) -> Result<Value, Refusal> {
+/// State that the whole app shares may be about other users, so it is not shown.
+pub(crate) async fn plugin_state(server: &Server, thread: &ThreadKey) -> Result<PluginState, Refusal> {
     let states = server.history().store().state_of(thread).await?;
     let shown = server.apps.current().stateful;
     let states = states.into_iter().filter(|(plugin, _)| shown.contains(plugin));
-    let values = |entries: std::collections::BTreeMap<_, String>| {
-        Value::from_iter(entries.into_iter().map(|(key, json): (String, _)| (key, parse(&json).unwrap_or_default())))
+    let values = |entries: BTreeMap<String, String>| {
+        entries.into_iter().map(|(key, json)| (key, parse(&json).unwrap_or_default())).collect()
     };
     Ok(states.map(|(plugin, entries)| (plugin, values(entries))).collect())
 }

@@ -50,7 +50,8 @@ impl ServerHandler for Session {
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let (mut latest, is_direct) = (self.latest.lock().await, call.name != agent_tool(&self.server.apps.current()));
+        let mut latest = self.latest.lock().await;
+        let is_direct = call.name != agent_tool(&self.server.apps.current());
         let mut outcome = self.begin(call, is_direct, latest.as_ref(), &context).await;
         let can_ask = context.client_capabilities().is_some_and(|client| client.elicitation.is_some());
         while let Ok(so_far) = &outcome {

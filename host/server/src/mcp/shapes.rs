@@ -26,7 +26,8 @@ pub(super) fn agent_tool(app: &App) -> String {
 
 pub(super) fn tools(app: &App) -> Value {
     let tools = app.agent.harness.agent().toolbox().listed().map(|tool| {
-        let (tool, mut schema) = (tool.spec(), tool.spec().input_schema.clone());
+        let mut schema = tool.spec().input_schema.clone();
+        let tool = tool.spec();
         schema["type"] = json!("object");
         json!({
             "name": tool.name,
@@ -36,22 +37,17 @@ pub(super) fn tools(app: &App) -> Value {
         })
     });
     let schema = json!({"type": "object", "properties": {"request": {"type": "string"}}, "required": ["request"]});
-    let own = app.about["description"].as_str().unwrap_or_default();
+    let own = &app.about.description;
     let description = format!("Gives a request in plain words to an agent that has these tools. {own}");
     tools.chain([json!({"name": agent_tool(app), "description": description.trim(), "inputSchema": schema})]).collect()
 }
 
 pub(super) fn question(approval: &Approval) -> Value {
-    let call = approval
-        .tool
-        .as_ref()
-        .zip(approval.arguments.as_ref())
-        .map(|(tool, arguments)| format!("\n\n{tool} {arguments}"));
     let schema =
         json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve", "default": true}}});
     json!({
         "mode": "form",
-        "message": format!("{}{}", approval.message, call.unwrap_or_default()),
+        "message": approval.in_words("\n\n"),
         "requestedSchema": schema,
     })
 }

@@ -18,6 +18,15 @@ export function visible(text) {
   });
 }
 
+/**
+ * The same, but for the joiners, marks and spaces that Persian, emoji or French need.
+ * @param {string} text
+ */
+export function visibleInProse(text) {
+  const pieces = text.split(/(\u00a0|\u200c|\u200d|\u202f|\u3000|\ufe0f)/u);
+  return pieces.flatMap((piece, index) => (index % 2 === 0 ? visible(piece) : [piece]));
+}
+
 /** @param {string} text the name of a tool, variable or the like */
 export const name = (text) => el("bdi", "name", visible(text));
 

@@ -1,6 +1,6 @@
 // The card on which a person approves or denies one thing. It never shortens what will run.
 
-import { argumentList, name, visible } from "../content/exact.js";
+import { argumentList, name, visible, visibleInProse } from "../content/exact.js";
 import { button, el } from "../dom.js";
 import { icon } from "../icons.js";
 
@@ -43,7 +43,7 @@ export function approvalCard(approval, decide) {
       "Approval needed",
       approval.agent && el("span", "tag", "for ", visible(approval.agent)),
     ),
-    el("p", { class: "question verbatim", dir: "auto" }, approval.message),
+    el("p", { class: "question verbatim", dir: "auto" }, visibleInProse(approval.message)),
     el("p", "muted", AT_STAKE[approval.stage]),
     call,
     el(

@@ -26,7 +26,10 @@ impl Address {
     /// Its errors never quote the URL, which may hold a password.
     pub(super) fn parse(url: &str) -> Result<Self, String> {
         let (base, query) = url.split_once('?').unwrap_or((url, ""));
-        let (mut mode, mut roots, mut pool_size, mut others) = ("prefer", None, POOL_SIZE, Vec::new());
+        let mut mode = "prefer";
+        let mut roots = None;
+        let mut pool_size = POOL_SIZE;
+        let mut others = Vec::new();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("sslmode", value)) => mode = value,
@@ -42,7 +45,7 @@ impl Address {
         }
         let parsed = format!("{base}?{}", others.join("&")).parse::<Config>();
         let mut config = parsed.map_err(|error| {
-            format!("{}; write it like postgres://user:password@host/database", terret_http::root_cause(&error))
+            format!("{}; write it like postgres://user:password@host/database", terret_net::root_cause(&error))
         })?;
         config.ssl_mode(match mode {
             "disable" => SslMode::Disable,
@@ -69,7 +72,7 @@ impl Address {
 }
 
 fn tls(verifies: bool, roots: Option<&str>) -> Result<ClientConfig, String> {
-    let builder = ClientConfig::builder_with_provider(terret_http::prepare_tls()).with_safe_default_protocol_versions();
+    let builder = ClientConfig::builder_with_provider(terret_net::prepare_tls()).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| error.to_string())?;
     let builder = match (roots, verifies) {
         (Some("system"), _) | (None, true) => builder.with_platform_verifier().map_err(|error| error.to_string())?,

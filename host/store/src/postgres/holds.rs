@@ -38,8 +38,9 @@ impl Drop for ThreadHold {
             self.database.held.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.thread) == Some(true);
         // With no runtime the process is ending, which frees everything.
         let Some(runtime) = Handle::try_current().ok().filter(|_| is_marked) else { return };
-        let (database, ThreadKey { owner, id }, epoch) =
-            (Arc::downgrade(&self.database), self.thread.clone(), self.epoch);
+        let database = Arc::downgrade(&self.database);
+        let ThreadKey { owner, id } = self.thread.clone();
+        let epoch = self.epoch;
         runtime.spawn(async move {
             while let Some(database) = database.upgrade()
                 && database.pool.try_query(RELEASE, &[&database.app, &owner, &id, &epoch]).await.is_err()

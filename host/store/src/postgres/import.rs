@@ -27,7 +27,8 @@ impl PostgresStore {
         };
         let mut connection = self.0.pool.connection().await.map_err(|fault| self.0.pool.explain(fault))?;
         let transaction = connection.transaction().await.map_err(explain)?;
-        let (writer, app) = (&*transaction, &self.0.app);
+        let writer = &*transaction;
+        let app = &self.0.app;
         let write = async move {
             let mut runs = 0;
             while let Some(batch) = batches.recv().await {

@@ -38,7 +38,8 @@ impl PostgresStore {
     pub async fn open(url: &str, app: &str) -> Result<Self, StoreError> {
         let address =
             Address::parse(url).map_err(|why| StoreError::Failed(format!("the store's URL cannot be used: {why}")))?;
-        let (pool, presence) = (Pool::new(&address)?, Arc::new(Presence::new()));
+        let pool = Pool::new(&address)?;
+        let presence = Arc::new(Presence::new());
         let migrated = async { schema::migrate(&mut **pool.connection().await?).await };
         migrated.await.map_err(|fault| pool.explain(fault))?;
         let keeper = AbortOnDropHandle::new(tokio::spawn(presence.clone().keep(address, app.into())));

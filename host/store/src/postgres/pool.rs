@@ -37,7 +37,7 @@ impl From<tokio_postgres::Error> for PostgresError {
                 Self::Down(error.message().into())
             }
             Some(error) => Self::Refused(error.message().into()),
-            None => Self::Down(terret_http::root_cause(&error).to_string()),
+            None => Self::Down(terret_net::root_cause(&error).to_string()),
         }
     }
 }

@@ -60,7 +60,8 @@ impl Presence {
     async fn hold(&self, address: &Address, app: &str) -> Result<(), PostgresError> {
         let connected = tokio::time::timeout(4 * HEARTBEAT, address.config.connect(address.tls.clone())).await;
         let (client, mut connection) = connected.map_err(|_| PostgresError::Down("it does not answer".into()))??;
-        let (client, look_now) = (Arc::new(client), Notify::new());
+        let client = Arc::new(client);
+        let look_now = Notify::new();
         let listen = async {
             let mut messages = stream::poll_fn(|context| connection.poll_message(context));
             while let Some(message) = messages.next().await {

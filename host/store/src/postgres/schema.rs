@@ -5,7 +5,7 @@ use tokio_postgres::{Client, GenericClient};
 use super::pool::PostgresError;
 
 /// Format `n` is what the first `n` of these make. Released ones never change.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 /// The advisory lock under which hosts take turns: "terret" in ASCII.
 const LOCK: i64 = 0x7465_7272_6574;
 
@@ -43,10 +43,8 @@ async fn format_of(client: &impl GenericClient) -> Result<usize, PostgresError> 
     {
         return Ok(0);
     }
-    let (format, known) = (
-        client.query_one("SELECT version FROM terret.format", &[]).await?.try_get::<_, i32>(0)? as usize,
-        MIGRATIONS.len(),
-    );
+    let format = client.query_one("SELECT version FROM terret.format", &[]).await?.try_get::<_, i32>(0)? as usize;
+    let known = MIGRATIONS.len();
     if format > known {
         return Err(PostgresError::Refused(format!(
             "a newer Terret wrote it (format {format}; this one reads up to {known}). Upgrade Terret to open it"

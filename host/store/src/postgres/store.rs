@@ -108,7 +108,7 @@ fn entry(row: &Row) -> Option<(String, String)> {
 #[async_trait]
 impl Store for PostgresStore {
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
-        if !self.is_up() {
+        if !self.is_up().await {
             // Other hosts would take the claim for a dead host's.
             return Err(self.0.pool.explain(PostgresError::Down("the connection was lost".into())));
         }
@@ -196,8 +196,8 @@ impl Store for PostgresStore {
     }
 
     async fn state_of(&self, thread: &ThreadKey) -> Result<PluginStates, StoreError> {
-        let (statement, mut states) =
-            ("SELECT plugin, key, value FROM terret.entries WHERE app = $1 AND scope = ANY($2)", PluginStates::new());
+        let statement = "SELECT plugin, key, value FROM terret.entries WHERE app = $1 AND scope = ANY($2)";
+        let mut states = PluginStates::new();
         for row in self.query(statement, &[&scopes_of(thread).to_vec()]).await? {
             states.entry(row.get("plugin")).or_default().extend(entry(&row));
         }
@@ -219,7 +219,7 @@ impl Store for PostgresStore {
         }
     }
 
-    fn is_up(&self) -> bool {
+    async fn is_up(&self) -> bool {
         self.0.presence.session.borrow().is_some()
     }
 
@@ -238,8 +238,8 @@ impl Store for PostgresStore {
                          WHERE (app, scope, plugin) = ($1, $2, $3)";
         let lock = Box::new(StateHold::take(&self.0, &key).await);
         let rows = self.0.pool.insist(statement, &[&self.0.app, &scope_of(&key), &key.plugin]).await?;
-        let (version, entries) =
-            (rows.first().map_or(0, |row| row.get("version")), BTreeMap::from_iter(rows.iter().filter_map(entry)));
+        let version = rows.first().map_or(0, |row| row.get("version"));
+        let entries = BTreeMap::from_iter(rows.iter().filter_map(entry));
         Ok(StateLease { key, entries, version, lock })
     }
 

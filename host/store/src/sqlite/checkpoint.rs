@@ -1,12 +1,13 @@
 //! Moves the write-ahead log into the file while runs go on. Left to SQLite, that holds them all up for the disk.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Database, SqliteError};
+use super::database::Database;
+use super::error::SqliteError;
 
 /// About half of what makes SQLite do it by itself, which covers large values and any failure here.
 const APPENDS_BETWEEN: u64 = 1500;
@@ -25,7 +26,7 @@ impl Database {
         run(&Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?)?;
         // The log starts afresh only once all of it has been moved, so the little that came meanwhile takes a turn.
         let _turn = self.turn.blocking_lock();
-        run(&self.connection.lock().unwrap_or_else(PoisonError::into_inner))
+        run(&self.connection())
     }
 }
 

@@ -4,8 +4,9 @@ use terret_core::event::Status;
 use terret_core::store::{RunFilter, StoreError};
 use tokio::sync::mpsc::Sender;
 
+use super::SqliteStore;
+use super::error::SqliteError;
 use super::queries::{self, LAST_SEQ};
-use super::{SqliteError, SqliteStore};
 use crate::transfer::{Batch, Table};
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -13,38 +14,41 @@ const BATCH_BYTES: usize = 1 << 20;
 impl SqliteStore {
     /// Stops early, with no error of its own, if the receiver has gone.
     pub(crate) async fn export(&self, batches: Sender<Batch>) -> Result<(), StoreError> {
-        self.work(move |connection, database| {
-            let snapshot = connection.transaction()?;
-            if queries::runs(&snapshot, &database.locks, RunFilter::All, usize::MAX)?
-                .iter()
-                .any(|run| run.status == Status::Running)
-            {
-                return Err(SqliteError::Other(
-                    "a run is in progress; stop the programs that use it, then copy it".into(),
-                ));
-            }
-            for table in Table::ALL {
-                let mut query = snapshot.prepare(&select(table))?;
-                let empty = Batch { table, columns: vec![Vec::new(); query.column_count()] };
-                let (mut rows, mut batch, mut bytes) = (query.query([])?, empty.clone(), 0);
-                while let Some(row) = rows.next()? {
-                    for (place, column) in batch.columns.iter_mut().enumerate() {
-                        let cell: Option<String> = row.get(place)?;
-                        bytes += cell.as_ref().map_or(0, String::len);
-                        column.push(cell);
-                    }
-                    if bytes > BATCH_BYTES {
-                        bytes = 0;
-                        if batches.blocking_send(std::mem::replace(&mut batch, empty.clone())).is_err() {
-                            return Ok(());
+        self.database
+            .work(move |connection, database| {
+                let snapshot = connection.transaction()?;
+                if queries::runs(&snapshot, &database.locks, RunFilter::All, usize::MAX)?
+                    .iter()
+                    .any(|run| run.status == Status::Running)
+                {
+                    return Err(SqliteError::Other(
+                        "a run is in progress; stop the programs that use it, then copy it".into(),
+                    ));
+                }
+                for table in Table::ALL {
+                    let mut query = snapshot.prepare(&select(table))?;
+                    let empty = Batch { table, columns: vec![Vec::new(); query.column_count()] };
+                    let mut rows = query.query([])?;
+                    let mut batch = empty.clone();
+                    let mut bytes = 0;
+                    while let Some(row) = rows.next()? {
+                        for (place, column) in batch.columns.iter_mut().enumerate() {
+                            let cell: Option<String> = row.get(place)?;
+                            bytes += cell.as_ref().map_or(0, String::len);
+                            column.push(cell);
+                        }
+                        if bytes > BATCH_BYTES {
+                            bytes = 0;
+                            if batches.blocking_send(std::mem::replace(&mut batch, empty.clone())).is_err() {
+                                return Ok(());
+                            }
                         }
                     }
+                    let _ = batches.blocking_send(batch);
                 }
-                let _ = batches.blocking_send(batch);
-            }
-            Ok(())
-        })
-        .await
+                Ok(())
+            })
+            .await
     }
 }
 

@@ -1,7 +1,11 @@
 //! The store in one SQLite file, which the processes of one machine can share.
 
 mod checkpoint;
+mod database;
+mod error;
+#[cfg(feature = "postgres")]
 mod export;
+mod health;
 mod locks;
 mod queries;
 mod schema;
@@ -9,124 +13,90 @@ mod threads;
 mod writing;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::Connection;
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
     Append, Claim, PluginStates, RunFilter, RunSummary, Store, StoreError, ThreadKey, ThreadSummary,
 };
-use tokio::sync::Mutex as AsyncMutex;
+use tokio::runtime::Handle;
+use tokio::sync::Mutex;
 
-use locks::Locks;
+use database::{Database, Patience};
+use error::SqliteError;
+use health::Health;
 
 /// An append within these takes less time than handing it to another thread would.
 const BRIEF_RECORDS: usize = 32;
 const BRIEF_BYTES: usize = 64 * 1024;
 /// How often it looks for what other processes have written.
 const POLL: Duration = Duration::from_millis(200);
+/// A run that has not begun loses nothing by being refused.
+const CLAIMING: Patience = Patience { while_locked: schema::PATIENCE, while_disk_fails: Duration::ZERO };
+/// One that has may hold a result that exists nowhere else.
+const APPENDING: Patience = Patience { while_disk_fails: Duration::from_secs(3), ..CLAIMING };
 
 /// A store in a SQLite file.
-pub struct SqliteStore(Arc<Database>);
-
-struct Database {
-    path: PathBuf,
-    connection: Mutex<Connection>,
-    /// Waited for first, so that a thousand runs do not park a thousand threads at the connection.
-    turn: Arc<AsyncMutex<()>>,
+pub struct SqliteStore {
+    database: Arc<Database>,
     /// The runs that are to end, and when that was looked up. One look serves every run.
-    cancel_requests: AsyncMutex<(Instant, HashSet<String>)>,
-    locks: Locks,
-    appends: AtomicU64,
+    cancel_requests: Mutex<(Instant, HashSet<String>)>,
+    health: Health,
 }
 
 impl SqliteStore {
     /// Opens the file, creating or migrating it as needed.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        let open = || {
-            if let Some(folder) = path.parent() {
-                std::fs::create_dir_all(folder)?;
-            }
-            let connection = Mutex::new(schema::open(path)?);
-            // Processes that reach one file by different paths must still meet at the same locks.
-            let locks = Locks::beside(&path.canonicalize()?);
-            let cancel_requests = (Instant::now(), HashSet::new()).into();
-            Ok(Self(Arc::new(Database {
-                path: path.to_owned(),
-                connection,
-                turn: Arc::default(),
-                cancel_requests,
-                locks,
-                appends: AtomicU64::new(0),
-            })))
-        };
-        open().map_err(|fault: SqliteError| fault.about(path))
-    }
-
-    /// For work that takes less time than handing it to another thread would. Only one async thread can be in it.
-    async fn work_here<T>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> Result<T, SqliteError>,
-    ) -> Result<T, StoreError> {
-        let _turn = self.0.turn.lock().await;
-        work(&mut self.0.connection.lock().unwrap_or_else(PoisonError::into_inner))
-            .map_err(|fault| fault.about(&self.0.path))
-    }
-
-    /// Runs blocking work off the async threads. Once begun, it completes even if the future is dropped.
-    async fn work<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Connection, &Arc<Database>) -> Result<T, SqliteError> + Send + 'static,
-    ) -> Result<T, StoreError> {
-        let (database, turn) = (self.0.clone(), self.0.turn.clone().lock_owned().await);
-        let task = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work(&mut database.connection.lock().unwrap_or_else(PoisonError::into_inner), &database)
-        });
-        let result = task.await.unwrap_or_else(|error| Err(SqliteError::Other(error.to_string())));
-        result.map_err(|fault| fault.about(&self.0.path))
+        Ok(Self {
+            database: Database::open(path).map_err(|error| error.about(path))?,
+            cancel_requests: (Instant::now(), HashSet::new()).into(),
+            health: Health::default(),
+        })
     }
 }
 
 #[async_trait]
 impl Store for SqliteStore {
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError> {
-        let (epoch, latest, checkpoint) =
-            self.work_here(|connection| queries::claim(connection, &self.0.locks, thread)).await?;
-        let hold = Box::new(Hold { database: self.0.clone(), thread: thread.clone(), epoch });
+        let database = &self.database;
+        let attempt = || database.write_here(|connection| queries::claim(connection, &database.locks, thread));
+        let (epoch, latest, checkpoint) = database.insist(CLAIMING, attempt).await?;
+        let hold = Box::new(Hold { database: database.clone(), thread: thread.clone(), epoch });
         Ok(Claim { thread: thread.clone(), epoch, latest, checkpoint: checkpoint.map(BlobHash::new), hold })
     }
 
     async fn append(&self, claim: &Claim, appends: Vec<Append>) -> Result<(), StoreError> {
-        self.0.count_append();
+        let database = &self.database;
+        database.count_append();
         let must_sync = appends.iter().any(|append| append.sync);
-        let blobs = appends.iter().flat_map(|append| &append.blobs);
-        if !must_sync
-            && appends.len() <= BRIEF_RECORDS
-            && blobs.map(|blob| blob.json.len()).sum::<usize>() < BRIEF_BYTES
-        {
-            return self
-                .work_here(|connection| queries::append(connection, &claim.thread, claim.epoch, &appends))
-                .await;
+        let blob_bytes: usize = appends.iter().flat_map(|append| &append.blobs).map(|blob| blob.json.len()).sum();
+        let is_brief = !must_sync && appends.len() <= BRIEF_RECORDS && blob_bytes < BRIEF_BYTES;
+        let batch = Arc::new((claim.thread.clone(), claim.epoch, appends));
+        let write = move |connection: &mut Connection| queries::append(connection, &batch.0, batch.1, &batch.2);
+        if is_brief {
+            return database.insist(APPENDING, || database.write_here(&write)).await;
         }
-        let (thread, epoch) = (claim.thread.clone(), claim.epoch);
-        self.work(move |connection, _| {
+        let write = move |connection: &mut Connection| {
             connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" })?;
-            let result = queries::append(connection, &thread, epoch, &appends);
+            let result = write(connection);
             connection.pragma_update(None, "synchronous", "NORMAL")?;
             result
-        })
-        .await
+        };
+        let attempt = || {
+            let write = write.clone();
+            database.on_own_thread(|database| database.try_write(write))
+        };
+        database.insist(APPENDING, attempt).await
     }
 
     async fn records(&self, run: &RunId, after: u64) -> Result<Vec<String>, StoreError> {
         let run = run.to_string();
-        self.work(move |connection, _| queries::records(connection, &run, after)).await
+        self.database.work(move |connection, _| queries::records(connection, &run, after)).await
     }
 
     async fn grown(&self, _: &RunId, _: u64) {
@@ -135,66 +105,78 @@ impl Store for SqliteStore {
 
     async fn run(&self, run: &RunId) -> Result<Option<RunSummary>, StoreError> {
         let run = run.to_string();
-        self.work(move |connection, database| queries::run(connection, &database.locks, &run)).await
+        self.database.work(move |connection, database| queries::run(connection, &database.locks, &run)).await
     }
 
     async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, StoreError> {
-        self.work(move |connection, database| queries::runs(connection, &database.locks, filter, limit)).await
+        self.database.work(move |connection, database| queries::runs(connection, &database.locks, filter, limit)).await
     }
 
     async fn threads(&self, owner: &str, before: i64, limit: usize) -> Result<Vec<ThreadSummary>, StoreError> {
         let owner = owner.to_owned();
-        self.work(move |connection, database| threads::list(connection, &database.locks, &owner, before, limit)).await
+        self.database
+            .work(move |connection, database| threads::list(connection, &database.locks, &owner, before, limit))
+            .await
     }
 
     async fn runs_of(&self, thread: &ThreadKey) -> Result<Vec<RunSummary>, StoreError> {
         let thread = thread.clone();
-        self.work(move |connection, database| threads::runs(connection, &database.locks, &thread)).await
+        self.database.work(move |connection, database| threads::runs(connection, &database.locks, &thread)).await
     }
 
     async fn state_of(&self, thread: &ThreadKey) -> Result<PluginStates, StoreError> {
         let thread = thread.clone();
-        self.work(move |connection, _| threads::state(connection, &thread)).await
+        self.database.work(move |connection, _| threads::state(connection, &thread)).await
     }
 
     async fn delete(&self, claim: &Claim) -> Result<(), StoreError> {
         let thread = claim.thread.clone();
-        self.work(move |connection, _| threads::delete(connection, &thread)).await
+        self.database.work(move |connection, _| threads::delete(connection, &thread)).await
     }
 
     async fn prune(&self, before: i64) -> Result<u64, StoreError> {
-        self.work(move |connection, database| threads::prune(connection, &database.locks, before)).await
+        self.database.work(move |connection, database| threads::prune(connection, &database.locks, before)).await
+    }
+
+    async fn is_up(&self) -> bool {
+        self.health.is_up(&self.database).await
     }
 
     async fn blob(&self, hash: &BlobHash) -> Result<String, StoreError> {
         let hash = hash.to_string();
-        self.work(move |connection, _| queries::blob(connection, &hash)).await
+        self.database.work(move |connection, _| queries::blob(connection, &hash)).await
     }
 
     async fn lock_state(self: Arc<Self>, key: StateKey) -> Result<StateLease, StoreError> {
-        let lock = self.0.locks.lock_state(&key).await.map_err(|error| SqliteError::from(error).about(&self.0.path))?;
-        self.work(move |connection, _| {
-            let entries = queries::read_state(connection, &key)?;
-            Ok(StateLease { key, entries, version: 0, lock: Box::new(lock) })
-        })
-        .await
+        let lock = self
+            .database
+            .locks
+            .lock_state(&key)
+            .await
+            .map_err(|error| SqliteError::from(error).about(&self.database.path))?;
+        self.database
+            .work(move |connection, _| {
+                let entries = queries::read_state(connection, &key)?;
+                Ok(StateLease { key, entries, version: 0, lock: Box::new(lock) })
+            })
+            .await
     }
 
     async fn request_cancel(&self, run: &RunId) -> Result<(), StoreError> {
         let run = run.to_string();
-        self.work(move |connection, _| queries::request_cancel(connection, &run)).await
+        self.database.work(move |connection, _| queries::request_cancel(connection, &run)).await
     }
 
     async fn cancel_requested(&self, run: &RunId) {
         loop {
             let asleep = Instant::now();
             tokio::time::sleep(POLL).await;
-            let mut known = self.0.cancel_requests.lock().await;
+            let mut known = self.cancel_requests.lock().await;
             if known.0 < asleep {
                 // A store that fails here fails the run's next append too, which reports it.
                 *known = (
                     Instant::now(),
-                    self.work(|connection, _| queries::cancel_requests(connection)).await.unwrap_or_default(),
+                    self.database.work(|connection, _| queries::cancel_requests(connection)).await.unwrap_or_default(),
                 );
             }
             if known.1.contains(run.as_str()) {
@@ -213,43 +195,22 @@ struct Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let connection = self.database.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        // If this fails, the thread is freed when the process ends.
-        let _ = queries::release(&connection, &self.thread, self.epoch);
-    }
-}
-
-/// An error that does not yet name the file.
-#[derive(Debug, thiserror::Error)]
-enum SqliteError {
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("{0}; make its folder writable, or set TERRET_STORE to a file elsewhere")]
-    Io(#[from] std::io::Error),
-    #[error("{0}")]
-    Other(String),
-}
-
-impl SqliteError {
-    fn about(self, path: &Path) -> StoreError {
-        let remedy = match self {
-            Self::Store(error) => return error,
-            Self::Sqlite(ref error) => match error.sqlite_error_code() {
-                Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-                    "; see that its disk works and has room, then resume the run"
-                }
-                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                    "; restore it from a backup, or move it aside to start afresh"
-                }
-                Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
-                    "; make it writable, or set TERRET_STORE to a file elsewhere"
-                }
-                _ => "",
-            },
-            _ => "",
-        };
-        StoreError::Failed(format!("cannot use the store {}: {self}{remedy}", path.display()))
+        let thread = std::mem::take(&mut self.thread);
+        let epoch = self.epoch;
+        let release = move |connection: &mut Connection| queries::release(connection, &thread, epoch);
+        if self.database.try_write(&release).is_ok() {
+            return;
+        }
+        // With no runtime the process is ending, which frees everything.
+        let Ok(runtime) = Handle::try_current() else { return };
+        // Until the thread is free its run seems to go on, and nobody takes it up.
+        let database = Arc::downgrade(&self.database);
+        runtime.spawn(async move {
+            while let Some(database) = database.upgrade()
+                && database.write_here(&release).await.is_err()
+            {
+                tokio::time::sleep(POLL).await;
+            }
+        });
     }
 }

@@ -8,7 +8,7 @@ use terret_core::ids::BlobHash;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunSummary, StoreError, ThreadKey};
 
-use super::SqliteError;
+use super::error::SqliteError;
 use super::locks::Locks;
 use super::writing::Writing;
 use crate::scope::scope_of;
@@ -197,7 +197,8 @@ pub(super) fn read_state(connection: &Connection, key: &StateKey) -> Result<BTre
 }
 
 fn write_state(connection: &Connection, change: &StateChange) -> Result<(), SqliteError> {
-    let (plugin, scope) = (&change.lease.key.plugin, &scope_of(&change.lease.key));
+    let plugin = &change.lease.key.plugin;
+    let scope = &scope_of(&change.lease.key);
     for (key, value) in &change.writes {
         match value {
             Some(value) => connection

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::SqliteError;
+use super::error::SqliteError;
 
 /// Format `n` is what the first `n` of these make. Released ones never change.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 /// "TRRT", in the file's header.
 const APPLICATION_ID: i64 = 0x5452_5254;
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(super) fn open(path: &Path) -> Result<Connection, SqliteError> {
     let mut connection = Connection::open(path)?;
@@ -36,6 +36,11 @@ pub(super) fn open(path: &Path) -> Result<Connection, SqliteError> {
         transaction.commit()?;
     }
     Ok(connection)
+}
+
+/// Makes the smallest write that there is, and changes nothing.
+pub(super) fn touch(connection: &Connection) -> Result<(), SqliteError> {
+    Ok(connection.pragma_update(None, "application_id", APPLICATION_ID)?)
 }
 
 fn format_of(connection: &Connection) -> Result<usize, SqliteError> {

@@ -3,8 +3,8 @@
 use rusqlite::{Connection, OptionalExtension, params};
 use terret_core::store::{PluginStates, RunSummary, ThreadKey, ThreadSummary};
 
-use super::SqliteError;
 use super::checkpoint::empty_log;
+use super::error::SqliteError;
 use super::locks::Locks;
 use super::queries::{RUNS, summary};
 use super::writing::Writing;

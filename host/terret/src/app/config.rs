@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use terret_agent::{Limits, Mode, Settings};
-use terret_models::{EmbeddingSettings, ModelSettings};
+use terret_models::ModelSettings;
 
+use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
 use super::mcp::{self, ServerTable};
 use super::values::{Globs, Size, TimeLimit};
@@ -27,7 +28,7 @@ pub(crate) struct Config {
     pub(crate) skills: Globs,
     pub(crate) agents: BTreeMap<String, Specialist>,
     pub(crate) model: ModelSettings,
-    pub(crate) embeddings: EmbeddingSettings,
+    pub(crate) embeddings: EmbeddingsTable,
     limits: LimitsTable,
     pub(crate) plugins: BTreeMap<String, Grants>,
     pub(crate) mcp: BTreeMap<String, ServerTable>,
@@ -81,7 +82,8 @@ impl Config {
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        let (table, default) = (&self.limits, Limits::default());
+        let table = &self.limits;
+        let default = Limits::default();
         Settings {
             name: self.name.clone().unwrap_or_else(|| "agent".into()),
             instructions: self.instructions.clone().unwrap_or_default(),

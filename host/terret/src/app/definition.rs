@@ -43,7 +43,8 @@ impl Definition {
 
     /// `above` are the folders of the apps that delegate to this one.
     pub(crate) fn read_team(&mut self, above: &[PathBuf]) -> Result<(), Error> {
-        let (file, trail) = (self.layout.config_file(), [above, std::slice::from_ref(&self.layout.root)].concat());
+        let file = self.layout.config_file();
+        let trail = [above, std::slice::from_ref(&self.layout.root)].concat();
         for (name, specialist) in &mut self.config.agents {
             let fault = |why: &str| Err(files::fault(&file, format!("[agents.{name}] {why}")));
             if let Some(why) = specialist.fault(name) {

@@ -13,7 +13,14 @@ use super::files;
 use crate::{Error, Problem};
 
 const HOST_VARIABLES: &[&str] = &["TERRET_STORE", "TERRET_TOKENS"];
-const PROCESS_ONLY: &[&str] = &["TERRET_CACHE", "TERRET_LOG", "TERRET_LOG_FORMAT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
+const PROCESS_ONLY: &[&str] = &[
+    "TERRET_CACHE",
+    "TERRET_CACHE_LIMIT",
+    "TERRET_MEMORY",
+    "TERRET_LOG",
+    "TERRET_LOG_FORMAT",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+];
 
 type Assignment<'a> = (&'a str, String);
 
@@ -112,7 +119,8 @@ fn without_comment(text: &str) -> &str {
 
 /// A quoted value, which may span lines, and the text after its last line.
 fn unquote(text: &str, quote: char) -> Result<(String, &str), &'static str> {
-    let (mut value, mut letters) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut letters = text.chars();
     loop {
         match (letters.next().ok_or("the quote on this line is never closed")?, letters.clone().next()) {
             (letter, _) if letter == quote => break,

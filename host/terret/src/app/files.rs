@@ -19,7 +19,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
 pub(crate) fn read_value(path: &Path) -> Result<Value, Error> {
     let text = text::decode(&read_at_most(path, RESULT_BYTES)?).map_err(|error| fault(path, error))?;
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        return json::parse(&text)
+        return json::parse(&json::with_long_integers_quoted(&text))
             .map_err(|error| fault(path, format!("it {error}; mend it, or rename it to pass it as text")));
     }
     Ok(text.into())

@@ -105,7 +105,8 @@ impl Grants {
     ) -> Result<terret_sandbox::Grants, Vec<String>> {
         let read_only = self.read.iter().filter(|folder| !self.write.contains(folder));
         let asked = read_only.map(|folder| (folder, false)).chain(self.write.iter().map(|folder| (folder, true)));
-        let (mut folders, mut refusals) = (Vec::new(), Vec::new());
+        let mut folders = Vec::new();
+        let mut refusals = Vec::new();
         for (folder, writable) in asked {
             match rules.open(folder, writable) {
                 Ok(folder) => folders.push(folder),

@@ -1,12 +1,10 @@
-//! Where an app keeps things, and which of them plugins must never get at.
+//! Where an app keeps things.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use terret_package::Lock;
-use terret_sandbox::cache_folder;
 
-use super::config::Config;
 use super::environment::Environment;
 use super::location::Location;
 use crate::Error;
@@ -80,7 +78,7 @@ impl Layout {
         self.root.join(".env")
     }
 
-    fn state_folder(&self) -> PathBuf {
+    pub(super) fn state_folder(&self) -> PathBuf {
         self.root.join(".terret").join("state")
     }
 
@@ -99,26 +97,6 @@ impl Layout {
         if store.file().is_some_and(|file| file.starts_with(&folder)) && !folder.join(".gitignore").exists() {
             let _ = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n"));
         }
-    }
-
-    pub(crate) fn guarded(&self, config: &Config, environment: &Environment, store: Option<&Path>) -> Vec<Guarded> {
-        let mut secret = vec![self.env_file(), self.state_folder()];
-        secret.extend(self.store(environment).iter().filter_map(Location::file).chain(store).map(Path::to_owned));
-        secret.extend(config.mcp_file.iter().map(|file| self.root.join(file)));
-        let mut fixed: Vec<_> = CONTROLLING.iter().map(|name| self.root.join(name)).collect();
-        // A page that a plugin wrote would run with its visitor's token.
-        fixed.push(self.root.join("ui"));
-        fixed.extend(config.named_files(&self.root).chain(cache_folder()).chain(self.skill_folders.iter().cloned()));
-        fixed.extend(self.policy_folders.iter().cloned().chain(config.embeddings.folder(&self.root)));
-        fixed.extend(config.mcp.values().flat_map(|server| server.program_files(&self.root)));
-        for folder in &self.plugin_folders {
-            // A plugin, or a module that one imports, may be a link to somewhere else.
-            let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            fixed.extend(entries.filter(|path| path.is_symlink()));
-            fixed.push(folder.clone());
-        }
-        let all = secret.into_iter().map(|path| (path, true)).chain(fixed.into_iter().map(|path| (path, false)));
-        all.map(|(path, secret)| Guarded { path: resolve(&path), secret }).collect()
     }
 }
 

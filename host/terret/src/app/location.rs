@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terret_core::store::Store;
-use terret_store::{PostgresStore, SqliteStore};
+use terret_store::SqliteStore;
 
+use super::postgres;
 use crate::Error;
 use crate::error::from_store;
 
@@ -32,13 +33,7 @@ impl Location {
     pub(crate) async fn open(&self, app: Option<&str>) -> Result<Arc<dyn Store>, Error> {
         Ok(match self {
             Self::File(path) => Arc::new(SqliteStore::open(path).map_err(from_store)?),
-            Self::Postgres(url) => Arc::new(open_shared(url, app).await?),
+            Self::Postgres(url) => postgres::open(url, app).await?,
         })
     }
-}
-
-pub(crate) async fn open_shared(url: &str, app: Option<&str>) -> Result<PostgresStore, Error> {
-    let nameless = "an app in PostgreSQL needs a name, which keeps it apart from others\n  add to agent.toml, above \
-        any [table]:\n    name = \"my-agent\"";
-    PostgresStore::open(url, app.filter(|name| !name.is_empty()).ok_or(Error::app(nameless))?).await.map_err(from_store)
 }

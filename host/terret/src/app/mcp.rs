@@ -11,12 +11,14 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 use terret_agent::Tool;
+use terret_policy::AbsentSource;
 use terret_remote::mcp::{Program, Server, Settings, Transport};
 
 use super::environment::Environment;
-use super::files;
+use super::findings::Findings;
 use super::values::{Globs, TimeLimit, prefixed};
-use crate::builder::Findings;
+use super::{files, sources};
+use crate::error::Cause;
 use crate::{Error, Problem};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -83,6 +85,11 @@ impl ServerTable {
         self.command.iter().chain(&self.args).map(move |word| folder.join(word)).filter(|path| path.is_file())
     }
 
+    pub(crate) async fn connect(&self, name: &str, root: &Path, environment: &Environment) -> Result<Server, String> {
+        let settings = self.settings(name, root, environment)?;
+        Server::connect(settings).await
+    }
+
     fn settings(&self, name: &str, root: &Path, environment: &Environment) -> Result<Settings, String> {
         let secrets = RefCell::new(Vec::new());
         let expand = |text: &String| {
@@ -99,7 +106,7 @@ impl ServerTable {
             (.., Some(why)) => return Err(why.into()),
             (Some(url), None, _) => {
                 let url = expand(url)?;
-                let client = terret_http::client(!url.starts_with("http:")).map_err(|error| error.to_string())?;
+                let client = terret_net::client(!url.starts_with("http:")).map_err(|error| error.to_string())?;
                 Transport::Http { url, headers: expand_all(&self.headers)?, client }
             }
             (None, Some(command), _) => Transport::Stdio(Program {
@@ -122,31 +129,26 @@ impl ServerTable {
     }
 }
 
-/// Connects to them side by side. Gives their tools, and the names of those that are down.
+/// Connects to them side by side. Gives their tools, and those that are down.
 pub(crate) async fn connect(
     tables: &BTreeMap<String, ServerTable>,
     root: &Path,
     environment: &Environment,
     findings: &mut Findings,
-) -> (Vec<Tool>, Vec<String>) {
-    let settings: Vec<_> = tables.iter().map(|(name, table)| table.settings(name, root, environment)).collect();
-    let connections = join_all(settings.into_iter().map(|settings| async { Server::connect(settings?).await })).await;
-    let (mut tools, mut down) = (Vec::new(), Vec::new());
-    for ((name, table), connection) in tables.iter().zip(connections) {
+) -> (Vec<Tool>, Vec<AbsentSource>) {
+    let attempts: Vec<_> = tables.iter().map(|(name, table)| table.connect(name, root, environment)).collect();
+    let mut tools = Vec::new();
+    let mut down = Vec::new();
+    for ((name, table), connection) in tables.iter().zip(join_all(attempts).await) {
+        let prefix = table.prefix.as_ref().unwrap_or(name);
         match connection {
-            Ok((server, specs)) => {
-                let (server, prefix) = (Arc::new(server), table.prefix.as_ref().unwrap_or(name));
-                let specs = table.tools.choose(specs, |spec| &spec.name, &format!("mcp.{name}.tools"), findings);
-                tools.extend(
-                    specs.into_iter().map(|spec| Tool::new(prefixed(prefix, &spec.name), spec, server.clone())),
-                );
-            }
+            Ok(server) => tools.extend(sources::tools(Arc::new(server), "mcp", prefix, &table.tools, findings)),
             Err(cause) => {
-                findings.others.push(Problem {
-                    is_outage: true,
-                    ..Problem::error(format!("the MCP server `{name}` is left out: {cause}"))
-                });
-                down.push(name.clone());
+                let problem = Problem::error(format!("the MCP server `{name}` is left out: {cause}"));
+                findings
+                    .others
+                    .push(Problem { cause: Cause::Outage { app: root.into(), server: name.clone() }, ..problem });
+                down.push(AbsentSource { name: name.clone(), prefix: prefixed(prefix, "") });
             }
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use terret_agent::Tool;
 use terret_core::text::slip_of;
+use terret_core::tool::ToolSource;
 use terret_package::build::{Language, Source};
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
 
@@ -13,10 +14,9 @@ use super::config::Config;
 use super::definition::Definition;
 use super::drop_in;
 use super::files::{self, shown};
+use super::findings::Findings;
 use super::grants::FolderRules;
 use super::layout::{Guarded, Layout};
-use super::values::prefixed;
-use crate::builder::Findings;
 use crate::{Error, Grants, Problem};
 
 pub(crate) async fn load(
@@ -137,13 +137,11 @@ fn find(layout: &Layout, findings: &mut Findings) -> BTreeMap<String, PathBuf> {
 
 /// The plugins' tools, chosen and named as the app says.
 pub(crate) fn tools(plugins: &BTreeMap<String, Plugin>, config: &Config, findings: &mut Findings) -> Vec<Tool> {
-    let (mut tools, none) = (Vec::new(), Grants::default());
+    let mut tools = Vec::new();
+    let none = Grants::default();
     for (name, plugin) in plugins {
         let Grants { prefix, tools: chosen, .. } = config.plugins.get(name).unwrap_or(&none);
-        let source = Arc::new(plugin.clone());
-        let specs =
-            chosen.choose(plugin.tools().to_vec(), |spec| &spec.name, &format!("plugins.{name}.tools"), findings);
-        tools.extend(specs.into_iter().map(|spec| Tool::new(prefixed(prefix, &spec.name), spec, source.clone())));
+        tools.extend(super::sources::tools(Arc::new(plugin.clone()), "plugins", prefix, chosen, findings));
     }
     tools
 }

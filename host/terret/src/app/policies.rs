@@ -7,7 +7,7 @@ use std::sync::Arc;
 use terret_agent::Tool;
 use terret_core::embed::Embedder;
 use terret_core::policy::{Check, Policy, Rule, Stage, Timing};
-use terret_policy::{KnownTool, Matcher, PolicyFile, Report, Surroundings};
+use terret_policy::{AbsentSource, KnownTool, Matcher, PolicyFile, Report, Surroundings};
 use terret_sandbox::{Plugin, PluginPolicy};
 
 use super::files::{self, shown};
@@ -53,7 +53,7 @@ pub(crate) fn bind(
     plugins: &BTreeMap<String, Plugin>,
     tools: &mut [Tool],
     others: &[KnownTool],
-    absent_sources: &[String],
+    absent_sources: &[AbsentSource],
     embedder: Arc<dyn Embedder>,
     report: &mut Report,
 ) -> (Vec<Policy>, Matcher) {

@@ -9,15 +9,16 @@ use terret_core::skill::{Skill, SkillFolder};
 use terret_core::text::clip;
 
 use super::files::{self, shown};
+use super::findings::Findings;
 use crate::Problem;
-use crate::builder::Findings;
 
 const DEPTH: usize = 5;
 const MOST_FILES_LISTED: usize = 200;
 
 /// Of two with one name, the one in the earlier folder is used.
 pub(crate) fn load(folders: &[PathBuf], findings: &mut Findings) -> Vec<Arc<Skill>> {
-    let (mut skills, mut seen) = (Vec::<Arc<Skill>>::new(), std::collections::HashSet::new());
+    let mut skills = Vec::<Arc<Skill>>::new();
+    let mut seen = std::collections::HashSet::new();
     for folder in folders.iter().filter(|folder| !folder.is_dir()) {
         findings.fatal.push(Problem::error(format!("there is no folder of skills at {}", shown(folder))));
     }
@@ -89,8 +90,8 @@ fn read(file: &Path, findings: &mut Findings) -> Result<Skill, String> {
             shown(file)
         )
     };
-    let (description, folder_name) =
-        (field("description").ok_or_else(undescribed)?, named.file_name().unwrap_or_default().to_string_lossy());
+    let description = field("description").ok_or_else(undescribed)?;
+    let folder_name = named.file_name().unwrap_or_default().to_string_lossy();
     let name = field("name").map_or(folder_name.to_string(), |name| clip(&name, 100).into_owned());
     if name != folder_name {
         findings
@@ -120,7 +121,8 @@ fn by_lines(front_matter: &str, key: &str) -> Option<String> {
         front_matter.lines().skip_while(|line| line.split_once(':').is_none_or(|(own, _)| own.trim_end() != key));
     let first = lines.next()?;
     let rest: Vec<_> = lines.take_while(|line| line.is_empty() || line.starts_with(char::is_whitespace)).collect();
-    let (value, rest) = (first.split_once(':')?.1.trim(), rest.join("\n"));
+    let value = first.split_once(':')?.1.trim();
+    let rest = rest.join("\n");
     terret_policy::yaml_text(&format!("{first}\n{rest}"), key).or_else(|| {
         let whole = format!("{} {rest}", if value.len() < 3 && value.starts_with(['>', '|']) { "" } else { value });
         let unquoted = ['"', '\''].into_iter().find_map(|quote| whole.trim().strip_prefix(quote)?.strip_suffix(quote));
@@ -143,7 +145,8 @@ impl Folder {
 #[async_trait]
 impl SkillFolder for Folder {
     async fn read(&self, path: &str) -> Result<String, Failure> {
-        let (folder, path) = (self.clone(), path.replace('\\', "/"));
+        let folder = self.clone();
+        let path = path.replace('\\', "/");
         let read = move || {
             let leads_out = !super::layout::resolve(&folder.0.join(&path)).starts_with(&folder.0);
             let file = folder.locate(Path::new(&path)).ok_or_else(|| match leads_out {

@@ -1,10 +1,10 @@
-//! Reads a TOML file, reporting each unknown key with its line and the nearest known one.
+//! Reads a TOML file, reporting each unknown key with its line and the known ones.
 
 use std::ops::Range;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use terret_core::text::{line_at, nearest};
+use terret_core::text::{did_you_mean, line_at};
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::files;
@@ -18,28 +18,33 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     };
     let mut table = DeTable::parse(&text).map_err(|error| Error::bad_app(vec![problem(&error)]))?;
     let mut problems = Vec::new();
+    let mut set_aside = Vec::new();
     loop {
-        match T::deserialize(Deserializer::from(table.clone())) {
+        let error = match T::deserialize(Deserializer::from(table.clone())) {
             Ok(value) if problems.is_empty() => return Ok(value),
             Ok(_) => return Err(Error::bad_app(problems)),
-            Err(error) => {
-                problems.push(problem(&error));
-                // Serde stops at the first fault. Without the key that has it, it finds the next.
-                if problems.len() == 20 || !error.span().is_some_and(|span| remove(table.get_mut(), &span)) {
-                    return Err(Error::bad_app(problems));
-                }
-            }
+            Err(error) => error,
+        };
+        // A key that is in the file is not missing, whatever is wrong with it.
+        if !set_aside.iter().any(|key| error.message() == format!("missing field `{key}`")) {
+            problems.push(problem(&error));
+        }
+        // Serde stops at the first fault. Without the key that has it, it finds the next.
+        match error.span().and_then(|span| remove(table.get_mut(), &span)) {
+            Some(key) if problems.len() < 20 => set_aside.push(key),
+            _ => return Err(Error::bad_app(problems)),
         }
     }
 }
 
-fn remove(table: &mut DeTable<'_>, span: &Range<usize>) -> bool {
+/// Gives the name of the key that it has removed.
+fn remove(table: &mut DeTable<'_>, span: &Range<usize>) -> Option<String> {
     let at_fault = table.iter().find(|(key, value)| key.span() == *span || value.span() == *span);
     match at_fault.map(|(key, _)| key.clone()) {
-        Some(key) => table.remove(&key).is_some(),
-        None => table.iter_mut().any(|(_, value)| match value.get_mut() {
+        Some(key) => table.remove(&key).map(|_| key.get_ref().to_string()),
+        None => table.iter_mut().find_map(|(_, value)| match value.get_mut() {
             DeValue::Table(inner) => remove(inner, span),
-            _ => false,
+            _ => None,
         }),
     }
 }
@@ -60,7 +65,8 @@ pub(crate) fn explain(message: &str) -> String {
         }
     };
     let mut names = message.split('`').skip(1).step_by(2);
-    let (typed, known) = (names.next().unwrap_or_default(), names.collect::<Vec<_>>());
-    let guess = nearest(typed, known.iter().copied()).unwrap_or_default();
-    format!("unknown {what} `{typed}`; did you mean `{guess}`?\n  the {what}s here are: {}", known.join(", "))
+    let typed = names.next().unwrap_or_default();
+    let known = names.collect::<Vec<_>>();
+    let guess = did_you_mean(typed, known.iter().copied());
+    format!("unknown {what} `{typed}`{guess}\n  the {what}s here are: {}", known.join(", "))
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
+use super::findings::Findings;
 use crate::Problem;
-use crate::builder::Findings;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
@@ -73,10 +73,13 @@ impl Globs {
         for (pattern, _) in
             matchers.iter().filter(|(_, matcher)| !tools.iter().any(|tool| matcher.is_match(name(tool))))
         {
-            if let Some(guess) = terret_core::text::nearest(pattern, tools.iter().map(&name)) {
+            // Where there is nothing to choose from, the cause has been reported already.
+            if !tools.is_empty() {
                 let kind = if key.ends_with("skills") { "skill" } else { "tool" };
-                let message = format!("agent.toml: `{pattern}` in {key} matches no {kind}; did you mean `{guess}`?");
-                findings.others.push(Problem::warning(message));
+                let guess = terret_core::text::did_you_mean(pattern, tools.iter().map(&name));
+                findings
+                    .others
+                    .push(Problem::warning(format!("agent.toml: `{pattern}` in {key} matches no {kind}{guess}")));
             }
         }
         tools.retain(|tool| matchers.iter().any(|(_, matcher)| matcher.is_match(name(tool))));

@@ -7,7 +7,8 @@ use syn::{Error, ItemFn, Result};
 
 pub fn expand(options: TokenStream, function: TokenStream) -> Result<TokenStream> {
     const STAGES: &str = "name the stages at which to ask it: input, tool_call, tool_result or answer";
-    let (function, mut stages): (ItemFn, _) = (syn::parse2(function)?, Vec::new());
+    let function: ItemFn = syn::parse2(function)?;
+    let mut stages = Vec::new();
     let read_stage = syn::meta::parser(|option| match option.path.require_ident()?.to_string().as_str() {
         stage @ ("input" | "tool_call" | "tool_result" | "answer") => {
             stages.push(stage.replace('_', "-"));

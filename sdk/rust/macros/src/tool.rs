@@ -11,7 +11,8 @@ use syn::{
 pub fn expand(options: TokenStream, function: TokenStream) -> Result<TokenStream> {
     let mut function: ItemFn = syn::parse2(function)?;
     let ident = function.sig.ident.clone();
-    let (mut name, mut hints) = (ident.unraw().to_string(), Vec::new());
+    let mut name = ident.unraw().to_string();
+    let mut hints = Vec::new();
     let read_option = syn::meta::parser(|option| {
         match option.path.require_ident()?.to_string().as_str() {
             "read_only" => hints.push("readOnlyHint"),
@@ -69,7 +70,8 @@ fn argument(input: &mut FnArg) -> Result<(TokenStream, TokenStream)> {
         return Err(Error::new_spanned(&input.pat, "a tool's argument needs a plain name, which the model uses"));
     };
     // Rust allows no doc comments on arguments, so they move to the field.
-    let (attributes, name) = (std::mem::take(&mut input.attrs), &pattern.ident);
+    let attributes = std::mem::take(&mut input.attrs);
+    let name = &pattern.ident;
     Ok(match &*input.ty {
         Type::Reference(borrowed) => {
             let owned = &borrowed.elem;

@@ -10,10 +10,11 @@ struct Bare;
 
 export!(Bare);
 
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
     "greet",
     "either",
     "not_json",
+    "no_code",
     "giant",
     "deep",
     "deepest_allowed",
@@ -50,6 +51,7 @@ impl Guest for Bare {
         let failed = |error: String| Failure { code: "upstream".into(), error };
         match name.as_str() {
             "not_json" => Ok("<html>".into()),
+            "no_code" => Err(Failure { code: String::new(), error: "It went wrong.".into() }),
             "giant" => Ok("1".repeat(100_000_000)),
             "deep" => Ok(nested(200_000)),
             "deepest_allowed" => Ok(nested(128)),

@@ -25,7 +25,8 @@ pub(super) fn stream(_: &Received, turn: &Turn<'_>) -> String {
         let function = json!({"name": name, "arguments": serde_json::from_str::<Value>(arguments).unwrap()});
         line(json!({"role": "assistant", "content": "", "tool_calls": [{"function": function}]}))
     }));
-    let (message, reason) = (json!({"role": "assistant", "content": ""}), if turn.cut_off { "length" } else { "stop" });
+    let message = json!({"role": "assistant", "content": ""});
+    let reason = if turn.cut_off { "length" } else { "stop" };
     lines.extend(turn.ends.then(|| {
         json!({
             "model": "mock", "message": message, "done": true, "done_reason": reason,

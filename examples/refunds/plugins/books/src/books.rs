@@ -70,7 +70,8 @@ impl Books {
     }
 
     pub fn assign(&mut self, payment: &str, invoice: &str) -> Result<(), Failure> {
-        let (payment, invoice) = (self.payment(payment)?, self.invoice(invoice)?);
+        let payment = self.payment(payment)?;
+        let invoice = self.invoice(invoice)?;
         if !payment.is_from(&invoice.customer) {
             let error = format!("{} paid it, but {} was sent to {}.", payment.payer, invoice.id, invoice.customer);
             return Err(Failure::new("wrong_customer", error));

@@ -80,7 +80,8 @@ fn issue_refund(
         return Err(Failure::new("bad_input", "The amount must be more than zero, in whole cents."));
     }
     if cents(amount) > cents(account.overpaid) {
-        let (left, refunded) = (account.overpaid.max(0.0), account.refunded);
+        let left = account.overpaid.max(0.0);
+        let refunded = account.refunded;
         let error = format!("{left:.2} can be refunded on {invoice}, and {refunded:.2} already has been.");
         return Err(Failure::new("not_owed", error));
     }

@@ -10,9 +10,13 @@ use serde_json::{Value, json};
 use terret_core::model::Message;
 use terret_core::tool::ToolSpec;
 
-use super::{Body, Decoder, Invocation, Prompt, Wire, function, set, written};
+use super::body::{Body, written};
+use super::fields::{Invocation, function, set};
+use super::format::{Decoder, Wire};
+use super::prompt::Prompt;
 use crate::endpoint::Endpoint;
-use crate::settings::{Env, SettingsError};
+use crate::providers::Env;
+use crate::settings::SettingsError;
 
 const WATSONX_VERSION: &str = "2026-11-12";
 
@@ -82,15 +86,13 @@ impl Wire for ChatCompletions {
         Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns)) }
     }
 
-    fn adapt(&self, refusal: &str, sent: &Body<'_>) -> bool {
-        let lessons = [
-            (&self.wants_no_reasoning, refusal.contains("reasoning_effort") && sent.tools.is_some()),
-            (
-                &self.wants_completion_tokens,
-                refusal.contains("max_completion_tokens") && sent.settings.get("max_tokens").is_some(),
-            ),
-        ];
-        lessons.into_iter().any(|(known, applies)| applies && !known.swap(true, Ordering::Relaxed))
+    fn adapt(&self, refusal: &str, sent: &Body<'_>) {
+        if refusal.contains("reasoning_effort") && sent.tools.is_some() {
+            self.wants_no_reasoning.store(true, Ordering::Relaxed);
+        }
+        if refusal.contains("max_completion_tokens") && sent.settings.get("max_tokens").is_some() {
+            self.wants_completion_tokens.store(true, Ordering::Relaxed);
+        }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {

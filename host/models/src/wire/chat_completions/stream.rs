@@ -5,7 +5,8 @@ use serde_json::Value;
 use terret_core::model::{Delta, OnDelta, Reply, ToolCall};
 
 use crate::errors::{Kind, ProviderError};
-use crate::wire::{Decoder, ended_early, extend, filled, items, parse_payload, tokens};
+use crate::wire::fields::{ended_early, extend, filled, items, parse_payload, tokens};
+use crate::wire::format::Decoder;
 
 /// There is one for nearly every token, so only what is used is read. Servers differ in the types of the leaves.
 #[derive(Default, Deserialize)]
@@ -139,7 +140,9 @@ impl Chunks {
 
     fn add_to_call(&mut self, piece: CallPiece) {
         let function = piece.function.unwrap_or_default();
-        let (index, id, name) = (piece.index.as_u64(), filled(&piece.id), filled(&function.name));
+        let index = piece.index.as_u64();
+        let id = filled(&piece.id);
+        let name = filled(&function.name);
         // Some servers leave `index` out or always send 0, so a new id also starts a call, and so
         // does a name after arguments that are already whole.
         let continued = self.indexes.iter().rposition(|known| index.is_none() || *known == index).filter(|&place| {

@@ -10,15 +10,17 @@ use terret_agent::{AgentParts, Settings, Tool, Toolbox};
 use terret_core::embed::Embedder;
 use terret_core::policy::{Policies, Policy};
 use terret_core::skill::Skill;
-use terret_core::tool::DELEGATE_TO;
-use terret_policy::{CachedEmbedder, KnownTool, Matcher, Report};
+use terret_core::tool::{DELEGATE_TO, ToolSource};
+use terret_policy::{AbsentSource, KnownTool, Matcher, Report};
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
 use terret_search::Index;
 
 use super::definition::Definition;
+use super::findings::Findings;
 use super::layout::Guarded;
-use super::{mcp, plugins, policies, skills};
-use crate::builder::{Findings, OnProgress};
+use super::{guarded, mcp, plugins, policies, skills};
+use crate::error::Cause;
+use crate::progress::OnProgress;
 use crate::{Error, Model, Problem, Progress, Specialist};
 
 type Team = BTreeMap<String, terret_agent::Specialist<AgentParts>>;
@@ -44,7 +46,7 @@ pub(crate) struct Assembled {
     pub(crate) skills: Vec<Arc<Skill>>,
     /// Every tool under it and the sources that are down, for its caller's policies to name.
     known: Vec<KnownTool>,
-    down: Vec<String>,
+    down: Vec<AbsentSource>,
 }
 
 /// What an app's inline specialists choose from.
@@ -57,7 +59,7 @@ struct Pool<'a> {
     plugins: BTreeMap<String, Plugin>,
     tools: Vec<Tool>,
     skills: Vec<Arc<Skill>>,
-    down: Vec<String>,
+    down: Vec<AbsentSource>,
 }
 
 impl Assembler {
@@ -70,10 +72,15 @@ impl Assembler {
             terret_assets::component("interpreter").unwrap_or_default(),
             terret_assets::INTERPRETER_DIGEST,
         ));
-        let guarded =
-            app.tree().iter().flat_map(|app| app.layout.guarded(&app.config, &app.environment, store)).collect();
-        let (findings, models, stateful) = Default::default();
-        Ok(Self { sandbox, interpreter, on_progress, guarded, findings, models, stateful })
+        Ok(Self {
+            sandbox,
+            interpreter,
+            on_progress,
+            guarded: app.tree().iter().flat_map(|app| guarded::places(app, store)).collect(),
+            findings: Findings::default(),
+            models: BTreeMap::new(),
+            stateful: BTreeSet::new(),
+        })
     }
 
     pub(crate) async fn app(
@@ -83,7 +90,8 @@ impl Assembler {
         settings: Settings,
         native_tools: Vec<Tool>,
     ) -> Result<Assembled, Error> {
-        let (Definition { layout, config, environment, .. }, mut report) = (app, Report::default());
+        let Definition { layout, config, environment, .. } = app;
+        let mut report = Report::default();
         self.findings.others.extend_from_slice(environment.warnings());
         let own_files = policies::read(&layout.policy_folders, &mut report);
         let folder_of = |specialist: &Specialist| {
@@ -109,7 +117,8 @@ impl Assembler {
         let mut pool =
             Pool { app, prefix, settings: &settings, embedder: self.embedder(app)?, plugins, tools, skills, down };
 
-        let (mut team, mut known) = (Team::new(), Vec::new());
+        let mut team = Team::new();
+        let mut known = Vec::new();
         for (name, specialist) in &config.agents {
             let description = self.outsider(&mut pool, name, specialist, &mut team, &mut known).await?;
             pool.tools.push(Tool::delegating(name, &description));
@@ -124,7 +133,8 @@ impl Assembler {
             &mut report,
         );
         known.extend(pool.tools.iter().map(policies::known));
-        let (mut listed_tools, mut listed_skills) = (BTreeSet::new(), BTreeSet::new());
+        let mut listed_tools = BTreeSet::new();
+        let mut listed_skills = BTreeSet::new();
         for ((name, specialist), files) in
             config.agents.iter().zip(their_files).filter(|((_, specialist), _)| specialist.instructions.is_some())
         {
@@ -136,7 +146,9 @@ impl Assembler {
             team.insert(name.clone(), terret_agent::Specialist::Local(parts));
         }
         self.findings.fatal.extend(report.errors.iter().map(Problem::error));
-        self.findings.others.extend(report.alerts.iter().map(Problem::warning));
+        self.findings
+            .others
+            .extend(report.alerts().iter().map(|alert| Problem { cause: Cause::Gap, ..Problem::error(alert) }));
         self.findings.notes.extend(report.warnings.iter().map(Problem::warning));
 
         let Pool { embedder, plugins, tools, skills, down, .. } = pool;
@@ -166,19 +178,12 @@ impl Assembler {
     }
 
     fn embedder(&self, app: &Definition) -> Result<Arc<dyn Embedder>, Error> {
-        let (cache, on_progress) = (terret_sandbox::cache_folder(), self.on_progress.clone());
+        let on_progress = self.on_progress.clone();
         let on_download = Arc::new(move |name: &str, received, total| {
             on_progress(Progress::Downloading { name: name.to_owned(), received, total })
         });
-        let embedder = terret_models::embedder(
-            &app.config.embeddings,
-            &|name| app.environment.get(name),
-            &app.layout.root,
-            cache.clone(),
-            on_download,
-        );
-        let embedder = embedder.map_err(|error| Error::app(format!("[embeddings] cannot be used: {error}")))?;
-        Ok(Arc::new(CachedEmbedder { embedder, file: cache.map(|cache| cache.join("vectors.db")) }))
+        let embedder = app.config.embeddings.embedder(&app.layout.root, &app.environment, on_download);
+        embedder.map_err(|error| Error::app(format!("[embeddings] cannot be used: {error}")))
     }
 
     fn parts(

@@ -217,7 +217,7 @@ fn mode(name: String) -> serde_json::Result<Mode> {
 pub struct Resume {
     /// By default, the newest that can be resumed
     pub run: Option<String>,
-    /// Approve what the run has listed
+    /// Approve what the run has listed; without RUN, a terminal shows that and asks first
     #[arg(long, group = "decision")]
     pub approve: bool,
     /// Deny what the run has listed; the agent is told, and goes on

@@ -15,7 +15,9 @@ pub struct Markdown {
 impl Markdown {
     pub fn push(&mut self, text: &str) {
         self.waiting += text;
-        let (mut ready, mut seen, mut in_code) = (0, 0, false);
+        let mut ready = 0;
+        let mut seen = 0;
+        let mut in_code = false;
         for line in self.waiting.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
             seen += line.len();
             in_code ^= line.trim_start().starts_with("```");
@@ -57,7 +59,8 @@ impl Markdown {
 
 /// The renderer would take those of `2 * 3 * 4` for emphasis, and drop them.
 fn with_lone_stars_escaped(text: &str) -> String {
-    let (mut escaped, mut in_code) = (String::new(), false);
+    let mut escaped = String::new();
+    let mut in_code = false;
     for (at, letter) in text.char_indices() {
         // A fence is an odd number of backticks too.
         in_code ^= letter == '`';

@@ -89,7 +89,7 @@ fn exporter() -> Result<Option<SdkTracerProvider>, String> {
         Some("http/json") => opentelemetry_otlp::Protocol::HttpJson,
         Some(_) => return Err("set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf or http/json".into()),
     };
-    terret_http::prepare_tls();
+    terret_net::prepare_tls();
     let exporter = opentelemetry_otlp::WithExportConfig::with_protocol(
         opentelemetry_otlp::SpanExporter::builder().with_http(),
         protocol,

@@ -4,6 +4,7 @@ use terret::{Envelope, Event, EventKind, Outcome, Status};
 use terret_core::envelope::code;
 use terret_core::text::{clip, counted};
 use terret_core::tool::RUN_PYTHON;
+use terret_core::unseen::reveal;
 
 use crate::console::{BAD, BOLD, DIM, GOOD, NOTICE, inert, styled};
 
@@ -17,7 +18,8 @@ pub fn describe(event: &Event) -> Option<String> {
         (EventKind::ToolCall { id, .. } | EventKind::ToolResult { id, .. }, _) => id.matches('/').count(),
         (_, within) => within.as_ref().map_or(0, |id| id.matches('/').count() + 1),
     };
-    let (margin, agent) = ("  ".repeat(depth), event.agent.as_ref().map(|agent| styled(DIM, &format!("{agent} "))));
+    let margin = "  ".repeat(depth);
+    let agent = event.agent.as_ref().map(|agent| styled(DIM, &format!("{agent} ")));
     Some(format!("{margin}{}{}", agent.unwrap_or_default(), lines(&event.kind)?.replace('\n', &format!("\n{margin}"))))
 }
 
@@ -47,7 +49,7 @@ fn lines(kind: &EventKind) -> Option<String> {
         EventKind::ToolCall { tool, arguments, .. } => {
             let detail = match arguments["code"].as_str().filter(|_| tool == RUN_PYTHON) {
                 Some(code) => code.lines().take(SCRIPT_LINES).map(|line| format!("\n  │ {}", brief(line))).collect(),
-                None => format!(" {}", brief(&arguments.to_string())),
+                None => format!(" {}", brief(&reveal(&arguments.to_string()))),
             };
             format!("→ {}{}", styled(BOLD, &brief(tool)), styled(DIM, &detail))
         }

@@ -5,14 +5,16 @@ use std::io::IsTerminal;
 use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
 use rustyline::error::ReadlineError;
-use terret::{Agent, Approval, Decision, Error, Outcome, Run, Status};
+use terret::{Approval, Decision, Error, Outcome, Run, Status};
+use terret_core::unseen::{reveal, reveal_in_prose};
 
 use super::follow::{Output, follow};
+use super::loading::{RunningApp, refresh};
 use crate::console::{self, BOLD, NOTICE, inert, styled};
 use crate::timeline;
 
 /// Follows a run, and its resumptions, until it ends or nobody is there to decide.
-pub async fn see_through(agent: &Agent, mut run: Run, output: Output) -> Result<Outcome, Error> {
+pub async fn see_through(app: &RunningApp, mut run: Run, output: Output) -> Result<Outcome, Error> {
     loop {
         let outcome = follow(run, output).await?;
         if outcome.status != Status::Waiting || output == Output::Events {
@@ -20,7 +22,11 @@ pub async fn see_through(agent: &Agent, mut run: Run, output: Output) -> Result<
         }
         run = match tokio::task::block_in_place(|| ask(&outcome.approvals)) {
             Answers::Cancel => {
-                return agent.cancel(&outcome.run).await.inspect(|ended| console::progress(&timeline::receipt(ended)));
+                return app
+                    .agent()
+                    .cancel(&outcome.run)
+                    .await
+                    .inspect(|ended| console::progress(&timeline::receipt(ended)));
             }
             Answers::Given(decisions) if decisions.is_empty() => {
                 let run = &outcome.run;
@@ -29,8 +35,28 @@ pub async fn see_through(agent: &Agent, mut run: Run, output: Output) -> Result<
                 ));
                 return Ok(outcome);
             }
-            Answers::Given(decisions) => agent.decide(&outcome.run, decisions),
+            Answers::Given(decisions) => {
+                refresh(&app.live).await;
+                app.agent().decide(&outcome.run, decisions)
+            }
         };
+    }
+}
+
+/// For `--approve` with no run named, which may find another run than the user has in mind. A person at a terminal is
+/// asked, and there is no result if they leave. Elsewhere the calls are named, and approved.
+pub fn confirm(run: &str, approvals: &[Approval], decision: &Decision) -> Option<Vec<Decision>> {
+    if !std::io::stdin().is_terminal() {
+        for approval in approvals {
+            let words = approval.in_words(" ");
+            console::progress(&inert(&format!("approving {} of {run}: {words}", approval.id)));
+        }
+        return Some(approvals.iter().map(|approval| decision.clone().only(&approval.id)).collect());
+    }
+    console::progress(&format!("{run} waits for:"));
+    match tokio::task::block_in_place(|| ask(approvals)) {
+        Answers::Given(decisions) if !decisions.is_empty() => Some(decisions),
+        _ => None,
     }
 }
 
@@ -92,13 +118,13 @@ fn show(approval: &Approval) {
     console::progress(&format!(
         "{} {}",
         styled(NOTICE.bold(), &format!("approval {}{asker}:", approval.id)),
-        inert(&approval.message)
+        inert(&reveal_in_prose(&approval.message))
     ));
     if let (Some(tool), Some(arguments)) = (&approval.tool, &approval.arguments) {
         console::progress(&format!(
             "  {} {}",
-            styled(BOLD, tool),
-            inert(&format!("{arguments:#}").replace('\n', "\n  "))
+            styled(BOLD, &reveal(tool)),
+            inert(&reveal(&format!("{arguments:#}")).replace('\n', "\n  "))
         ));
     }
 }

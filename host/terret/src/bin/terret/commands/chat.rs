@@ -9,18 +9,19 @@ use terret::{Error, ErrorKind, Request};
 
 use super::approve::see_through;
 use super::follow::Output;
+use super::loading::{RunningApp, refresh};
 use super::run::in_setting;
-use super::{load_live, refresh};
 use crate::arguments::{Setting, Thread};
 use crate::console::{self, DIM, styled};
 use crate::exit::Exit;
 
 pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
-    let live = load_live(app, None).await?;
-    live.current().model()?;
+    let running = RunningApp::load(app, None).await?;
+    running.agent().model()?;
     let unreadable = |error| Error::new(ErrorKind::Usage, format!("cannot read standard input: {error}"));
     let mut editor = DefaultEditor::new().map_err(unreadable)?;
-    let (is_typed, history) = (std::io::stdin().is_terminal(), app.join(".terret/state/chat-history"));
+    let is_typed = std::io::stdin().is_terminal();
+    let history = app.join(".terret/state/chat-history");
     if is_typed {
         // There is none at first, and a chat works without one.
         let _ = editor.load_history(&history);
@@ -41,10 +42,10 @@ pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
                 if is_typed {
                     let _ = editor.add_history_entry(text).and_then(|_| editor.append_history(&history));
                 }
-                refresh(&live).await;
-                let agent = live.current();
+                refresh(&running.live).await;
+                let agent = running.agent();
                 let request = in_setting(Request::new(text), &agent, &setting).await?;
-                let outcome = see_through(&agent, agent.start(request), Output::Rendered).await?;
+                let outcome = see_through(&running, agent.start(request), Output::Rendered).await?;
                 setting.variables.clear();
                 setting.thread = Thread { id: Some(outcome.thread), latest: false };
                 exit = outcome.status.into();

@@ -30,7 +30,8 @@ pub async fn follow(mut run: Run, output: Output) -> Result<Outcome, Error> {
     let mut screen =
         Screen { output, is_live: std::io::stdout().is_terminal(), streamed: String::new(), markdown: None };
     if output == Output::Rendered {
-        (screen.output, screen.markdown) = (Output::Answer, screen.is_live.then(Markdown::default));
+        screen.output = Output::Answer;
+        screen.markdown = screen.is_live.then(Markdown::default);
     }
     let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
     let mut interrupted = false;
@@ -90,7 +91,8 @@ impl Screen {
     }
 
     fn conclude(&mut self, outcome: &Outcome) {
-        let (streamed, answer) = (self.end_stream(), outcome.text());
+        let streamed = self.end_stream();
+        let answer = outcome.text();
         if streamed.trim() != answer.trim() && (outcome.status == Status::Answered || !answer.is_empty()) {
             self.stream(if answer.is_empty() { "\n" } else { &answer });
             self.end_stream();

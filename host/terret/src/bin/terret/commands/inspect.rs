@@ -5,7 +5,7 @@ use std::path::Path;
 use terret::{Error, History, ToolSpec};
 use terret_core::text::counted;
 
-use super::{builder, load};
+use super::loading::{builder, load};
 use crate::arguments::{Arguments, Format};
 use crate::console;
 use crate::exit::Exit;

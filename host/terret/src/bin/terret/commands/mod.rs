@@ -5,20 +5,18 @@ mod author;
 mod chat;
 mod follow;
 mod inspect;
+mod loading;
 mod packages;
 mod policy;
+mod reloading;
 mod run;
 mod runs;
 mod serve;
 mod test;
 
-use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress};
+use terret::Error;
 
 use crate::arguments::{Arguments, Command, Plugin, Policy};
-use crate::console::{self, DIM, styled};
 use crate::exit::Exit;
 
 pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Error> {
@@ -48,55 +46,4 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Store(command) => runs::store(&app, command).await,
         Command::Cancel { run } => runs::cancel(&app, &run).await,
     }
-}
-
-fn builder(app: &Path) -> Result<AgentBuilder, Error> {
-    AgentBuilder::from_app(app).map(showing_progress)
-}
-
-fn showing_progress(builder: AgentBuilder) -> AgentBuilder {
-    let fifths_shown = AtomicU64::new(u64::MAX);
-    builder.on_progress(move |progress| {
-        let line = match progress {
-            Progress::Compiling(name) => format!("compiling {name}, once…"),
-            Progress::Downloading { name, received, total, .. } => {
-                let fifths = received * 5 / total.unwrap_or(500 << 20).max(1);
-                if fifths_shown.swap(fifths, Ordering::Relaxed) == fifths {
-                    return;
-                }
-                let of = total.map(|total| format!(" of {}", total >> 20)).unwrap_or_default();
-                format!("downloading {name}, once… {}{of} MiB", received >> 20)
-            }
-            _ => return,
-        };
-        console::progress(&styled(DIM, &line));
-    })
-}
-
-/// Builds the agent, and warns of whatever it must do without.
-async fn load(builder: AgentBuilder) -> Result<Agent, Error> {
-    builder.build().await.inspect(warn_of_gaps)
-}
-
-fn warn_of_gaps(agent: &Agent) {
-    agent.problems().iter().for_each(|problem| console::warning(&problem.message));
-}
-
-/// For a command that outlives changes to the app.
-async fn load_live(app: &Path, model: Option<Model>) -> Result<LiveAgent, Error> {
-    let configure = move |builder| model.iter().cloned().fold(showing_progress(builder), AgentBuilder::model);
-    LiveAgent::load(app, configure).await.inspect(|live| warn_of_gaps(&live.current()))
-}
-
-/// Reloads the app if its files have changed, and says whether they had.
-async fn refresh(live: &LiveAgent) -> bool {
-    match live.refresh().await {
-        Ok(false) => return false,
-        Ok(true) => {
-            console::progress(&styled(DIM, "reloaded the app"));
-            warn_of_gaps(&live.current());
-        }
-        Err(error) => console::error(&format!("the app was not reloaded, and goes on as it was:\n{error}")),
-    }
-    true
 }

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use serde_json::json;
 use terret::{Error, ErrorKind};
 use terret_core::text::shown_path;
+use terret_core::tool::ToolSource;
 use terret_package::{Component, Grant, InstalledPlugins, Origin, Proposal};
 use terret_sandbox::{Grants, Plugin, Sandbox};
 
 use super::inspect::signature;
+use super::loading::{builder, load};
 use crate::arguments::Format;
 use crate::console::{self, BOLD, DIM, NOTICE, styled};
 use crate::exit::Exit;
@@ -60,7 +62,8 @@ pub async fn publish(file: &Path, reference: &str) -> Result<Exit, Error> {
 }
 
 pub async fn add(app: &Path, reference: &str, name: Option<String>, has_consent: bool) -> Result<Exit, Error> {
-    let (mut installed, origin) = (InstalledPlugins::open(app).map_err(from_package)?, origin(reference)?);
+    let mut installed = InstalledPlugins::open(app).map_err(from_package)?;
+    let origin = origin(reference)?;
     let component = origin.fetch(None).await.map_err(from_package)?;
     let plugin = describe(&component, &origin).await?;
     show(&component, &plugin);
@@ -81,7 +84,8 @@ pub async fn add(app: &Path, reference: &str, name: Option<String>, has_consent:
 }
 
 pub async fn install(app: &Path) -> Result<Exit, Error> {
-    let (installed, mut exit) = (InstalledPlugins::open(app).map_err(from_package)?, Exit::Done);
+    let installed = InstalledPlugins::open(app).map_err(from_package)?;
+    let mut exit = Exit::Done;
     for name in installed.names() {
         let was_there = installed.file_of(name).exists();
         match installed.restore(name).await {
@@ -181,7 +185,7 @@ fn consents(name: &str) -> Result<bool, Error> {
 
 /// Such as a tool whose name is taken, which is better heard of now than at the next run.
 async fn warn_of_problems(app: &Path) {
-    let loaded = async { super::load(super::builder(app)?.temporary_store()).await };
+    let loaded = async { load(builder(app)?.temporary_store()).await };
     if let Err(error) = loaded.await {
         console::warning(&format!("the app does not start as it is:\n{error}"));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 use terret::{Agent, Error, ErrorKind, Firing};
 
-use super::{builder, load};
+use super::loading::{builder, load};
 use crate::arguments::Format;
 use crate::console::{self, BOLD, DIM, inert, styled};
 use crate::exit::Exit;

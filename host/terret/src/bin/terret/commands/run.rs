@@ -3,58 +3,82 @@
 use std::io::Read;
 use std::path::Path;
 
-use terret::{Agent, Decision, Error, ErrorKind, Model, Request, RunFilter};
+use terret::{Agent, Approval, Decision, Error, ErrorKind, EventKind, History, Model, Request, RunFilter};
+use terret_core::json::{self, with_long_integers_quoted};
 use terret_core::limits::REQUEST_BYTES;
 
-use super::approve::see_through;
+use super::approve::{confirm, see_through};
 use super::follow::Output;
-use super::{builder, load};
+use super::loading::{RunningApp, refresh};
 use crate::arguments::{self, Replay, Setting, Thread};
 use crate::exit::Exit;
 
 pub async fn request(app: &Path, arguments: arguments::Run) -> Result<Exit, Error> {
     let request = Request::new(text_or_stdin(arguments.prompt)?);
-    let mut agent = with_replay(load(builder(app)?).await?, arguments.replay)?;
-    let request = in_setting(request, &agent, &arguments.setting).await?;
+    let mut app = RunningApp::load(app, replayed(arguments.replay)?).await?;
+    let request = in_setting(request, &app.agent(), &arguments.setting).await?;
     if let Some(file) = arguments.record {
-        agent = agent.with_model(agent.model()?.record(file)?);
+        app.model = Some(app.agent().model()?.record(file)?);
     }
-    Ok(see_through(&agent, agent.start(request), arguments.format.into()).await?.status.into())
+    Ok(see_through(&app, app.agent().start(request), arguments.format.into()).await?.status.into())
 }
 
 pub async fn call(app: &Path, arguments: arguments::Call) -> Result<Exit, Error> {
-    let mut request = Request::call(arguments.tool, &text_or_stdin(arguments.arguments)?.into());
+    let json = text_or_stdin(arguments.arguments)?;
+    let mut request = Request::call(arguments.tool, &with_long_integers_quoted(&json).into());
     if let Some(thread) = arguments.thread {
         request = request.thread(thread);
     }
-    let agent = load(builder(app)?).await?;
-    Ok(see_through(&agent, agent.start(request), Output::Envelope).await?.status.into())
+    let app = RunningApp::load(app, None).await?;
+    Ok(see_through(&app, app.agent().start(request), Output::Envelope).await?.status.into())
 }
 
 pub async fn resume(app: &Path, arguments: arguments::Resume) -> Result<Exit, Error> {
-    let agent = with_replay(load(builder(app)?).await?, arguments.replay)?;
-    let run = match arguments.run {
-        Some(run) => agent.history().run(&run).await?,
-        None => agent.history().runs(RunFilter::Resumable, 1).await?.pop().ok_or_else(|| {
+    let app = RunningApp::load(app, replayed(arguments.replay)?).await?;
+    let history = app.agent().history().clone();
+    let run = match &arguments.run {
+        Some(run) => history.run(run).await?,
+        None => history.runs(RunFilter::Resumable, 1).await?.pop().ok_or_else(|| {
             Error::new(ErrorKind::Usage, "there is no run to resume: none is waiting, interrupted or failed")
         })?,
     };
-    let output = if run.direct && !arguments.format.json { Output::Envelope } else { arguments.format.into() };
-    let mut decision = arguments.approve.then(Decision::approve).or(arguments.deny.then(Decision::deny));
-    if let Some(id) = arguments.only {
-        decision = decision.map(|decision| decision.only(id));
-    }
-    if let Some(reason) = arguments.reason {
-        decision = decision.map(|decision| decision.reason(reason));
-    }
     if !run.direct {
-        agent.model()?;
+        app.agent().model()?;
     }
-    Ok(see_through(&agent, agent.decide(&run.run, decision), output).await?.status.into())
+    let decision = Decision::new(arguments.approve, arguments.reason);
+    let mut unconfirmed = Vec::new();
+    if arguments.approve && arguments.run.is_none() {
+        unconfirmed = listed_approvals(&history, &run.run).await?;
+        unconfirmed.retain(|approval| arguments.only.as_ref().is_none_or(|id| *id == approval.id));
+    }
+    let decisions = if !unconfirmed.is_empty() {
+        let Some(decisions) = confirm(&run.run, &unconfirmed, &decision) else { return Ok(Exit::Waiting) };
+        refresh(&app.live).await;
+        decisions
+    } else if arguments.approve || arguments.deny {
+        vec![arguments.only.into_iter().fold(decision, Decision::only)]
+    } else {
+        Vec::new()
+    };
+    let output = if run.direct && !arguments.format.json { Output::Envelope } else { arguments.format.into() };
+    Ok(see_through(&app, app.agent().decide(&run.run, decisions), output).await?.status.into())
 }
 
-fn with_replay(agent: Agent, Replay { replay }: Replay) -> Result<Agent, Error> {
-    Ok(replay.map(Model::replay).transpose()?.map_or(agent.clone(), |model| agent.with_model(model)))
+/// Those that a run listed when it last paused, and that nobody has decided since.
+async fn listed_approvals(history: &History, run: &str) -> Result<Vec<Approval>, Error> {
+    let mut listed = Vec::new();
+    for event in history.events(run).await? {
+        match event.kind {
+            EventKind::RunFinished(outcome) => listed = outcome.approvals,
+            EventKind::ApprovalDecided { id, .. } => listed.retain(|approval| approval.id != id),
+            _ => {}
+        }
+    }
+    Ok(listed)
+}
+
+fn replayed(Replay { replay }: Replay) -> Result<Option<Model>, Error> {
+    replay.map(Model::replay).transpose()
 }
 
 /// The request, with the thread, mode and variables that the command line gives it.
@@ -64,7 +88,7 @@ pub async fn in_setting(mut request: Request, agent: &Agent, setting: &Setting) 
         let (name, value) = variable.split_once('=').ok_or_else(malformed)?;
         request = match value.strip_prefix('@') {
             Some(file) => request.variable_from_file(name, file)?,
-            None => request.variable(name, terret_core::json::parse(value).unwrap_or(value.into())),
+            None => request.variable(name, json::parse(&with_long_integers_quoted(value)).unwrap_or(value.into())),
         };
     }
     if let Some(mode) = setting.mode {

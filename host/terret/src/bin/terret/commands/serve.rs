@@ -2,23 +2,17 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use async_trait::async_trait;
-use terret::{Error, ErrorKind, LiveAgent, Model, command};
+use terret::{Error, ErrorKind, Model, command};
 use terret_core::text::counted;
-use terret_server::{Access, App, Apps, Options};
+use terret_server::{Access, Options};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::Mutex;
 
-use super::{load_live, refresh};
+use super::loading::load_live;
+use super::reloading::Reloading;
 use crate::arguments::Serve;
 use crate::console;
 use crate::exit::Exit;
-
-/// How long a run waits for a reload, which may be compiling, before it takes the app as it was.
-const RELOAD_PATIENCE: Duration = Duration::from_secs(5);
 
 pub async fn mcp(app: &Path) -> Result<Exit, Error> {
     let apps = Reloading::start(load_live(app, None).await?);
@@ -112,49 +106,5 @@ impl Signals {
         }
         #[cfg(not(unix))]
         let _ = tokio::signal::ctrl_c().await;
-    }
-}
-
-/// Looks at the app's files before a run, and every second, so that an error shows as it is made.
-#[derive(Clone)]
-struct Reloading {
-    live: Arc<LiveAgent>,
-    next_look: Arc<Mutex<Instant>>,
-}
-
-impl Reloading {
-    fn start(live: LiveAgent) -> Arc<Self> {
-        let reloading = Self { live: live.into(), next_look: Arc::new(Instant::now().into()) };
-        let watcher = reloading.clone();
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                watcher.clone().look().await;
-            }
-        });
-        reloading.into()
-    }
-
-    async fn look(self) {
-        let (mut next_look, start) = (self.next_look.lock().await, Instant::now());
-        if start >= *next_look {
-            let has_changed = refresh(&self.live).await;
-            // However many files an app has, looking at them takes no more than a tenth of the time.
-            *next_look = if has_changed { start } else { start + start.elapsed() * 10 };
-        }
-    }
-}
-
-#[async_trait]
-impl Apps for Reloading {
-    fn current(&self) -> App {
-        command::served(&self.live.current())
-    }
-
-    async fn latest(&self) -> App {
-        if self.next_look.try_lock().ok().is_none_or(|next_look| Instant::now() >= *next_look) {
-            let _ = tokio::time::timeout(RELOAD_PATIENCE, tokio::spawn(self.clone().look())).await;
-        }
-        self.current()
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use terret::command::TestCase;
 use terret::{Error, ErrorKind, Model};
 
-use super::{builder, load};
+use super::loading::{builder, load};
 use crate::arguments::Test;
 use crate::console::{self, BAD, GOOD, inert, styled};
 use crate::exit::Exit;

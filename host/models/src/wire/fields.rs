@@ -1,0 +1,62 @@
+//! Writes and reads the pieces of JSON that the formats have in common.
+
+use serde_json::{Value, json};
+use terret_core::model::Tokens;
+use terret_core::tool::ToolSpec;
+
+use crate::errors::ProviderError;
+
+/// Parses a payload, which may be an error that came after HTTP 200.
+pub(super) fn parse_payload(payload: &str) -> Result<Value, ProviderError> {
+    let value: Value = serde_json::from_str(payload).map_err(|_| ProviderError::passing("the stream is not JSON"))?;
+    if !value["error"].is_null() || !value["errors"].is_null() || value["type"] == "error" {
+        return Err(ProviderError::from_stream(payload));
+    }
+    Ok(value)
+}
+
+pub(super) fn ended_early() -> ProviderError {
+    ProviderError::passing("the stream ended before the reply did")
+}
+
+/// Sets a field, unless there is nothing to put in it. Providers refuse nulls.
+pub(super) fn set(settings: &mut Value, key: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        settings[key] = value.into();
+    }
+}
+
+pub(super) fn function(tool: &ToolSpec, schema: Value) -> Value {
+    json!({
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": schema},
+    })
+}
+
+/// A call of a [`function`], as history shows it.
+#[derive(serde::Serialize)]
+pub(super) struct Invocation<'a, Arguments> {
+    pub(super) name: &'a str,
+    pub(super) arguments: Arguments,
+}
+
+pub(super) fn tokens(usage: &Value, input: &str, output: &str) -> Tokens {
+    Tokens { input: usage[input].as_u64().unwrap_or(0), output: usage[output].as_u64().unwrap_or(0) }
+}
+
+/// A string that says something.
+pub(super) fn filled(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Adds streamed text to a field of a block.
+pub(super) fn extend(block: &mut Value, key: &str, more: &str) {
+    match block.get_mut(key) {
+        Some(Value::String(text)) => *text += more,
+        _ => block.as_object_mut().into_iter().for_each(|fields| drop(fields.insert(key.into(), more.into()))),
+    }
+}

@@ -1,0 +1,2 @@
+-- The tables are as they were. Records have a version 2, and a checkpoint holds only what has changed since an
+-- earlier one. A Terret of the first format could read neither, so the number of the format keeps it out.

@@ -1,0 +1,80 @@
+//! Loads an app for a command, and tells the user how that goes.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress};
+
+use crate::console::{self, DIM, styled};
+
+/// An app that a command runs. It follows its files, since they may change while a person is being asked.
+pub struct RunningApp {
+    pub live: LiveAgent,
+    /// A recorder or a recording, which takes the place of the app's own model.
+    pub model: Option<Model>,
+}
+
+impl RunningApp {
+    pub async fn load(app: &Path, model: Option<Model>) -> Result<Self, Error> {
+        Ok(Self { live: load_live(app, None).await?, model })
+    }
+
+    pub fn agent(&self) -> Agent {
+        let agent = self.live.current();
+        self.model.clone().map_or(agent.clone(), |model| agent.with_model(model))
+    }
+}
+
+pub fn builder(app: &Path) -> Result<AgentBuilder, Error> {
+    AgentBuilder::from_app(app).map(showing_progress)
+}
+
+fn showing_progress(builder: AgentBuilder) -> AgentBuilder {
+    let fifths_shown = AtomicU64::new(u64::MAX);
+    builder.on_progress(move |progress| {
+        let line = match progress {
+            Progress::Compiling(name) => format!("compiling {name}, once…"),
+            Progress::Downloading { name, received, total, .. } => {
+                let fifths = received * 5 / total.unwrap_or(500 << 20).max(1);
+                if fifths_shown.swap(fifths, Ordering::Relaxed) == fifths {
+                    return;
+                }
+                let of = total.map(|total| format!(" of {}", total >> 20)).unwrap_or_default();
+                format!("downloading {name}, once… {}{of} MiB", received >> 20)
+            }
+            _ => return,
+        };
+        console::progress(&styled(DIM, &line));
+    })
+}
+
+/// Builds the agent, and warns of whatever it must do without.
+pub async fn load(builder: AgentBuilder) -> Result<Agent, Error> {
+    builder.build().await.inspect(warn_of_gaps)
+}
+
+fn warn_of_gaps(agent: &Agent) {
+    agent.problems().iter().for_each(|problem| console::warning(&problem.message));
+}
+
+/// For a command that outlives changes to the app.
+pub async fn load_live(app: &Path, model: Option<Model>) -> Result<LiveAgent, Error> {
+    let configure = move |builder| model.iter().cloned().fold(showing_progress(builder), AgentBuilder::model);
+    LiveAgent::load(app, configure).await.inspect(|live| warn_of_gaps(&live.current()))
+}
+
+/// Reloads the app if its files have changed.
+pub async fn refresh(live: &LiveAgent) {
+    report_reload(live, live.refresh().await);
+}
+
+pub fn report_reload(live: &LiveAgent, reloaded: Result<bool, Error>) {
+    match reloaded {
+        Ok(false) => {}
+        Ok(true) => {
+            console::progress(&styled(DIM, "reloaded the app"));
+            warn_of_gaps(&live.current());
+        }
+        Err(error) => console::error(&format!("the app was not reloaded, and goes on as it was:\n{error}")),
+    }
+}

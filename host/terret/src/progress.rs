@@ -1,0 +1,23 @@
+//! What loading tells of itself.
+
+use std::sync::Arc;
+
+pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Slow work that a user should hear about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// The named component is being compiled, which happens once.
+    Compiling(String),
+    /// An embedding model is being downloaded, which happens once.
+    #[non_exhaustive]
+    Downloading {
+        /// The model's name.
+        name: String,
+        /// Bytes so far.
+        received: u64,
+        /// Bytes in all, if the server said.
+        total: Option<u64>,
+    },
+}
