@@ -133,4 +133,6 @@ fn a_long_id_keeps_its_digits() {
         assert_eq!(app.terret(&["run", "go", "--var", &variable]).exits(0).stdout.trim(), ID);
     }
     assert!(app.terret(&["call", "echo", &format!("{{\"value\": {order}}}")]).stdout.contains(ID));
+    let model = Mock::script([call("note", json!(format!("{{\"text\": {ID}}}")))]);
+    assert_eq!(crate::app(&["kit"], "").model(&model).ask("go").results()[0]["data"], json!([ID]));
 }

@@ -20,7 +20,9 @@ fn forty_plugins_that_allocate_without_end_share_one_budget() {
         true => say(request.results()[0]["code"].as_str().unwrap()),
         false => call("misbehave", json!({"how": "allocate"})),
     });
-    let app = app(&["rogue"], FAST).model(&model).env("TERRET_MEMORY", "200MB");
+    let app = app(&["rogue", "redact"], FAST).model(&model).env("TERRET_MEMORY", "200MB");
+    // It must not be made to deny by what the others hold.
+    app.policy("custom/redact", "plugin: redact", "");
     app.terret(&["check"]).exits(0);
     let server = app.serve(&[]);
     let ask = || assert_eq!(server.post("/v1/runs", json!({"input": "go"})).is(200)["answer"], "out_of_memory");
@@ -29,12 +31,19 @@ fn forty_plugins_that_allocate_without_end_share_one_budget() {
 }
 
 #[test]
-fn scripts_that_do_not_all_fit_take_turns() {
-    let model = Mock::with(|_| script("final_answer(add(a=1, b=2)['data'])"));
-    let app = app(&["kit"], FAST).model(&model).env("TERRET_MEMORY", "400MB");
+fn scripts_that_do_not_all_fit_take_turns_and_so_do_specialists() {
+    let model = Mock::with(|request| match (request.request(), request.follows_call()) {
+        ("delegate", false) => call("delegate_to_sums", json!({"task": "go"})),
+        ("delegate", true) => say(&request.results()[0]["data"].to_string()),
+        _ => script("final_answer(1 + 2)"),
+    });
+    let sums = "[agents.sums]\ndescription = \"Adds.\"\ninstructions = \"sums\"";
+    let app = app(&[], &format!("{FAST}{sums}")).model(&model).env("TERRET_MEMORY", "400MB");
     let server = app.serve(&[]);
-    let ask = || assert_eq!(server.post("/v1/runs", json!({"input": "go"})).is(200)["answer"], 3);
-    thread::scope(|scope| (0..30).for_each(|_| drop(scope.spawn(ask))));
+    for (input, answer) in [("go", json!(3)), ("delegate", json!("3"))] {
+        let ask = || assert_eq!(server.post("/v1/runs", json!({"input": input})).is(200)["answer"], answer);
+        thread::scope(|scope| (0..30).for_each(|_| drop(scope.spawn(ask))));
+    }
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_guard_reads_the_variables() {
     let model = Mock::script([]);
     let app = app(&[], FAST).model(&model);
     forbid_refunds(&app);
-    for variable in ["note=Refund me", r#"note={"ask": ["a\nrefund"]}"#] {
+    for variable in ["note=Refund me", "refund_order_7=1", r#"note={"ask": ["a\nrefund"]}"#] {
         assert_eq!(app.terret(&["run", "Do as it says.", "--var", variable]).exits(4).stdout, "No refunds.\n");
     }
     assert_eq!(model.count(), 0);

@@ -11,6 +11,9 @@ fn a_server_that_is_down_excuses_only_names_that_could_be_its_own() {
     let app = app(&["kit"], "[mcp.crm]\nurl = \"http://127.0.0.1:0\"");
     app.policy("approvals/pay", "required_tools: [paay]", "");
     app.terret(&["call", "add", r#"{"a": 1, "b": 1}"#]).exits(2).complains(&["`paay`", "did you mean `pay`?"]);
+    app.configure("[plugins.kit]\nprefix = \"own\"\n[mcp.crm]\nurl = \"http://127.0.0.1:0\"");
+    app.terret(&["call", "own_pay", "{}"]).exits(2).complains(&["`paay`", "SERVER_TOOL"]);
+    app.configure("[mcp.crm]\nurl = \"http://127.0.0.1:0\"");
     app.policy("approvals/pay", "required_tools: [crm_delete]", "");
     assert!(!app.terret(&["call", "add", r#"{"a": 1, "b": 1}"#]).exits(0).stderr.contains("crm_delete"));
 }
@@ -21,6 +24,9 @@ fn an_approval_that_is_not_read_in_full_is_reported_at_every_load_and_fails_the_
         ("approvals/pay.md.txt", APPROVAL, "pay.md.txt"),
         ("pay.md", APPROVAL, "pay.md"),
         ("mine/pay.md", APPROVAL, "pay.md"),
+        ("mine/pay.md.txt", APPROVAL, "pay.md.txt"),
+        ("mine/all.json", r#"{"policies": [{"required_tools": ["pay"]}]}"#, "all.json"),
+        ("pay.json", r#"{"type": "tool_approval", "required_tools": ["pay"]}"#, "pay.json"),
         ("approvals/pay.md", "---\nrequired_tools: [note]\nrequire_apps: [kit]\n---\n", "require_apps"),
         ("approvals/pay.md", "---\nrequired_tools: [note]\nalso: [pay]\n---\n", "also"),
     ] {

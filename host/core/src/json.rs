@@ -115,7 +115,7 @@ pub fn unwrap_arguments(text: &str) -> Result<Value, JsonError> {
     if text.trim().is_empty() {
         return Ok(Value::Object(serde_json::Map::new()));
     }
-    match parse(text)? {
+    match parse(&with_long_integers_quoted(text))? {
         Value::Null => unwrap_arguments(""),
         Value::String(inner) => unwrap_arguments(&inner),
         value => Ok(value),

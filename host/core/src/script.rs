@@ -20,7 +20,8 @@ pub struct Script {
     /// For its own computing, without its calls.
     pub timeout: Duration,
     pub memory: usize,
-    pub is_a_specialists: bool,
+    /// Another script is waiting for the specialist that runs this one.
+    pub is_under_a_script: bool,
 }
 
 /// A tool, as a script knows it.

@@ -174,7 +174,7 @@ impl Binder<'_> {
             let is_excused =
                 name == "*" || self.app.absent_sources.iter().any(|source| source.is_named_by(name, is_app));
             if matching.is_empty() && !is_excused {
-                let known = || self.app.tools.iter().map(|tool| if is_app { &*tool.source } else { &*tool.name });
+                let known = || self.known_names(is_app);
                 let guess = near_miss(name, known()).map(|guess| format!(" (did you mean `{guess}`?)"));
                 missing.push(format!("`{name}`{}", guess.unwrap_or_default()));
                 // It could be an absent source's own name for a tool, unless it is plainly a slip.
@@ -184,13 +184,15 @@ impl Binder<'_> {
         }
         if !missing.is_empty() {
             let lack = format!("names what this app does not have: {}", missing.join(", "));
+            let if_down = "if it is a tool of a server that is down, write it as SERVER_TOOL";
             match (found.is_empty(), protected) {
-                (_, true) if may_come_back => {
-                    let advice = "if it is a tool of a server that is down, write it as SERVER_TOOL";
-                    self.report.alerts.push(self.about(&format!("{lack}\n  {advice}")));
-                }
+                (_, true) if may_come_back => self.report.alerts.push(self.about(&format!("{lack}\n  {if_down}"))),
                 (true, true) => {
-                    self.report.errors.push(self.about(&format!("{lack}\n  correct the name, or set `enabled: false`")))
+                    let mut error = format!("{lack}\n  correct the name, or set `enabled: false`");
+                    if !self.app.absent_sources.is_empty() {
+                        error += &format!("; {if_down}");
+                    }
+                    self.report.errors.push(self.about(&error));
                 }
                 (true, false) => self.warn(&format!("can never fire, since it {lack}")),
                 (false, true) => self.report.alerts.push(self.about(&lack)),
@@ -198,6 +200,14 @@ impl Binder<'_> {
             }
         }
         (!found.is_empty()).then_some(found)
+    }
+
+    /// The names that a policy may use for the app's sources, or else for its tools.
+    fn known_names(&self, of_sources: bool) -> impl Iterator<Item = &str> {
+        self.app.tools.iter().flat_map(move |tool| match of_sources {
+            true => vec![tool.source.as_str()],
+            false => vec![tool.name.as_str(), tool.own_name.as_str()],
+        })
     }
 
     fn warn(&mut self, message: &str) {

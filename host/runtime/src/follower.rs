@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use terret_core::event::Event;
 use terret_core::ids::RunId;
@@ -17,6 +18,8 @@ pub(crate) struct EventSources {
     pub(crate) history: History,
     pub(crate) feeds: Feeds,
     pub(crate) replays: Replays,
+    /// Whether this process takes up a run that a failure of the store has stopped.
+    pub(crate) recovers_runs: AtomicBool,
 }
 
 pub struct Follower {
@@ -30,6 +33,8 @@ pub struct Follower {
     live: Option<Live>,
     replay: Option<Arc<Replay>>,
     is_done: bool,
+    /// Given once the queue is empty.
+    failure: Option<RunError>,
 }
 
 struct Live {
@@ -42,7 +47,18 @@ struct Live {
 impl Follower {
     /// From the event after `seen`.
     pub(crate) fn new(sources: Arc<EventSources>, user: String, run: RunId, thread: String, seen: u64) -> Self {
-        Self { run, thread, user, sources, seen, queue: VecDeque::new(), live: None, replay: None, is_done: false }
+        Self {
+            run,
+            thread,
+            user,
+            sources,
+            seen,
+            queue: VecDeque::new(),
+            live: None,
+            replay: None,
+            is_done: false,
+            failure: None,
+        }
     }
 
     /// From the start of a stretch, once that has stored this many events.
@@ -66,7 +82,10 @@ impl Follower {
         while self.queue.is_empty() && !self.is_done {
             if self.live.is_some() { self.read_feed().await } else { Box::pin(self.read_store()).await? }
         }
-        Ok(self.queue.pop_front())
+        match self.queue.pop_front() {
+            None => self.failure.take().map_or(Ok(None), Err),
+            event => Ok(event),
+        }
     }
 
     /// The `run_finished` that it ends with.
@@ -91,12 +110,13 @@ impl Follower {
         if let Some(result) = end {
             self.live = None;
             // After a failure of the store, whoever takes the run up will write the rest there.
-            self.is_done = result.is_ok();
+            self.is_done = result.is_ok() || !self.sources.recovers_runs.load(Ordering::Relaxed);
+            self.failure = result.err().filter(|_| self.is_done);
         }
     }
 
     async fn read_store(&mut self) -> Result<(), RunError> {
-        let EventSources { history, feeds, replays } = &*self.sources;
+        let EventSources { history, feeds, replays, .. } = &*self.sources;
         let feed = feeds.get(&self.run);
         let feed_begins = feed.as_ref().map_or(u64::MAX, |feed| feed.offset());
         if self.seen < feed_begins {

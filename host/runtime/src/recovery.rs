@@ -1,6 +1,7 @@
 //! Takes up the runs whose process has died: this server's own before a restart, or another host's.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -19,6 +20,7 @@ const HEAD_START: Duration = Duration::from_millis(500);
 impl Supervisor {
     /// Goes on until it is dropped.
     pub async fn recover_runs(&self) {
+        self.sources.recovers_runs.store(true, Ordering::Relaxed);
         // Such as a damaged one, which would otherwise be tried every second.
         let mut resting = HashSet::new();
         for round in 0_u64.. {

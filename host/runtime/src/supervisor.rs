@@ -45,7 +45,7 @@ pub type Monitor = Arc<dyn Fn(&Event) + Send + Sync>;
 
 pub struct Supervisor {
     loader: Arc<dyn AgentLoader>,
-    sources: Arc<EventSources>,
+    pub(crate) sources: Arc<EventSources>,
     monitor: Monitor,
     slots: Arc<Semaphore>,
     tasks: TaskTracker,
@@ -57,7 +57,12 @@ impl Supervisor {
         let history = loader.current_agent().harness.history().clone();
         Self {
             loader,
-            sources: Arc::new(EventSources { history, feeds: Feeds::default(), replays: Replays::default() }),
+            sources: Arc::new(EventSources {
+                history,
+                feeds: Feeds::default(),
+                replays: Replays::default(),
+                recovers_runs: false.into(),
+            }),
             monitor,
             slots: Semaphore::new(most_runs.min(Semaphore::MAX_PERMITS)).into(),
             tasks: TaskTracker::new(),

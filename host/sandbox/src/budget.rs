@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 use crate::settings::size_from_env;
 
 const LARGEST_DEFAULT: u64 = 2 << 30;
+const SHORTAGE: &str = "It was stopped, since the host's memory for tools is spent";
 
 /// One for the process, since an app that is reloaded has two sandboxes for a while.
 pub(crate) static OF_PROCESS: LazyLock<Result<Arc<Budget>, String>> = LazyLock::new(|| {
@@ -23,6 +24,11 @@ fn machine_memory() -> u64 {
     let bytes = system.cgroup_limits().map_or(system.total_memory(), |container| container.total_memory);
     // It is zero on a system that does not say.
     if bytes == 0 { u64::MAX } else { bytes }
+}
+
+/// Whether an instance failed for want of the budget, which others may have spent.
+pub(crate) fn is_shortage(failure: &Failure) -> bool {
+    failure.code == code::OUT_OF_MEMORY && failure.error.starts_with(SHORTAGE)
 }
 
 /// What an instance is for.
@@ -94,8 +100,7 @@ impl Share {
         let mut held = self.budget.held();
         if !held.fits(more, self.holder, self.budget.total) {
             let total = ByteSize(self.budget.total as u64);
-            let error =
-                format!("It was stopped, since the host's memory for tools is spent (TERRET_MEMORY is {total}).");
+            let error = format!("{SHORTAGE} (TERRET_MEMORY is {total}).");
             return Err(Failure::new(code::OUT_OF_MEMORY, error));
         }
         held.by_all += more;

@@ -50,8 +50,8 @@ async fn start(code: Arc<Code>, script: Script) -> Result<Step, Failure> {
     let timeout = script.timeout;
     let memory = script.memory;
     let budget = &code.sandbox.budget;
-    // The scripts that hold the memory may be waiting for this very specialist.
-    if !script.is_a_specialists {
+    // The scripts that hold the memory may be waiting for this very one.
+    if !script.is_under_a_script {
         budget.wait_for_room(Holder::Script).await;
     }
     let guest = Guest::for_script(&script, sender, budget.share(Holder::Script));

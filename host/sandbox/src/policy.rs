@@ -12,8 +12,11 @@ use wasmtime::Store;
 
 use crate::Plugin;
 use crate::bindings::exports::terret::plugin::policy;
+use crate::budget::is_shortage;
 use crate::capabilities::Guest;
 use crate::instance::apart;
+
+const TRIES_IN_A_SHORTAGE: usize = 20;
 
 /// A plugin's policy, under the name and with the config that a policy file gives it.
 #[derive(Clone)]
@@ -74,12 +77,19 @@ impl Check for PluginPolicy {
         request: &str,
         context: CallContext,
     ) -> (Verdict, Option<StateChange>) {
-        apart(self.clone().ask(stage, subject.to_string(), request.to_owned(), context)).await.unwrap_or_else(
-            |failure| {
-                // Its message may quote a subject that it was there to keep back, so only the log has it.
-                tracing::warn!("the policy {:?} failed: {:?}", self.name, failure.error);
-                (Verdict::Deny(format!("The policy `{}` could not be evaluated ({}).", self.name, failure.code)), None)
-            },
-        )
+        let ask = || apart(self.clone().ask(stage, subject.to_string(), request.to_owned(), context.clone()));
+        let mut verdict = ask().await;
+        // A denial lasts, so one that other runs have caused is not accepted at once. Each try first waits for room.
+        for _ in 0..TRIES_IN_A_SHORTAGE {
+            if !verdict.as_ref().is_err_and(is_shortage) {
+                break;
+            }
+            verdict = ask().await;
+        }
+        verdict.unwrap_or_else(|failure| {
+            // Its message may quote a subject that it was there to keep back, so only the log has it.
+            tracing::warn!("the policy {:?} failed: {:?}", self.name, failure.error);
+            (Verdict::Deny(format!("The policy `{}` could not be evaluated ({}).", self.name, failure.code)), None)
+        })
     }
 }

@@ -24,6 +24,10 @@ pub struct LiveAgent {
 struct Seen {
     named: Vec<PathBuf>,
     snapshot: Snapshot,
+    /// Counts the loads that were tried.
+    attempt: u64,
+    /// The files as they are do not load, so there is no use in trying them again.
+    is_refused: bool,
 }
 
 impl LiveAgent {
@@ -35,7 +39,7 @@ impl LiveAgent {
         let root = app.into();
         let named = AgentBuilder::from_app(&root)?.named_files();
         // Taken before anything is read, so that no change can slip in unseen.
-        let seen = Seen { snapshot: Snapshot::of(&root, &named), named };
+        let seen = Seen { snapshot: Snapshot::of(&root, &named), named, attempt: 0, is_refused: false };
         let agent = configure(AgentBuilder::from_app(&root)?).build().await?;
         Ok(Self { root, configure: Box::new(configure), current: agent.into(), last_tried: seen.into() })
     }
@@ -52,24 +56,40 @@ impl LiveAgent {
         if Snapshot::of(&self.root, &seen.named) == seen.snapshot {
             return Ok(false);
         }
-        self.reload(&mut seen).await.map(|()| true)
-    }
-
-    /// Tries each MCP server that was down when the app was loaded. If one answers, it loads the app again and says so.
-    pub async fn reconnect(&self) -> Result<bool, Error> {
-        let agent = self.current();
-        let attempts: Vec<_> = agent.problems().iter().map(|problem| is_back(&problem.cause)).collect();
-        if !join_all(attempts).await.contains(&true) {
-            return Ok(false);
-        }
-        self.reload(&mut *self.last_tried.lock().await).await.map(|()| true)
-    }
-
-    async fn reload(&self, seen: &mut Seen) -> Result<(), Error> {
         if let Ok(builder) = AgentBuilder::from_app(&self.root) {
             seen.named = builder.named_files();
         }
         seen.snapshot = Snapshot::of(&self.root, &seen.named);
+        let loaded = self.load_again().await;
+        self.take(loaded, &mut seen)
+    }
+
+    /// Tries each MCP server that was down when the app was loaded. If one answers, it loads the app again and says so.
+    pub async fn reconnect(&self) -> Result<bool, Error> {
+        let attempt = match &*self.last_tried.lock().await {
+            Seen { is_refused: true, .. } => return Ok(false),
+            seen => seen.attempt,
+        };
+        let agent = self.current();
+        let probes: Vec<_> = agent.problems().iter().map(|problem| is_back(&problem.cause)).collect();
+        if !join_all(probes).await.contains(&true) {
+            return Ok(false);
+        }
+        // Without the lock, since no file has changed and so no run need wait for this.
+        let loaded = self.load_again().await;
+        let mut seen = self.last_tried.lock().await;
+        if seen.attempt == attempt { self.take(loaded, &mut seen) } else { Ok(false) }
+    }
+
+    fn take(&self, loaded: Result<Agent, Error>, seen: &mut Seen) -> Result<bool, Error> {
+        seen.attempt += 1;
+        seen.is_refused = loaded.is_err();
+        let agent = loaded?;
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) = agent;
+        Ok(true)
+    }
+
+    async fn load_again(&self) -> Result<Agent, Error> {
         let old = self.current();
         let agent = (self.configure)(AgentBuilder::from_app(&self.root)?).history(old.history.clone()).build().await?;
         // At a first start a broken plugin is left out. Here it may be half copied, and the old one works.
@@ -79,8 +99,7 @@ impl LiveAgent {
         if !errors.is_empty() {
             return Err(Error::bad_app(errors));
         }
-        *self.current.write().unwrap_or_else(PoisonError::into_inner) = agent;
-        Ok(())
+        Ok(agent)
     }
 }
 

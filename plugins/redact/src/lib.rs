@@ -37,7 +37,7 @@ fn redact(mut subject: Subject) -> Result<Verdict, Failure> {
     let before = subject.clone();
     match &mut subject {
         Subject::Answer { value: Some(value), .. } | Subject::ToolResult { result: value, .. } => redactor.value(value),
-        Subject::Input { text, .. } => *text = redactor.input(text),
+        Subject::Input { text, .. } => *text = redactor.input(text)?,
         Subject::Answer { text, .. } => *text = redactor.text(text),
         _ => {}
     }
@@ -74,30 +74,29 @@ impl Redactor {
         })
     }
 
-    /// A variable that is not text comes as its JSON, whose escapes would hide a match.
-    fn input(&self, text: &str) -> String {
-        let Some(original) = text.parse::<Value>().ok().filter(|value| value.is_array() || value.is_object()) else {
-            return self.text(text);
-        };
-        let mut value = original.clone();
-        self.value(&mut value);
-        self.numbers(&mut value);
-        if value == original { text.to_owned() } else { value.to_string() }
-    }
-
-    /// A card may be written as a number.
-    fn numbers(&self, value: &mut Value) {
-        match value {
-            Value::Number(number) if !number.is_f64() => {
-                let redacted = self.text(&number.to_string());
-                if redacted.contains('[') {
-                    *value = redacted.into();
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.numbers(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.numbers(field)),
-            _ => {}
+    /// A variable that is not text comes as its JSON, whose escapes would hide a match. Its strings and numbers are
+    /// redacted where they stand, since writing it out again could round a number or drop a repeated key.
+    fn input(&self, text: &str) -> Result<String, Failure> {
+        if !text.parse::<Value>().is_ok_and(|value| value.is_array() || value.is_object()) {
+            return Ok(self.text(text));
         }
+        let string_or_number = Regex::new(r#"("(?:[^"\\]|\\.)*")(\s*:)?|[-\d][-+.\deE]*"#)?;
+        let mut keys_redacted = 0;
+        let redact = |found: &Captures<'_>| {
+            let string = found.get(1).and_then(|string| string.as_str().parse::<Value>().ok());
+            let plain = string.as_ref().and_then(Value::as_str).unwrap_or(&found[0]);
+            let redacted = self.text(plain);
+            if redacted == plain {
+                found[0].to_owned()
+            } else if found.get(2).is_some() {
+                // Numbered, so that two keys which are redacted alike both stay.
+                keys_redacted += 1;
+                format!("{}:", Value::from(format!("{redacted} {keys_redacted}")))
+            } else {
+                Value::from(redacted).to_string()
+            }
+        };
+        Ok(string_or_number.replace_all(text, redact).into_owned())
     }
 
     fn value(&self, value: &mut Value) {
@@ -147,6 +146,19 @@ mod tests {
         );
         let ordinary = "Order 4111111111111112 of 2026-11-03 12:30 came to 1,234,567.89 (serde@1.0.2).";
         assert_eq!(redactor.text(ordinary), ordinary);
+    }
+
+    #[test]
+    fn json_is_redacted_in_place_and_stays_json() {
+        let redactor = Redactor::new(&json!({})).unwrap();
+        for (given, expected) in [
+            (r#"{"card": 4111111111111111.0}"#, r#"{"card": "[card].0"}"#),
+            (r#"{"to":"a@b.com","to":"x"}"#, r#"{"to":"[email]","to":"x"}"#),
+            (r#"[98765432109876543210, "hi\na\u0040b.com"]"#, r#"[98765432109876543210, "hi\n[email]"]"#),
+            (r#"{"a@b.com": 1, "c@d.com": 2}"#, r#"{"[email] 1": 1, "[email] 2": 2}"#),
+        ] {
+            assert_eq!(redactor.input(given).unwrap(), expected);
+        }
     }
 
     #[test]

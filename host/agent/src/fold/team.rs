@@ -22,11 +22,17 @@ impl RunState {
         };
         let prefix_above = above.map_or("", |above| &above.approval_prefix);
         let approval_prefix = format!("{prefix_above}d{}-", self.children.len() + 1);
+        let is_under_a_script = id.parent().is_some() || above.is_some_and(|above| above.is_under_a_script);
         let mut memory = self.conversation.specialists.get(agent).cloned().unwrap_or_default();
         memory.forget_oldest(forgets);
         let mut child = Self::new(self.run.clone(), self.thread.clone(), memory);
-        child.delegation =
-            Some(Delegation { agent: agent.into(), within: self.full_id(id), agent_path, approval_prefix });
+        child.delegation = Some(Delegation {
+            agent: agent.into(),
+            within: self.full_id(id),
+            agent_path,
+            approval_prefix,
+            is_under_a_script,
+        });
         // What the caller's policies keep out of the events, its specialists keep out too.
         child.screening.hides_calls = self.screening.hides_calls;
         child.screening.hides_text = self.screening.hides_text;

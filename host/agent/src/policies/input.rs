@@ -111,7 +111,8 @@ impl<'a> InputScreening<'a> {
     }
 
     fn test(&self, context: &mut Context<'_, 'a>) -> EffectId {
-        let variables = self.variables.values().map(words_in).collect();
+        // The model is shown the names too.
+        let variables = self.variables.iter().map(|(name, value)| format!("{name}: {}", words_in(value))).collect();
         triggers::test_request(self.text.clone().unwrap_or_default(), variables, context)
     }
 

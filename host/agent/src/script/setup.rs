@@ -54,7 +54,7 @@ pub(super) fn prepare<'a>(id: &CallId, code: &str, context: &Context<'_, 'a>) ->
         seed: blake3::hash(format!("{}/{}", state.run, state.full_id(first)).as_bytes()).into(),
         timeout: agent.settings.limits.script_timeout,
         memory: agent.settings.limits.script_memory,
-        is_a_specialists: !context.is_root(),
+        is_under_a_script: state.delegation.as_ref().is_some_and(|delegation| delegation.is_under_a_script),
     };
     let is_used = |name: &str| is_named_in(&all_code, name) && !agent.toolbox.has_function(name);
     let used = state.conversation.variables.iter().filter(|(name, _)| is_used(name));

@@ -13,6 +13,8 @@ pub(crate) struct Delegation {
     pub(crate) agent_path: String,
     /// Begins the ids of its approvals.
     pub(crate) approval_prefix: String,
+    /// A script made this delegation, or one above it.
+    pub(crate) is_under_a_script: bool,
 }
 
 impl Delegation {

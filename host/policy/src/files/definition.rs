@@ -124,16 +124,16 @@ impl Definition {
         remarks: &mut Remarks,
     ) -> Result<Self, ParseError> {
         if !matches!(node.content, Content::Map(_) | Content::Null) {
-            return node.fault("a policy must hold keys, such as `name: Refunds`");
+            return node.error("a policy must hold keys, such as `name: Refunds`");
         }
         let Some(kind) = node.choice("type", &TYPES)?.or(node.choice("policy_type", &TYPES)?).or(folder) else {
-            return node.fault("this policy needs a `type`, or a place in a folder such as intent_guards/");
+            return node.error("this policy needs a `type`, or a place in a folder such as intent_guards/");
         };
         check_keys(node, kind, remarks)?;
         let mut triggers =
             TriggerSet::read(node, if kind == Kind::Formatter { Target::RequestAndAnswer } else { Target::Request })?;
         if triggers.is_empty() && matches!(kind, Kind::Guard | Kind::Playbook) {
-            return node.fault(
+            return node.error(
                 "this policy has no triggers, so it would never fire\n  add, for example:\n    \
                 triggers:\n      keywords: [refund]",
             );
@@ -165,10 +165,10 @@ fn check_keys(node: &Node, kind: Kind, remarks: &mut Remarks) -> Result<(), Pars
         node.entries().iter().filter(|(key, _)| !known().any(|name| name == key) && node.get(key).is_some())
     {
         if ["keywords", "natural_language", "operator", "threshold", "always"].contains(&key.as_str()) {
-            return value.fault(format!("`{key}` belongs under `triggers`; indent it there"));
+            return value.error(format!("`{key}` belongs under `triggers`; indent it there"));
         }
         match slip_of(key, known()).filter(|guess| guess.len() > 4 && node.get(guess).is_none()) {
-            Some(guess) => return value.fault(format!("unknown key `{key}`; did you mean `{guess}`?")),
+            Some(guess) => return value.error(format!("unknown key `{key}`; did you mean `{guess}`?")),
             None if may_leave_gap(key, value, kind) => {
                 let guess = did_you_mean(key, known().chain(MAP_KEYS));
                 let advice = "what it names is not protected; correct the key, or move it under `metadata`";
@@ -203,7 +203,7 @@ fn steps(node: &Node) -> Result<Vec<Step>, ParseError> {
     let mut steps = Vec::new();
     for (item, place) in node.items("steps").iter().zip(1..) {
         let Ok(instruction) = item.get("instruction").unwrap_or(item).as_text("instruction") else {
-            return item.fault("a step needs an `instruction`");
+            return item.error("a step needs an `instruction`");
         };
         let step = Step { instruction, outcome: item.text("expected_outcome")?, tools: item.words("tools_allowed")? };
         steps.push((item.number("step_number")?.unwrap_or(place.into()), step));
@@ -228,7 +228,7 @@ fn guide(node: &Node, text: String, triggers: &mut TriggerSet) -> Result<Body, P
     let guarded = match node.get("tool_guards").map(|guards| &guards.content) {
         Some(Content::Map(guards)) => guards.iter().map(|(tool, _)| tool.clone()).collect(),
         _ if node.items("tool_guards").is_empty() => Vec::new(),
-        _ => return node.fault("`tool_guards` must have a key for each tool that it guards"),
+        _ => return node.error("`tool_guards` must have a key for each tool that it guards"),
     };
     Ok(Body::Guide {
         text: node.text("guide_content")?.unwrap_or(text),
@@ -247,7 +247,7 @@ fn approval(
 ) -> Result<Body, ParseError> {
     let targets = targets(node, ["required_tools", "required_apps"], triggers)?;
     if targets.is_empty() {
-        return node.fault("an approval needs `required_tools` or `required_apps`");
+        return node.error("an approval needs `required_tools` or `required_apps`");
     }
     if let Some(value) = node.get("auto_approve_after") {
         remarks.warnings.push((value.line, "`auto_approve_after` is ignored: only a person approves a call".into()));
@@ -267,7 +267,7 @@ fn formatter(node: &Node, text: String) -> Result<Body, ParseError> {
         "table" => Body::Data(format!("Give the answer as a Markdown table.\n{text}")),
         "csv" => Body::Data(format!("Give the answer as CSV.\n{text}")),
         _ if text.trim().is_empty() => {
-            return node.fault("a formatter needs a body, which says how to give the answer");
+            return node.error("a formatter needs a body, which says how to give the answer");
         }
         "direct" => Body::Direct(text),
         "json_schema" => {
@@ -277,7 +277,7 @@ fn formatter(node: &Node, text: String) -> Result<Body, ParseError> {
             };
             let schema = schema
                 .and_then(valid)
-                .or_else(|why| config.unwrap_or(node).fault(format!("the formatter's JSON Schema {why}")))?;
+                .or_else(|why| config.unwrap_or(node).error(format!("the formatter's JSON Schema {why}")))?;
             Body::Json { instructions: format!("It must fit this JSON Schema:\n{schema}"), schema }
         }
         _ => Body::Rewrite(text),
@@ -286,12 +286,12 @@ fn formatter(node: &Node, text: String) -> Result<Body, ParseError> {
 
 fn custom(node: &Node) -> Result<Body, ParseError> {
     let Some(plugin) = node.text("plugin")? else {
-        return node.fault("a custom policy needs `plugin`, the name of a component in plugins/");
+        return node.error("a custom policy needs `plugin`, the name of a component in plugins/");
     };
     let config = match node.get("config").map(|config| (config, config.to_json())) {
         None => Map::new(),
         Some((_, Value::Object(config))) => config,
-        Some((config, _)) => return config.fault("`config` must hold keys, such as `{ limit: 100 }`"),
+        Some((config, _)) => return config.error("`config` must hold keys, such as `{ limit: 100 }`"),
     };
     Ok(Body::Custom { plugin: plugin.trim_end_matches(".wasm").to_owned(), config })
 }

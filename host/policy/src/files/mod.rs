@@ -131,7 +131,7 @@ impl FolderReader<'_> {
     ) {
         self.report.files.push(path.to_owned());
         let parsed = (self.read_text)(path)
-            .and_then(|text| parse(self, path, &text, kind).map_err(|fault| located(path, fault)));
+            .and_then(|text| parse(self, path, &text, kind).map_err(|error| located(path, error)));
         self.report.errors.extend(parsed.err());
     }
 
@@ -175,7 +175,10 @@ impl FolderReader<'_> {
             Value::Array(policies) => policies.as_slice(),
             one if one.get("triggers").is_some() || one.get("policy_type").is_some() => std::slice::from_ref(one),
             // CUGA keeps other settings here too.
-            _ => return Ok(()),
+            _ => {
+                self.pass_over(path, text);
+                return Ok(());
+            }
         };
         if export["enablePolicies"] == false {
             self.report
@@ -188,7 +191,7 @@ impl FolderReader<'_> {
             // A JSON value has no position, so a policy's line is that of its name.
             offset += text[offset..].find(&policy["name"].to_string()).unwrap_or(0);
             let defined = self.define(path, &Node::from_json(policy, line_at(text, offset)), "", None);
-            self.report.errors.extend(defined.err().map(|fault| located(path, fault)));
+            self.report.errors.extend(defined.err().map(|error| located(path, error)));
         }
         Ok(())
     }
@@ -199,8 +202,8 @@ impl FolderReader<'_> {
         let definition = Definition::read(node, body, kind, &fallback_name, &mut remarks)?;
         // One that is turned off protects nothing in any case.
         let alerts = if definition.enabled { &mut self.report.alerts } else { &mut self.report.warnings };
-        alerts.extend(remarks.alerts.into_iter().map(|fault| located(path, fault)));
-        self.report.warnings.extend(remarks.warnings.into_iter().map(|fault| located(path, fault)));
+        alerts.extend(remarks.alerts.into_iter().map(|error| located(path, error)));
+        self.report.warnings.extend(remarks.warnings.into_iter().map(|error| located(path, error)));
         self.found.push(PolicyFile { place: format!("{}:{}", path.display(), node.line), definition });
         Ok(())
     }

@@ -52,7 +52,7 @@ impl Node {
         Self { line, content }
     }
 
-    pub(super) fn fault<T>(&self, message: impl Into<String>) -> Result<T, ParseError> {
+    pub(super) fn error<T>(&self, message: impl Into<String>) -> Result<T, ParseError> {
         Err((self.line, message.into()))
     }
 
@@ -83,7 +83,7 @@ impl Node {
     pub(super) fn as_text(&self, key: &str) -> Result<String, ParseError> {
         match &self.content {
             Content::Scalar { text, .. } => Ok(text.clone()),
-            _ => self.fault(format!("`{key}` must be text; put it in quotes")),
+            _ => self.error(format!("`{key}` must be text; put it in quotes")),
         }
     }
 
@@ -135,7 +135,7 @@ impl Node {
 
     pub(super) fn flag(&self, key: &str) -> Result<Option<bool>, ParseError> {
         let read = |node: &Self| {
-            as_flag(&node.as_text(key)?).map_or_else(|| node.fault(format!("`{key}` must be true or false")), Ok)
+            as_flag(&node.as_text(key)?).map_or_else(|| node.error(format!("`{key}` must be true or false")), Ok)
         };
         self.get(key).map(read).transpose()
     }
@@ -143,7 +143,7 @@ impl Node {
     pub(super) fn number(&self, key: &str) -> Result<Option<f64>, ParseError> {
         let read = |node: &Self| match node.as_text(key)?.parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number),
-            _ => node.fault(format!("`{key}` must be a number")),
+            _ => node.error(format!("`{key}` must be a number")),
         };
         self.get(key).map(read).transpose()
     }
@@ -156,7 +156,7 @@ impl Node {
             Some((_, meaning)) => Ok(Some(*meaning)),
             None => {
                 let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-                node.fault(format!("`{key}` cannot be `{word}`; use one of {}", names.join(", ")))
+                node.error(format!("`{key}` cannot be `{word}`; use one of {}", names.join(", ")))
             }
         }
     }
@@ -257,7 +257,7 @@ impl Reader<'_> {
         while let Some(key) = self.node(depth)? {
             let name = key.as_text("a key")?;
             if !seen.insert(name.clone()) {
-                return key.fault(format!("`{name}` is given twice; keep one"));
+                return key.error(format!("`{name}` is given twice; keep one"));
             }
             let content = self.node(depth)?.map_or(Content::Null, |value| value.content);
             entries.push((name, Node { line: key.line, content }));

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use terret_core::text::slip_of;
 
 /// Keys that notes and other files of settings do not have.
-const TELLING_KEYS: [&str; 8] = [
+const TELLING_KEYS: [&str; 9] = [
+    "intent_examples",
     "required_tools",
     "required_apps",
     "approval_message",
@@ -28,14 +30,23 @@ pub(super) fn misplaced(path: &Path) -> String {
     )
 }
 
-/// Whether its front matter, or else its first paragraph, has a key that only a policy has.
+/// Whether it has a key that only a policy has: as JSON, in its front matter, or else in its first paragraph.
 pub(super) fn looks_like_policy(text: &str) -> bool {
+    if let Ok(json) = serde_json::from_str::<Value>(text) {
+        let held = json.get("policies").unwrap_or(&json);
+        let policies = held.as_array().map_or(std::slice::from_ref(held), Vec::as_slice);
+        return policies.iter().filter_map(Value::as_object).any(|policy| policy.keys().any(|key| is_telling(key)));
+    }
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.trim_start().lines().peekable();
     let has_front_matter = lines.next_if(|line| is_fence(line)).is_some();
     let head = lines.take_while(|line| if has_front_matter { !is_fence(line) } else { !line.trim().is_empty() });
     let mut keys = head.filter_map(|line| Some(line.split_once(':')?.0));
-    keys.any(|key| slip_of(key, TELLING_KEYS).is_some_and(|meant| meant == key || meant.contains('_')))
+    keys.any(is_telling)
+}
+
+fn is_telling(key: &str) -> bool {
+    slip_of(key, TELLING_KEYS).is_some_and(|meant| meant == key || meant.contains('_'))
 }
 
 /// An editor's copy of a file that is there, such as `pay.md~`.
@@ -65,7 +76,8 @@ pub(super) fn under(folder: &Path, read_text: &dyn Fn(&Path) -> Result<String, S
             continue;
         }
         pending.extend(path.read_dir().into_iter().flatten().flatten().take(MOST_LOOKED_AT).map(|entry| entry.path()));
-        if name.ends_with(".md") && read_text(&path).is_ok_and(|text| looks_like_policy(&text)) {
+        let may_be_policy = [".md", ".json", ".txt", ".yaml", ".yml"].iter().any(|end| name.ends_with(end));
+        if may_be_policy && read_text(&path).is_ok_and(|text| looks_like_policy(&text)) {
             strays.push(path);
         }
     }

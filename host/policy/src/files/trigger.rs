@@ -47,7 +47,7 @@ impl TriggerSet {
         let mut more_examples = policy.texts("intent_examples")?;
         for node in policy.items("triggers") {
             if !matches!(node.content, Content::Map(_)) {
-                return node.fault("`triggers` must hold keys, such as `keywords: [refund]`");
+                return node.error("`triggers` must hold keys, such as `keywords: [refund]`");
             }
             match node.get("type") {
                 Some(_) => set.read_entry(node, default_target)?,
@@ -89,7 +89,7 @@ impl TriggerSet {
         let values = node.texts("value")?;
         match node.choice("type", &kinds)?.unwrap_or_default() {
             "always" => self.always = true,
-            _ if values.is_empty() => return node.fault("this trigger needs a `value`"),
+            _ if values.is_empty() => return node.error("this trigger needs a `value`"),
             "keyword" => self.add_keywords(node, node.listed_words("value")?, target, true)?,
             "natural_language" => self.add_meaning(node, values, target)?,
             "tool" => self.tools.tools.extend(node.listed_words("value")?),
@@ -100,7 +100,7 @@ impl TriggerSet {
 
     fn add_keywords(&mut self, node: &Node, words: Vec<String>, target: Target, all: bool) -> Result<(), ParseError> {
         if words.iter().any(|word| fold(word, false).trim().is_empty()) {
-            return node.fault("a keyword is empty, and would match everything; remove it, or use `always: true`");
+            return node.error("a keyword is empty, and would match everything; remove it, or use `always: true`");
         }
         let all = node.choice("operator", &[("or", false), ("and", true)])?.unwrap_or(all);
         let case_sensitive = node.flag("case_sensitive")? == Some(true);
@@ -117,7 +117,7 @@ impl TriggerSet {
     fn add_meaning(&mut self, node: &Node, mut examples: Vec<String>, target: Target) -> Result<(), ParseError> {
         let threshold = node.number("threshold")?.unwrap_or(DEFAULT_THRESHOLD) as f32;
         if !(0.0..=1.0).contains(&threshold) {
-            return node.get("threshold").unwrap_or(node).fault("`threshold` must be from 0 to 1");
+            return node.get("threshold").unwrap_or(node).error("`threshold` must be from 0 to 1");
         }
         examples.retain(|example| !example.trim().is_empty());
         if !examples.is_empty() {
@@ -149,7 +149,7 @@ fn refuse_unknown_keys(node: &Node, own: &[&str]) -> Result<(), ParseError> {
     match node.entries().iter().find(|(key, _)| !known().any(|name| name == key)) {
         Some((key, value)) => {
             let keys = Vec::from_iter(known()).join(", ");
-            value.fault(format!("unknown key `{key}`{}\n  the keys here are: {keys}", did_you_mean(key, known())))
+            value.error(format!("unknown key `{key}`{}\n  the keys here are: {keys}", did_you_mean(key, known())))
         }
         None => Ok(()),
     }

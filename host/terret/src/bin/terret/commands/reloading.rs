@@ -42,7 +42,8 @@ impl Reloading {
         loop {
             tokio::time::sleep(pause).await;
             let reconnected = self.live.reconnect().await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            let all_is_well = self.live.current().problems().is_empty();
+            pause = if all_is_well { PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
             report_reload(&self.live, reconnected);
         }
     }
