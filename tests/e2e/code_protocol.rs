@@ -99,6 +99,29 @@ fn a_thread_can_change_protocol_between_turns() {
 }
 
 #[test]
+fn accurate_mode_reviews_and_checks_but_asks_for_no_plan() {
+    let model = Mock::script([block("pay(to='x', amount=1)"), say("OK"), say("Paid."), say("OK")]);
+    let app = coding("", &model);
+    let run = app.terret(&["run", "go", "--mode", "accurate", "--json", "--record", "replies.json"]).exits(0);
+    assert!(model.requests()[0].mentions("def pay("));
+    assert!(run.events("plan").is_empty());
+    let subjects: Vec<_> = run.events("reflection").iter().map(|event| event["subject"].clone()).collect();
+    assert_eq!(subjects, ["calls", "answer"]);
+
+    let replayed = app.terret(&["run", "go", "--mode", "accurate", "--replay", "replies.json"]).exits(0);
+    assert_eq!(replayed.stdout, "Paid.\n");
+    assert_eq!(model.count(), 4);
+}
+
+#[test]
+fn only_a_clear_objection_sends_an_answer_back() {
+    for (check, answer) in [("The agent did well.", "It is 3.\n"), ("NO, give the unit.", "It is 3 euros.\n")] {
+        let model = Mock::script([block("add(1, 2)"), say("It is 3."), say(check), say("It is 3 euros."), say("OK")]);
+        assert_eq!(coding("", &model).terret(&["run", "go", "--mode", "accurate"]).exits(0).stdout, answer);
+    }
+}
+
+#[test]
 fn a_recording_replays_in_its_own_protocol() {
     for (made_with, reply, replayed_with) in [
         ("code", block("final_answer(add(1, 2))"), "native"),

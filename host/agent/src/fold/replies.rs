@@ -71,6 +71,9 @@ impl RunState {
     pub(super) fn take_opinion(&mut self, opinion: Opinion, text: &str) {
         let advice =
             matches!(opinion, Opinion::Objected | Opinion::Advised).then(|| Message::user(prompts::advice(text)));
+        // A check that is no clear objection is worth one more try, and no more. Under the code protocol it is worth
+        // none: from a small model it is usually praise, which that model then gives as its answer.
+        let is_worth_a_try = self.replies_for(Purpose::Check) == 1 && !self.step.is_code;
         match (std::mem::take(&mut self.phase), advice) {
             (Phase::Reviewing, advice) => {
                 self.phase = Phase::Calling;
@@ -79,10 +82,7 @@ impl RunState {
                     _ => self.step.advice = advice,
                 }
             }
-            // A reply that is no clear objection is worth one more try, and no more.
-            (Phase::Answering { answer, .. }, Some(advice))
-                if opinion == Opinion::Objected || self.replies_for(Purpose::Check) == 1 =>
-            {
+            (Phase::Answering { answer, .. }, Some(advice)) if opinion == Opinion::Objected || is_worth_a_try => {
                 self.conversation.push(as_message(&answer));
                 self.conversation.push(advice);
                 self.step = Step::default();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::json;
 use terret_core::model::{
-    ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Reply, ToolCall, split_date,
+    ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, ToolCall, split_date,
 };
 use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
@@ -24,6 +24,11 @@ pub(crate) struct CodeProtocol(pub(crate) Arc<dyn ChatModel>);
 #[async_trait]
 impl ChatModel for CodeProtocol {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
+        // A small model that plans before it has seen any data invents calls and keys, and its blocks then copy them.
+        // An empty reply is no plan, so the run begins with its first block.
+        if request.purpose == Purpose::Plan {
+            return Ok(Reply::default());
+        }
         let mut flattened = ModelRequest {
             messages: flatten(&Vec::from_iter(request.messages.iter().map(date_first)), as_block, as_output),
             tools: Arc::new([]),
