@@ -22,6 +22,8 @@ pub fn tools() {
             &String::from_iter(plugins.clone().map(|n| format!("[plugins.p{n}]\nprefix = \"p{n}\"\n"))),
         );
         plugins.for_each(|n| app.write(&format!("plugins/p{n}.wasm"), std::fs::read(guest("kit")).unwrap()));
+        // Without the embedding model, the search would be by words alone.
+        let app = app.with_model_hub();
         measure(&format!("{tools} tools"), app, call("find_tools", json!({"query": "add two numbers"})));
     }
 }

@@ -9,8 +9,14 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Text in the one form in which it is compared.
 pub(crate) fn fold(text: &str, case_sensitive: bool) -> String {
-    let visible = text.chars().filter(|&letter| !is_ignored_in_words(letter)).nfkc();
-    let letters: String = if case_sensitive { visible.collect() } else { visible.default_case_fold().nfkc().collect() };
+    let visible = || text.chars().filter(|&letter| !is_ignored_in_words(letter)).nfkc();
+    // ASCII is in normal form already, and Unicode's tables would take a tenth of the time to load many policies.
+    let letters: String = match (text.is_ascii(), case_sensitive) {
+        (true, true) => text.to_owned(),
+        (true, false) => text.to_ascii_lowercase(),
+        (false, true) => visible().collect(),
+        (false, false) => visible().default_case_fold().nfkc().collect(),
+    };
     let mut folded = String::with_capacity(letters.len());
     for letter in letters.chars().filter(|&letter| !is_ignored_in_words(letter)).map(usual_form) {
         // Case folding leaves the dot of a Turkish İ behind.
@@ -72,5 +78,19 @@ impl Keywords {
 
     pub(super) fn has(&self, found: &Found, word: &str, whole: bool) -> bool {
         !found.is_empty() && self.numbers.get(word).is_some_and(|&number| found.contains(&(number, whole)))
+    }
+}
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::fold;
+
+    proptest! {
+        #[test]
+        fn ascii_folds_the_same_alone_as_beside_other_letters(text in r"[\x00-\x7f]{0,30}", case_sensitive: bool) {
+            prop_assert_eq!(fold(&text, case_sensitive) + "é", fold(&format!("{text}é"), case_sensitive));
+        }
     }
 }
