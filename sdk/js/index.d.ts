@@ -27,6 +27,8 @@ export interface Context {
   agent: string;
   /** The user's name. */
   user: string;
+  /** The user's roles, when the run began. */
+  roles?: string[];
   /** The conversation's id. */
   thread: string;
   /** The run's id. */

@@ -1,6 +1,5 @@
 //! Lists, reads, searches and writes files in the folders that the app grants.
 
-mod cells;
 mod doubts;
 mod folders;
 mod json;
@@ -91,7 +90,7 @@ fn search_files(
     /// A folder or a file. By default, every folder that you may use.
     path: Option<String>,
 ) -> Result<Matches, Failure> {
-    let query = text::tidy(&query).to_lowercase();
+    let query = decoding::tidy(query).to_lowercase();
     if query.trim().is_empty() {
         return Err(Failure::new("bad_input", "Give some text to search for."));
     }
@@ -101,7 +100,7 @@ fn search_files(
             found.not_searched.push(path);
             continue;
         };
-        for (line, text) in (1..).zip(text::tidy(&file.text).lines()) {
+        for (line, text) in (1..).zip(decoding::tidy(file.text).lines()) {
             let folded = text.to_lowercase();
             let Some(at) = folded.find(&query) else { continue };
             found.total += 1;
@@ -168,7 +167,7 @@ fn read_rows(
     limit: Option<usize>,
 ) -> Result<Rows, Failure> {
     let file = text::read(&path)?;
-    let text = text::tidy(&file.text);
+    let text = decoding::tidy(file.text);
     let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
     let table = match extension.as_str() {
         _ if text.trim().is_empty() => Err("it is empty".into()),

@@ -55,6 +55,7 @@ class Script:
         self.names = vars(sys.modules["__main__"])
         self.names["__builtins__"] = self.builtins
         self.names.update((name, json.loads(text)) for name, text in self.given.items())
+        self.given_values = {name: self.names[name] for name in self.given}
         self.names.update((name, self.function(name)) for name in self.functions)
 
     def run(self) -> NoReturn:
@@ -166,13 +167,19 @@ class Script:
         """Also gives what to say of those that are too large to keep."""
         changed, remarks = [], ""
         for name in sorted({*self.own_names(), *self.given}):
-            text = exact_json(self.names[name]) if name in self.names else None
+            value = self.names.get(name)
+            # A text cannot change in place, and an attached one may be too large to be worth writing out again.
+            if isinstance(value, str) and value is self.given_values.get(name):
+                continue
+            text = exact_json(value) if name in self.names else None
+            before = self.given.get(name)
+            # The host may write a number in another way.
+            if text == before or (text and before and text == dumps(json.loads(before))):
+                continue
             if text and len(text.encode()) > _VARIABLE_BYTES:
                 text = None
                 remarks += f"\n(`{name}` is larger than 16 MiB, so it was not kept.)"
-            before = self.given.get(name)
-            # The host may write a number in another way.
-            if text != before and not (text and before and text == dumps(json.loads(before))):
+            if text != before:
                 changed.append((sendable(name), text))
         return changed, remarks
 

@@ -3,8 +3,9 @@
 use roxmltree::{Document, Node, ParsingOptions};
 use terret_sdk::{Failure, data, tool};
 use url::Url;
+use webpage::{html, prose};
 
-use crate::{fetch, html, prose, salvage};
+use crate::{fetch, salvage};
 
 const ACCEPT: &str = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1";
 pub const DUBLIN_CORE: &str = "http://purl.org/dc/elements/1.1/";

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use terret_sdk::{Failure, http};
 use url::Url;
+use webpage::charset;
 
-use crate::{charset, compression};
+use crate::compression;
 
 /// Less than a call's default time limit, so that a silent server is named in the failure.
 const PATIENCE: Duration = Duration::from_secs(20);

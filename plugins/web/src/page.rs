@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use terret_sdk::{Failure, data, tool};
 use url::Url;
+use webpage::html::{self, Document};
+use webpage::prose;
 
-use crate::html::{self, Document};
-use crate::{fetch, prose};
+use crate::fetch;
 
 const ACCEPT: &str = "text/html, application/xhtml+xml, text/*;q=0.9, */*;q=0.1";
 /// Characters. With its other fields, a part fits in the default `inline_result`.

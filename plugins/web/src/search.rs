@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use terret_sdk::{Failure, Value, data, http, json, tool};
+use webpage::prose;
 
 use crate::fetch::{send, variable};
-use crate::prose;
 
 /// Tavily's limit, in characters.
 const LONGEST_QUERY: usize = 400;

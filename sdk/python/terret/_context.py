@@ -21,6 +21,7 @@ class Context:
         request: In a policy: the user's request.
         policy: In a policy: its name, since several files can name one plugin.
         metadata: What the run's caller said of it. It is the caller's claim, and the model never sees it.
+        roles: The user's roles, when the run began.
     """
 
     id: str = ""
@@ -32,6 +33,7 @@ class Context:
     request: str = ""
     policy: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
+    roles: list[str] = field(default_factory=list)
 
 
 def context() -> Context:

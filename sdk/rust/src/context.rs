@@ -14,6 +14,8 @@ pub struct Context {
     pub agent: String,
     /// The user's name.
     pub user: String,
+    /// The user's roles, when the run began.
+    pub roles: Vec<String>,
     /// The conversation's id.
     pub thread: String,
     /// The run's id.

@@ -33,7 +33,6 @@ class Block(Script):
         self.may_act = any(map(self.is_action, self.functions))
         self.has_acted = False
         self.is_held_as_repeat = False
-        self.given_values = {name: self.names[name] for name in self.given}
         self.builtins |= {"ToolError": ToolError, "all_pages": self.all_pages, "print": self.print}
 
     def execute(self, tree: ast.Module) -> None:

@@ -9,6 +9,7 @@ const DEFAULT_CONTEXT = {
   run: "run",
   config: {},
   metadata: {},
+  roles: [],
 };
 
 /** @type {Map<string, string>} */

@@ -1,5 +1,7 @@
 //! Reads HTML in one pass over its tokens. There is no tree, so no depth of nesting can exhaust the stack.
 
+use std::borrow::Cow;
+
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 use crate::prose::Prose;
@@ -29,6 +31,9 @@ const LINES: &[&str] = &[
     "button",
 ];
 
+/// No real table has cells that span more columns.
+const MOST_SPAN: usize = 64;
+
 #[derive(Default)]
 pub struct Document {
     pub title: String,
@@ -48,13 +53,27 @@ pub struct Anchor {
 }
 
 pub fn parse(html: &str) -> Document {
+    read(html, Reader::default())
+}
+
+/// Gathers no links, and keeps each row of a table on one line even if its cells hold paragraphs, as they do when a
+/// word processor saved them.
+pub fn parse_for_text(html: &str) -> Document {
+    read(html, Reader { is_for_text: true, ..Reader::default() })
+}
+
+fn read(html: &str, mut reader: Reader) -> Document {
     // Icons have these. The tokenizer knows no SVG, and would take the rest of the page for their text.
     let empty = ["<title/>", "<title />", "<style/>", "<style />"];
-    let html = empty.iter().fold(html.to_owned(), |html, tag| html.replace(tag, ""));
+    let mut html = Cow::from(html);
+    for tag in empty {
+        if html.contains(tag) {
+            html = html.replace(tag, "").into();
+        }
+    }
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let mut reader = Reader::default();
-    for Ok(token) in Tokenizer::new_with_emitter(html.as_str(), emitter) {
+    for Ok(token) in Tokenizer::new_with_emitter(html.as_ref(), emitter) {
         match token {
             Token::StartTag(tag) => reader.open(&String::from_utf8_lossy(&tag.name), &tag),
             Token::EndTag(tag) => reader.close(&String::from_utf8_lossy(&tag.name)),
@@ -72,13 +91,21 @@ struct Reader {
     unread: Vec<&'static str>,
     in_anchor: bool,
     in_pre: bool,
-    /// In a table's row, how many cells have begun.
+    /// How many rows of tables have begun.
+    rows: usize,
+    /// In a table's row, how many columns have begun.
     cells: usize,
+    /// For each column, the first row that its newest cell does not cover.
+    free_from: Vec<usize>,
+    in_cell: bool,
+    is_for_text: bool,
 }
 
 impl Reader {
     fn open(&mut self, name: &str, tag: &StartTag<()>) {
-        self.note(name, tag);
+        if !self.is_for_text {
+            self.note(name, tag);
+        }
         // A menu that was never closed must not swallow the page.
         if name == "main" {
             self.unread.retain(|open| *open != "nav");
@@ -96,13 +123,39 @@ impl Reader {
             b"pre" => self.in_pre = true,
             // Or 10 to the 6th would read as 106.
             b"sup" => self.prose.mark("^"),
-            b"tr" => self.cells = 0,
-            b"td" | b"th" => {
-                self.prose.words(if self.cells > 0 { " | " } else { "" });
-                self.cells += 1;
+            // Or a price of 50, struck out beside one of 40, would read as 5040.
+            b"del" | b"s" | b"strike" => self.prose.words("~~"),
+            b"table" | b"thead" | b"tbody" | b"tfoot" => self.free_from.clear(),
+            b"tr" => {
+                self.rows += 1;
+                self.cells = 0;
             }
+            b"td" | b"th" => self.open_cell(tag),
             _ => {}
         }
+    }
+
+    /// The places that a merged cell covers are left empty, so that the rest stay under their headers.
+    fn open_cell(&mut self, tag: &StartTag<()>) {
+        let span = |key: &[u8]| {
+            let written = tag.attributes.get(key).map(|value| String::from_utf8_lossy(value));
+            written.and_then(|number| number.trim().parse().ok()).unwrap_or(1).clamp(1, MOST_SPAN)
+        };
+        while self.free_from.get(self.cells).is_some_and(|free| *free > self.rows) {
+            self.begin_column();
+        }
+        let columns = self.cells..(self.cells + span(b"colspan")).min(MOST_SPAN);
+        self.free_from.resize(self.free_from.len().max(columns.end), 0);
+        for column in columns {
+            self.free_from[column] = self.rows + span(b"rowspan");
+        }
+        self.begin_column();
+        self.in_cell = true;
+    }
+
+    fn begin_column(&mut self) {
+        self.prose.words(if self.cells > 0 { " | " } else { "" });
+        self.cells += 1;
     }
 
     /// Keeps what a tag's attributes say about the page and its links.
@@ -139,6 +192,8 @@ impl Reader {
         match name {
             "a" => self.in_anchor = false,
             "pre" => self.in_pre = false,
+            "del" | "s" | "strike" if self.unread.is_empty() => self.prose.words("~~"),
+            "table" => self.free_from.clear(),
             "li" | "sup" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => self.prose.mark(""),
             _ => {}
         }
@@ -146,7 +201,10 @@ impl Reader {
     }
 
     fn separate(&mut self, name: &str) {
-        if PARAGRAPHS.contains(&name) {
+        self.in_cell &= !matches!(name, "td" | "th" | "tr" | "table");
+        if self.is_for_text && self.in_cell && matches!(name, "p" | "div" | "br") {
+            self.prose.words(" ");
+        } else if PARAGRAPHS.contains(&name) {
             self.prose.paragraph();
         } else if LINES.contains(&name) {
             self.prose.line();
