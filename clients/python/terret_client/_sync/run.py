@@ -1,0 +1,129 @@
+# Made by clients/generate from _async/run.py. Edit that file instead.
+"""One run: its events, its answer, and what a person can do about it."""
+
+import json
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from typing import Any, Generic, cast
+
+from .._error import TerretError
+from .._escaping import api_path
+from .._output import Answer, Output
+from ..types import Event, Outcome, Standing, Verdict
+from .connection import Connection
+
+
+class Run(Generic[Answer]):
+    """A handle on a run. The run itself is on the server, and goes on without it."""
+
+    def __init__(self, connection: Connection, standing: Standing, output: Output[Answer]) -> None:
+        self.id = standing["run"]
+        self.thread = standing["thread"]
+        self._connection = connection
+        self._output = output
+        self._seen = 0
+
+    def events(self, after: int | None = None) -> Generator[Event, None, None]:
+        """Its events until it ends or pauses. They begin after the last that this handle gave, or after a `seq`."""
+        with closing(self._connection.follow(self.id, self._seen if after is None else after)) as events:
+            for event in events:
+                self._seen = event.get("seq") or self._seen
+                yield event
+
+    def wait(self) -> Outcome:
+        """Waits until it ends or pauses, and says how."""
+        last = None
+        for event in self._connection.follow(self.id, self._seen):
+            last = event
+        if last is not None and last["type"] == "run_finished":
+            return cast(Outcome, last)
+        standing = self.read()
+        if standing["status"] == "running":
+            # Somebody else has set it going again just now.
+            return self.wait()
+        return standing
+
+    def result(self) -> Answer:
+        """Waits for its answer. If it pauses or ends without one, the error's `code` is its status."""
+        return self._output.answer_of(self.wait())
+
+    def read(self) -> Standing:
+        """Where it stands now."""
+        return cast(Standing, self._connection.json("GET", self._path()))
+
+    def approve(self, approval: str, reason: str | None = None, *, arguments: Mapping[str, Any] | None = None) -> None:
+        """Returns once the decision is stored. `arguments` replace all of the call's own."""
+        edited = None if arguments is None else dict(arguments)
+        self._decide(approval, {"approve": True, "reason": reason, "arguments": edited})
+
+    def deny(self, approval: str, reason: str | None = None) -> None:
+        """Returns once the decision is stored."""
+        self._decide(approval, {"approve": False, "reason": reason})
+
+    def answer(self, question: str, answer: str) -> None:
+        """Returns once the answer is stored."""
+        try:
+            self._set_going(self._path("questions", question), {"answer": answer})
+        except TerretError as error:
+            if not _may_conflict_with_itself(error):
+                raise
+            if self._find_event("question_answered", question) is None:
+                raise
+
+    def resume(self) -> None:
+        """Sets a run that failed going again."""
+        before = self.read()
+        try:
+            self._set_going(self._path("resume"), {})
+        except TerretError as error:
+            if not _may_conflict_with_itself(error):
+                raise
+            if before["status"] != "failed" or self.read() == before:
+                raise
+
+    def cancel(self) -> Outcome:
+        """Ends it. A run that has ended already keeps its outcome."""
+        return cast(Outcome, self._connection.json("POST", self._path("cancel")))
+
+    def read_file(self, ref: str) -> bytes:
+        """One of the `files` of an outcome or of a tool's result."""
+        response = self._connection.send("GET", self._path("files", ref))
+        return response.content
+
+    def read_value(self, ref: str) -> Any:
+        """The whole of a result or a variable that came as a preview."""
+        return self._connection.json("GET", self._path("values", ref))
+
+    def _decide(self, approval: str, verdict: Verdict) -> None:
+        try:
+            self._set_going(self._path("approvals", approval), verdict)
+        except TerretError as error:
+            if not _may_conflict_with_itself(error):
+                raise
+            decided = self._find_event("approval_decided", approval)
+            if decided is None or not _is_same_decision(decided, verdict):
+                raise
+
+    def _set_going(self, path: str, body: Mapping[str, Any]) -> None:
+        self._connection.json("POST", path, body={**body, "wait": False})
+
+    def _find_event(self, kind: str, subject: str) -> Mapping[str, Any] | None:
+        with closing(self._connection.follow(self.id, 0)) as events:
+            for event in events:
+                if event["type"] == kind and event.get("id") == subject:
+                    return event
+        return None
+
+    def _path(self, *segments: str) -> str:
+        return api_path("runs", self.id, *segments)
+
+
+def _is_same_decision(decided: Mapping[str, Any], verdict: Verdict) -> bool:
+    # As they were sent, so that a tuple equals the list that comes back.
+    arguments = json.loads(json.dumps(verdict.get("arguments")))
+    return (decided["approved"], decided.get("new_arguments")) == (verdict["approve"], arguments)
+
+
+def _may_conflict_with_itself(error: TerretError) -> bool:
+    """An earlier attempt may have been stored though its response was lost. The run's own record then tells."""
+    return error.status == 409 and error.response_lost

@@ -1,0 +1,2 @@
+export { Terret } from "./client.js";
+export { TerretError } from "./error.js";
