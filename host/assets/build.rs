@@ -7,6 +7,7 @@ use std::process::Command;
 use std::{env, io};
 
 const TARGET: &str = "wasm32-wasip2";
+const READERS: [&str; 3] = ["read_office", "read_pdf", "read_text"];
 const SOURCES: [&str; 4] = ["examples", "host/server/ui", "sdk", "wit"];
 /// What running or testing something leaves in a checkout.
 const LEFTOVERS: [&str; 9] = [
@@ -40,6 +41,7 @@ fn embed() -> io::Result<()> {
         sources.push(format!("plugins/{name}/plugin.toml"));
         components.push(name);
     }
+    components.extend(READERS.map(String::from));
     let crates = sources
         .iter()
         .filter_map(|path| path.strip_prefix("examples/")?.split_once("/plugins/")?.1.strip_suffix("/Cargo.toml"));

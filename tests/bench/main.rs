@@ -1,8 +1,10 @@
 //! Measures the release build against an instant mock model. `docs/benchmarks.md` has the method.
 
+mod attachments;
 mod cluster;
 mod plugins;
 mod policies;
+mod queue;
 mod rivals;
 mod scale;
 mod serve;
@@ -28,11 +30,14 @@ fn main() {
         ("scale-tools", scale::tools),
         ("scale-policies", scale::policies),
         ("scale-result", scale::result),
+        ("attach-largest", attachments::largest),
+        ("attach-refused", attachments::refused),
         ("soak", soak::run),
         ("postgres", cluster::writes_and_failover),
         ("team", team::side_by_side),
         ("serve-busy", serve::many_at_once),
         ("serve-waiting", serve::many_waiting),
+        ("queue", queue::with_many_waiting),
         ("serve-health", serve::health_under_load),
         ("start-plugins", start::with_fifty_plugins),
     ];

@@ -48,7 +48,16 @@ async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> 
     let sandbox = Sandbox::new(Some(cache), Arc::new(|_| ())).unwrap();
     let plugin = Plugin::load(&sandbox, "measured", &component, None, Grants::default()).await.unwrap();
     let [id, agent, user, thread, run] = Default::default();
-    let context = CallContext { id, agent, user, thread, run, metadata: Arc::default(), state: Arc::new(NoState) };
+    let context = CallContext {
+        id,
+        agent,
+        user,
+        thread,
+        run,
+        roles: Arc::default(),
+        metadata: Arc::default(),
+        state: Arc::new(NoState),
+    };
     let mut times = Vec::new();
     for _ in 0..CALLS {
         let start = Instant::now();

@@ -88,8 +88,8 @@ fn cugas_name_for_the_model_and_a_number_in_quotes_are_explained() {
 
 #[test]
 fn only_a_near_miss_gets_a_suggestion_and_one_mistake_is_one_error() {
-    let app = app(&[], "ask_user = true");
-    let complaint = app.terret(&["check"]).exits(2).complains(&["unknown key `ask_user`"]).stderr;
+    let app = app(&[], "ask_owner = true");
+    let complaint = app.terret(&["check"]).exits(2).complains(&["unknown key `ask_owner`"]).stderr;
     assert!(!complaint.contains("did you mean"), "{complaint}");
     app.configure("[mcp.crm]\nurl = 5");
     let complaint = app.terret(&["check"]).exits(2).stderr;

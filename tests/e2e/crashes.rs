@@ -136,16 +136,16 @@ pub fn a_call_in_flight_is_not_repeated_and_only_one_process_resumes() {
 fn a_replay_that_diverges_fails_and_runs_nothing_else() {
     let model = Mock::script([script("pay(to='a', amount=1)\npay(to='b', amount=1)")]);
     let app = task(&model);
-    stop_at(&app, Some(8));
+    stop_at(&app, Some(9));
     app.ask("go").exits(1);
     stop_at(&app, None);
     // As if the script's first run had chosen another payee.
     assert_eq!(
         store(&app).execute(
-            r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE place & 0xffffffff = 5"#,
+            r#"UPDATE records SET body = replace(body, '"to":"a"', '"to":"z"') WHERE body LIKE '%"to":"a"%'"#,
             []
         ),
-        Ok(2)
+        Ok(1)
     );
     assert_mentions(&app.terret(&["resume", "--json"]).exits(0).results()[0]["error"], "diverged");
     assert_eq!(app.read("out/payments"), "a 1\n");

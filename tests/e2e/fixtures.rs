@@ -36,8 +36,12 @@ fn assert_whole_and_goes_on(app: App, format: u32) {
     for (event, line) in shown.iter().zip(expected.lines()) {
         assert!(has_all_of(event, &serde_json::from_str(line).unwrap()), "{event}\n{line}");
     }
+    let listed = |flags: &[&str]| app.terret(&[&["approvals", "--json"], flags].concat()).exits(0).lines();
+    assert_eq!((listed(&[]).len(), &listed(&[])[0]["tool"]), (1, &json!("delegate_to_clerk")));
+    let decided_before = listed(&["--decided"]).len();
     assert_eq!(app.terret(&["resume", "--approve"]).exits(0).last(), json!([20, 210, ["kept", "new"]]));
     assert!(model.requests()[0].mentions("The variable total holds: 210") && model.last().mentions("Add up the rows."));
+    assert_eq!((listed(&[]).len(), listed(&["--decided"]).len()), (0, decided_before + 1));
 }
 
 #[test]
@@ -52,8 +56,9 @@ fn so_does_a_postgresql_database_of_the_first_format() {
     let Some(postgres) = Postgres::start() else { return };
     let url = postgres.database();
     let app = app_of(1, "name = \"old\"\n");
-    // A copy keeps each record's text, and the two formats have the same tables. So only the number needs putting back.
+    // A copy keeps each record's text, so only what the second format adds to the tables needs taking out.
     app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
+    postgres.sql(&url, "DROP TABLE terret.approvals; ALTER TABLE terret.runs DROP is_unlisted");
     postgres.sql(&url, "UPDATE terret.format SET version = 1");
     assert_whole_and_goes_on(app.env("TERRET_STORE", &url), 1);
     assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");

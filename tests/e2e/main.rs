@@ -1,21 +1,26 @@
 //! Tests of the built program and the public library, against mock services on loopback.
 
 mod a2a;
+mod access_table;
 mod app_files;
 mod approvals;
+mod approvers;
 mod block_help;
 mod block_reports;
 mod building;
 mod callers;
 mod changed_policies;
 mod chat_and_cases;
+mod clients;
 mod cluster;
 mod code_protocol;
 mod connections;
 mod cost;
 mod crashes;
 mod custom_policies;
+mod documents;
 mod drop_ins;
+mod edited_calls;
 mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -24,6 +29,7 @@ mod gate;
 mod grants;
 #[cfg(target_os = "linux")]
 mod host_limits;
+mod images;
 mod input_policies;
 mod invariants;
 mod lapses;
@@ -43,7 +49,9 @@ mod policies;
 mod policy_slips;
 mod providers;
 mod python;
+mod questions;
 mod reload;
+mod requests;
 mod runs;
 mod sandbox;
 mod scripts;
@@ -56,6 +64,7 @@ mod stores;
 mod teams;
 mod traces;
 mod typed_answers;
+mod users;
 
 use terret_test_support::App;
 

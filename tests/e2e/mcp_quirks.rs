@@ -99,6 +99,16 @@ fn a_redirect_to_another_origin_is_named_and_not_followed() {
 }
 
 #[test]
+fn an_app_that_is_its_own_server_is_started_only_once() {
+    // The count also ends the chain, should Terret fail to.
+    let script = "echo started >> starts; [ $(wc -l < starts) -lt 5 ] && exec \"$0\" mcp";
+    let arguments = json!(["-c", script, env!("CARGO_BIN_EXE_terret")]);
+    let app = app(&[], &format!("[mcp.s]\ncommand = \"sh\"\nargs = {arguments}"));
+    app.terret(&["tools"]).exits(0);
+    assert_eq!(std::fs::read_to_string(app.path("starts")).unwrap(), "started\n");
+}
+
+#[test]
 fn a_list_ends_at_an_empty_or_repeated_cursor() {
     for last in [json!(""), json!("second"), json!("third")] {
         let pages = json!({

@@ -32,6 +32,13 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
         crate::serve::a_thread_is_listed_read_and_deleted_without_a_trace,
         crate::serve_access::one_user_cannot_reach_anothers_thread_by_any_route,
         crate::teams::a_megabyte_passes_between_specialists_exactly_and_enters_no_prompt,
+        crate::questions::over_http_it_outlasts_kill_9_and_is_answered_once,
+        crate::documents::over_http_a_file_comes_with_an_answer_outlasts_kill_9_and_goes_with_its_thread,
+        crate::images::a_tools_files_are_downloaded_by_their_owner_alone_and_go_with_their_thread,
+        crate::approvers::an_approver_sees_only_the_call_and_their_decision_is_kept_when_its_thread_is_deleted,
+        crate::approvers::the_queue_comes_in_pages_and_holds_only_what_its_reader_may_decide,
+        crate::approvers::of_deciders_who_race_on_two_hosts_one_wins_and_it_is_never_the_requester,
+        crate::approvers::an_approval_expires_though_the_host_that_asked_has_died,
         old_threads_are_pruned_unless_a_run_in_them_has_yet_to_end,
     ] {
         postgres.stands_in(test);

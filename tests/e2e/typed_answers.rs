@@ -1,10 +1,10 @@
 //! An answer that must fit a schema.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, block, call, calls, say, script};
+use terret_test_support::{App, Mock, Reply, block, call, calls, say, script, wait_until};
 
 use crate::providers::on;
-use crate::{FAST, app, assert_mentions};
+use crate::{BOSS, FAST, app, assert_mentions};
 
 fn ticket() -> Value {
     let fields = json!({"total": {"type": "integer", "minimum": 1}, "kind": {"enum": ["refund", "other"]}});
@@ -129,7 +129,24 @@ fn a_request_over_http_brings_its_own_schema() {
     let message = json!({"parts": [{"text": "go"}], "metadata": {"terret/output_schema": list}});
     let reply = server
         .post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}));
-    assert_eq!(reply.is(200)["result"]["task"]["status"]["state"], "TASK_STATE_COMPLETED");
+    let task = reply.is(200)["result"]["task"].take();
+    assert_eq!(task["status"]["state"], "TASK_STATE_COMPLETED");
+    assert_eq!(task["artifacts"][0]["parts"][0]["data"], json!([1]));
+}
+
+#[test]
+fn the_schema_outlasts_kill_9_and_binds_no_specialist() {
+    let delegate = call("delegate_to_clerk", json!({"task": "Count them."}));
+    let wrong = answer(json!({"total": 0, "kind": "refund"}));
+    let model = Mock::team([(BOSS, vec![delegate, Reply::Hang, wrong, answer(good())]), ("clerk", vec![say("Five.")])]);
+    let app =
+        app(&[], &format!("{FAST}[agents.clerk]\ndescription = \"Counts.\"\ninstructions = \"clerk\"")).model(&model);
+    app.write("ticket.json", ticket().to_string());
+    let running = app.spawn(&["run", "go", "--schema", "ticket.json"]);
+    wait_until("the specialist has answered", || model.count() == 3);
+    running.kill();
+    assert_eq!(app.terret(&["resume"]).exits(0).last(), good());
+    assert_eq!(model.last().results()[0]["data"], "Five.");
 }
 
 #[tokio::test]

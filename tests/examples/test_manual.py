@@ -17,6 +17,11 @@ SCRIPT = {
     "Do I need a coat in Oslo?": "temperature('Oslo')",
     "Pack a coat if Oslo is cold.": "if temperature('Oslo') < 10:\n    print(pack('coat'))",
 }
+# The tool and the role that the manual's approval names.
+REFUND_DESK = {
+    "agent.toml": 'instructions = "Test."\nauth.roles.manager = ["mia"]\n',
+    "plugins/desk.py": 'from terret import tool\n@tool\ndef refund() -> None:\n    "Refunds."\n',
+}
 
 
 def append(file, text):
@@ -151,7 +156,8 @@ class Blocks(Case):
         for block in self.each([*blocks("markdown", pages), *blocks("yaml", pages)]):
             with self.subTest(str(block)):
                 file, text = self.placed(block)
-                finished = self.app_with({file: text}).terret("check")
+                needed = REFUND_DESK if "approvers:" in text else {}
+                finished = self.app_with(needed | {file: text}).terret("check")
                 # The tests are offline, so the embedding model may be missing.
                 problems = re.findall(r"^(?:error|warning): (?!cannot download).*", finished.stderr, re.MULTILINE)
                 self.assertEqual(problems, [])

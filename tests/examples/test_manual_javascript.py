@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 
 from harness import ROOT, Case
-from manual import blocks
+from manual import PAGES, blocks
 
 # This Python is one of the peers that `cargo xtask test` installs.
 PEERS = Path(sys.prefix).parent
 FILES = ["weather.js", "dice.js", "payments.js", "weather.test.js"]
+# The examples of the clients need a server, so tests/clients runs them.
+SDK_PAGES = [page for page in PAGES if page.name != "clients.md"]
 
 
 class JavaScript(Case):
@@ -22,7 +24,7 @@ class JavaScript(Case):
         (self.folder / "node_modules/terret").symlink_to(ROOT / "sdk/js")
         (self.folder / "node_modules/zod").symlink_to(PEERS / "node_modules/zod")
         # Strict, so that a new block needs a file here, and a test.
-        for file, block in zip(FILES, blocks("js"), strict=True):
+        for file, block in zip(FILES, blocks("js", SDK_PAGES), strict=True):
             (self.folder / file).write_text(block.text)
 
     def node(self, *arguments):

@@ -42,6 +42,7 @@ pub fn lint(peers: &Path) -> Result<()> {
     run(Command::new(peers.join("python/bin/mypy")).arg("--cache-dir").arg(target_folder().join("mypy")))?;
     run(Command::new(peers.join("node_modules/.bin/biome")).args(["ci", "--error-on-warnings", "."]))?;
     let modules = peers.join(JS_TOOLCHAIN).join("node_modules");
-    let types = format!("{},{}", peers.join("node_modules/@types").display(), modules.display());
+    let roots = [peers.join("node_modules/@types"), modules.clone(), peers.join("node_modules")];
+    let types = roots.map(|root| root.display().to_string()).join(",");
     run(Command::new("node").arg(modules.join("typescript-compiler-api/bin/tsc")).args(["--typeRoots", &types]))
 }

@@ -11,7 +11,7 @@ use terret_core::search::Search;
 use crate::prompts;
 use crate::settings::Settings;
 use crate::tools::{Tool, Toolbox};
-use crate::values::short_hash;
+use crate::values::{PromptBudget, short_hash};
 
 /// What an agent is made of.
 pub struct AgentParts {
@@ -77,6 +77,16 @@ impl Agent {
     pub fn every_tool(&self) -> Vec<&Tool> {
         let local = self.specialists.keys().filter_map(|name| self.local_specialist(name));
         self.toolbox.listed().chain(local.flat_map(Self::every_tool)).collect()
+    }
+
+    /// Whether it, or a specialist under it, may ask its user.
+    pub fn may_ask(&self) -> bool {
+        let mut local = self.specialists.keys().filter_map(|name| self.local_specialist(name));
+        self.toolbox.has_ask_user() || local.any(Self::may_ask)
+    }
+
+    pub(crate) fn variable_budget(&self) -> PromptBudget {
+        PromptBudget::in_prompt(self.settings.limits.inline_result, 0)
     }
 
     pub(crate) fn local_specialist(&self, name: &str) -> Option<&Self> {

@@ -7,8 +7,8 @@ use terret_core::model::{Message, ModelError, ModelRequest, Purpose, Reply, Toke
 use crate::context::Context;
 use crate::effect::{Effect, EffectId, EffectResult, wrong_result};
 use crate::halt::Halt;
-use crate::prompts;
 use crate::record::Opinion;
+use crate::{prompting, prompts};
 
 pub(crate) fn ask(purpose: Purpose, messages: Vec<Message>, context: &mut Context<'_, '_>) -> EffectId {
     let request = ModelRequest {
@@ -19,13 +19,15 @@ pub(crate) fn ask(purpose: Purpose, messages: Vec<Message>, context: &mut Contex
         messages: messages.into_iter().map(Arc::new).collect(),
         tools: Arc::new([]),
         functions: Arc::new([]),
+        images: Arc::default(),
         ends_at: None,
     };
     context.perform(Effect::AskModel { request, live: None })
 }
 
 pub(crate) fn reply(id: EffectId, context: &mut Context<'_, '_>) -> Result<Result<Reply, ModelError>, Halt> {
-    let EffectResult::Replied(reply) = context.result(id)? else { wrong_result() };
+    let EffectResult::Replied(request, reply) = context.result(id)? else { wrong_result() };
+    prompting::record_aside(&request, &reply, context);
     Ok(reply)
 }
 

@@ -42,6 +42,11 @@ impl<'a> Scope<'a> {
         scope
     }
 
+    /// That of an agent on the way down to this one. The run's own is at 0.
+    pub(crate) fn at_depth(&self, depth: usize) -> Option<Self> {
+        Some(Self { path: self.path.get(..depth)?.to_vec(), agents: self.agents[..=depth].to_vec() })
+    }
+
     pub(crate) fn agent(&self) -> &'a Agent {
         self.agents[self.path.len()]
     }
@@ -155,6 +160,7 @@ impl<'a> Context<'_, 'a> {
         Caller {
             id: format!("{}/{}", state.run, state.full_id(id)),
             agent: self.agent().settings.name.clone(),
+            roles: self.root().roles.clone(),
             metadata: self.root().metadata.clone(),
         }
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use terret_core::model::{Message, split_date};
 use terret_core::remote::RemoteTask;
 
+use crate::prompts;
 use crate::tools::names::is_named_in;
 use crate::values::StoredValue;
 
@@ -70,7 +71,7 @@ impl Conversation {
     pub(crate) fn spoken(&self, messages: usize) -> String {
         let texts = self.messages.iter().take(messages).filter_map(|message| match &**message {
             // The date is nobody's words, and so must fire no policy.
-            Message::User { text } => Some(split_date(text).map_or(text.as_str(), |(request, _)| request)),
+            Message::User { text, .. } => Some(split_date(text).map_or(text.as_str(), |(request, _)| request)),
             Message::Assistant { text, .. } => Some(text.as_str()),
             Message::Tool { .. } => None,
         });
@@ -82,7 +83,7 @@ impl Conversation {
         let is_request = |&place: &usize| match (&*self.messages[place - 1], &*self.messages[place]) {
             (Message::Assistant { calls, .. }, Message::User { .. }) => calls.is_empty(),
             // The one before it ended with no answer.
-            (_, Message::User { text }) => split_date(text).is_some(),
+            (_, Message::User { text, .. }) => split_date(text).is_some(),
             _ => false,
         };
         (1..self.messages.len()).rev().filter(is_request).nth(count - 1).unwrap_or(0)
@@ -92,6 +93,18 @@ impl Conversation {
         if messages > 0 {
             self.messages.drain(..messages.min(self.messages.len()));
             self.summary.clear();
+        }
+    }
+
+    /// Takes out the images that the model has not replied to.
+    pub(crate) fn drop_unseen_images(&mut self) {
+        let unseen =
+            self.messages.iter_mut().rev().take_while(|message| !matches!(***message, Message::Assistant { .. }));
+        for message in unseen.filter(|message| !message.images().is_empty()) {
+            if let Message::User { text, images } = Arc::make_mut(message) {
+                *text = format!("{}\n\n{text}", prompts::UNSEEN_IMAGES);
+                images.clear();
+            }
         }
     }
 

@@ -75,7 +75,8 @@ pub enum Effect<'a> {
 }
 
 pub enum EffectResult {
-    Replied(Result<Reply, ModelError>),
+    /// The request comes back with its reply, to be journalled.
+    Replied(ModelRequest, Result<Reply, ModelError>),
     Matched(Vec<Match>),
     Judged(Verdict, Option<StateChange>),
     Returned(ToolOutcome),
@@ -97,6 +98,7 @@ pub struct Caller {
     /// Unique, and the same when a run resumes.
     pub id: String,
     pub agent: String,
+    pub roles: std::sync::Arc<[String]>,
     pub metadata: Metadata,
 }
 

@@ -7,6 +7,8 @@
 
 mod agent;
 mod aside;
+mod attachments;
+mod authority;
 mod closing;
 mod context;
 mod conversation;
@@ -21,6 +23,7 @@ mod output;
 mod planner;
 mod policies;
 mod preview;
+mod prompting;
 mod prompts;
 mod record;
 mod request;
@@ -35,10 +38,11 @@ mod tools;
 mod values;
 
 pub use agent::{Agent, AgentParts, Specialist};
+pub use attachments::{Content, ReadFile};
 pub use decision::{Decision, Decisions};
 pub use effect::{Caller, Command, Effect, EffectId, EffectResult, LiveEvents};
 pub use gate::permit::Permit;
-pub use journal::{CheckpointReader, Commit, Journal, Variable, base_of, exchange};
+pub use journal::{CheckpointReader, Commit, Journal, Requests, Variable, answered_by, base_of, exchange};
 pub use output::check_schema;
 pub use record::Task;
 pub use request::{Accepted, Refusal, Request};

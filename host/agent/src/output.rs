@@ -12,8 +12,6 @@ use crate::tools::Toolbox;
 use crate::tools::schema::violations;
 
 const SCHEMA_BYTES: usize = 256 << 10;
-/// How many places in a reply are tried as the start of its JSON.
-const MOST_STARTS: usize = 8;
 
 /// Whether a schema can be used. The error completes a sentence about it.
 pub fn check_schema(schema: &Value) -> Result<(), String> {
@@ -54,11 +52,23 @@ pub(crate) fn tool(schema: &Value, toolbox: &Toolbox) -> ToolSpec {
 pub(crate) fn guidance(schema: &Value) -> String {
     let mut text = format!("{}\n{schema}", include_str!("prompts/typed_answer.txt").trim());
     // Shown a schema alone, a small model hands the schema back as its answer.
-    if let Some(properties) = schema["properties"].as_object().filter(|_| !is_wrapped(schema)) {
-        let fields: Vec<String> = properties.keys().map(|name| format!("{}: ...", json!(name))).collect();
-        text += &format!("\nSo the answer has this form: {{{}}}", fields.join(", "));
-    }
+    text.extend(form(schema).map(|form| format!("\nSo the answer has this form: {form}")));
     text
+}
+
+/// It ends each later message that asks for the answer, by when a small model has lost sight of the schema.
+pub(crate) fn reminder(schema: Option<&Value>) -> String {
+    match schema.map(form) {
+        None => String::new(),
+        Some(None) => "\nThe answer must be only JSON that fits the schema.".into(),
+        Some(Some(form)) => format!("\nThe answer must be only JSON, in this form: {form}"),
+    }
+}
+
+fn form(schema: &Value) -> Option<String> {
+    let properties = schema["properties"].as_object().filter(|_| !is_wrapped(schema))?;
+    let fields: Vec<String> = properties.keys().map(|name| format!("{}: ...", json!(name))).collect();
+    Some(format!("{{{}}}", fields.join(", ")))
 }
 
 /// Takes any call of the tool out of a reply, and gives its answer as JSON text. One that came beside other calls was
@@ -79,7 +89,7 @@ pub(crate) fn fit(answer: Value, is_reply: bool, schema: &Value) -> Result<Value
     let validator = jsonschema::validator_for(schema).map_err(|error| error.to_string())?;
     let text = answer.as_str().map(|text| json::with_long_integers_quoted(json::unfenced(text)).into_owned());
     let whole = text.as_deref().and_then(|text| json::parse(text).ok());
-    let inside = text.as_deref().filter(|_| whole.is_none()).and_then(json_inside);
+    let inside = text.as_deref().filter(|_| whole.is_none()).and_then(written_call);
     let readings = match whole {
         Some(whole) if is_reply => vec![whole],
         whole => [inside, Some(answer), whole].into_iter().flatten().collect(),
@@ -98,13 +108,11 @@ pub(crate) fn fit(answer: Value, is_reply: bool, schema: &Value) -> Result<Value
     Err(first_fault.unwrap_or_default())
 }
 
-/// As in `final_answer({…})`, or after a few words.
-fn json_inside(text: &str) -> Option<Value> {
-    let (at, _) =
-        text.match_indices(['{', '[']).take(MOST_STARTS).find(|(at, _)| json::leading(&text[*at..]).is_some())?;
-    // A value inside a broken one is only a part of the answer.
-    let is_outermost = text[..at].matches(['{', '[']).count() == text[..at].matches(['}', ']']).count();
-    json::leading(&text[at..]).filter(|_| is_outermost).map(|(value, _)| value)
+/// The answer in a text that ends with `final_answer(…)`. Other JSON among words may be a footnote, or an example in
+/// a refusal, so it is never taken.
+fn written_call(text: &str) -> Option<Value> {
+    let (_, call) = text.split_once("final_answer(")?;
+    json::parse(call.trim_end().strip_suffix(')')?).ok()
 }
 
 #[cfg(test)]
@@ -118,6 +126,14 @@ mod tests {
             assert_eq!(fit(reply.into(), true, &schema), Ok(json!({"n": 1})), "{reply}");
         }
         for reply in ["One.", r#"{"m": 1}"#, r#"{"all": [{"n": 1}, "#] {
+            assert!(fit(reply.into(), true, &schema).is_err(), "{reply}");
+        }
+    }
+
+    #[test]
+    fn json_among_other_words_is_no_answer() {
+        let schema = json!({"type": ["array", "object"]});
+        for reply in ["To do:\n- [ ] get access", "I cannot tell, see [1].", r#"It would look like {"n": 0}"#] {
             assert!(fit(reply.into(), true, &schema).is_err(), "{reply}");
         }
     }

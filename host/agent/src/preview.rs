@@ -1,10 +1,15 @@
 //! Shows a model the shape of a large value in about a thousand bytes.
 
 use bytesize::ByteSize;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use terret_core::json::{self, JsonError};
 use terret_core::text::counted;
 
 pub(crate) const PREVIEW_BYTES: usize = 1000;
+/// Parsed, JSON takes many times its size. So above this many bytes, only enough is read for a preview.
+pub(crate) const PARSED_BYTES: usize = 512 * 1024;
 
 /// How much of each kind of thing a preview keeps.
 #[derive(Clone, Copy)]
@@ -55,6 +60,58 @@ pub(crate) fn shrink(value: &Value, prose: usize) -> Value {
         }
     }
     if passage.is_some() { shrink(value, 0) } else { preview }
+}
+
+/// The preview and the description of JSON that is too large to parse whole.
+pub(crate) fn of_json(json: &str, prose: usize) -> Result<(Value, String), JsonError> {
+    json::check(json)?;
+    let size = ByteSize(json.len() as u64);
+    let (outline, kind) = match json.trim_start().bytes().next() {
+        Some(b'[') => outline_of_list(json)?,
+        Some(b'{') => outline_of_dict(json)?,
+        _ => {
+            let value = json::parse_stored(json)?;
+            return Ok((shrink(&value, prose), describe(&value, json.len())));
+        }
+    };
+    Ok((outline, format!("{kind}, {size}")))
+}
+
+fn outline_of_list(json: &str) -> Result<(Value, String), JsonError> {
+    let items: Vec<&RawValue> = serde_json::from_str(json)?;
+    let shown = items.iter().take(DETAILS[0].items).map(|item| of_part(item.get()));
+    let mut outline = fill_preview(shown)?;
+    outline.extend((items.len() > outline.len()).then(|| format!("…{} more", items.len() - outline.len()).into()));
+    Ok((outline.into(), format!("a list of {}", counted(items.len(), "item"))))
+}
+
+fn outline_of_dict(json: &str) -> Result<(Value, String), JsonError> {
+    let fields: IndexMap<String, &RawValue> = serde_json::from_str(json)?;
+    let values = fill_preview(fields.values().take(DETAILS[0].keys).map(|value| of_part(value.get())))?;
+    let mut outline: Map<_, _> = fields.keys().map(|key| start_of(key, 40)).zip(values).collect();
+    if fields.len() > outline.len() {
+        outline.insert("…".into(), format!("{} more keys", fields.len() - outline.len()).into());
+    }
+    Ok((outline.into(), format!("a dict of {}", counted(fields.len(), "key"))))
+}
+
+fn of_part(json: &str) -> Result<Value, JsonError> {
+    if json.len() > PARSED_BYTES { Ok(of_json(json, 0)?.0) } else { Ok(shrink(&json::parse(json)?, 0)) }
+}
+
+/// Takes previews of parts until they fill a preview's room.
+fn fill_preview(parts: impl Iterator<Item = Result<Value, JsonError>>) -> Result<Vec<Value>, JsonError> {
+    let mut kept = Vec::new();
+    let mut bytes = 0;
+    for part in parts {
+        let part = part?;
+        bytes += part.to_string().len();
+        kept.push(part);
+        if bytes >= PREVIEW_BYTES {
+            break;
+        }
+    }
+    Ok(kept)
 }
 
 fn main_passage(value: &Value) -> Option<&str> {
@@ -123,6 +180,16 @@ mod tests {
         let preview = shrink(&rows, 3000);
         assert_eq!(preview["rows"][0], json!({"id": 1, "city": "Oslo"}));
         assert_eq!(preview["rows"][3], "…997 more");
+    }
+
+    #[test]
+    fn a_workbook_too_large_to_parse_keeps_its_sheets_and_their_counts() {
+        let rows = vec![json!({"id": 1, "city": "Oslo"}); 40_000];
+        let (preview, description) = of_json(&json!({"North": rows, "South": [{"id": 2}]}).to_string(), 0).unwrap();
+        assert_eq!(preview["North"][0], json!({"id": 1, "city": "Oslo"}));
+        assert_eq!(preview["North"][3], "…39997 more");
+        assert_eq!(preview["South"], json!([{"id": 2}]));
+        assert!(description.starts_with("a dict of 2 keys"));
     }
 
     #[test]

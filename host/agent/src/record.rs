@@ -6,8 +6,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use terret_core::approvals::Ruling;
 use terret_core::envelope::Failure;
-use terret_core::event::{Approval, PlanStep, Status};
+use terret_core::event::{Approval, PlanStep, Question, Status};
+use terret_core::file::File;
 use terret_core::ids::{ApprovalId, BlobHash, CallId};
 use terret_core::json;
 use terret_core::model::{Purpose, Reasoning, Tokens, ToolCall};
@@ -16,6 +18,7 @@ use terret_core::remote::RemoteTask;
 use terret_core::store::StoreError;
 use terret_core::tool::Metadata;
 
+use crate::attachments::{Attached, Enclosures};
 use crate::settings::Mode;
 use crate::values::StoredValue;
 
@@ -31,6 +34,8 @@ pub(crate) enum Record {
         base: Option<BlobHash>,
         mode: Mode,
         variables: BTreeMap<String, StoredValue>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<Attached>,
         hides_request: bool,
         /// How many delegations led to it, here and on other hosts.
         depth: u32,
@@ -39,6 +44,12 @@ pub(crate) enum Record {
         metadata: Metadata,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         output: Option<Box<Output>>,
+        /// The user's. A specialist has none of its own.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        roles: Vec<String>,
+        /// The back end that asked for the user.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
     },
     /// The call `id` gives a specialist its task. `start` is that one's first record.
     Delegated {
@@ -92,14 +103,48 @@ pub(crate) enum Record {
         subject: SubjectKey,
         binding: String,
         approval: Approval,
+        /// In milliseconds since 1970. The first format has none.
+        #[serde(default)]
+        at: Option<i64>,
     },
     Decided {
         id: ApprovalId,
-        approved: bool,
-        reason: Option<String>,
+        #[serde(flatten)]
+        ruling: Box<Ruling>,
         /// The id of the message that brought it, where one may be sent twice.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         message: Option<String>,
+    },
+    /// A call of `ask_user` has put its question.
+    Questioned {
+        call: CallId,
+        question: Question,
+    },
+    /// There is no `answer` if the person would give none.
+    Answered {
+        id: String,
+        answer: Option<Answer>,
+        /// The back end that brought it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
+        /// The id of the message that brought it, where one may be sent twice.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
+    },
+    /// From here on, the planner's requests have this prompt before their history.
+    Prompted {
+        prompt: BlobHash,
+    },
+    /// A request of the planner's got no reply.
+    Unanswered {
+        error: String,
+    },
+    /// A request beside the planner's own, whole. Another record says what came of it.
+    AskedAside {
+        purpose: Purpose,
+        prompt: BlobHash,
+        model: String,
+        error: Option<String>,
     },
     /// A model was asked on a policy's behalf.
     Consulted {
@@ -156,7 +201,7 @@ pub(crate) enum Record {
         id: CallId,
         arguments: StoredValue,
     },
-    /// A policy that came into force after a call was shown has changed its arguments.
+    /// A person, or a policy that came into force after a call was shown, has changed its arguments.
     CallRevised {
         id: CallId,
         arguments: StoredValue,
@@ -181,6 +226,14 @@ pub(crate) enum Record {
         #[serde(default, skip_serializing_if = "is_default")]
         as_replied: bool,
     },
+}
+
+/// A person's answer to a question, before any policy has seen it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) text: String,
+    #[serde(default, skip_serializing_if = "Enclosures::is_empty")]
+    pub(crate) enclosures: Enclosures,
 }
 
 /// What a run's answer must fit.
@@ -329,6 +382,8 @@ pub(crate) struct Returned {
     /// The plugin whose state it changed, and the keys.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) wrote: Option<(String, Vec<String>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<File>,
 }
 
 impl Returned {
@@ -340,6 +395,7 @@ impl Returned {
             micros: 0,
             output: String::new(),
             wrote: None,
+            files: Vec::new(),
         }
     }
 }
@@ -360,6 +416,12 @@ pub(crate) struct Changes {
     /// What the planner is shown of a block.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) report: Option<String>,
+    /// Those that came with the answer to a question.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) attachments: Vec<Attached>,
+    /// What the planner is told of the files and variables that came with an answer to a script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) enclosed: Option<String>,
 }
 
 /// A call in the planner's reply.

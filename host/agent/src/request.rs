@@ -4,31 +4,36 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+use terret_core::file::Attachment;
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::json;
 use terret_core::limits::{DELEGATION_DEPTH, REQUEST_BYTES};
+use terret_core::people::Person;
 use terret_core::policy::Stage;
 use terret_core::store::{Append, Blob, Opening};
 use terret_core::text::{clip, is_fit_for_id};
 use terret_core::tool::Metadata;
 
 use crate::agent::Agent;
+use crate::attachments::{Enclosures, ReadFile};
 use crate::output::check_schema;
-use crate::record::{Output, Record, Task};
+use crate::record::{Answer, Output, Record, Task};
 use crate::settings::Mode;
-use crate::tools::names::fit_for_python;
-use crate::values::{PromptBudget, StoredValue};
 
 /// What a new run is to do, and for whom.
 pub struct Request {
     /// The run's id, where the caller must know that beforehand.
     pub run: Option<RunId>,
+    /// Names the request where it may be sent twice. It is kept if the request turns out to be an answer.
+    pub message: Option<String>,
     pub task: Task,
-    pub user: String,
+    pub user: Person,
     /// Without one, the run begins a new thread.
     pub thread: Option<String>,
     pub mode: Option<Mode>,
     pub variables: BTreeMap<String, Value>,
+    /// The runtime takes these, and has them read.
+    pub attachments: Vec<Attachment>,
     /// For tools and policies. It is the caller's claim, and the model never sees it.
     pub metadata: Map<String, Value>,
     /// What the answer must fit, in place of the agent's own schema.
@@ -39,14 +44,16 @@ pub struct Request {
 
 impl Request {
     /// In a new thread, with the agent's own mode.
-    pub fn new(task: Task, user: &str) -> Self {
+    pub fn new(task: Task, user: Person) -> Self {
         Self {
             run: None,
+            message: None,
             task,
-            user: user.into(),
+            user,
             thread: None,
             mode: None,
             variables: BTreeMap::new(),
+            attachments: Vec::new(),
             metadata: Map::new(),
             output_schema: None,
             depth: 0,
@@ -61,13 +68,21 @@ pub enum Refusal {
     TooLarge,
     #[error("{0}")]
     Invalid(String),
+    /// It is not this person's to decide.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    BadEdit(String),
+    #[error("approval {0} has expired, and is denied")]
+    Expired(String),
 }
 
 /// A request that is fit to begin a run. Its policies have yet to see it.
 pub struct Accepted {
     task: Task,
+    user: Person,
     mode: Mode,
-    variables: BTreeMap<String, StoredValue>,
+    enclosures: Enclosures,
     metadata: Metadata,
     output: Option<Box<Output>>,
     blobs: Vec<Blob>,
@@ -77,12 +92,13 @@ pub struct Accepted {
 }
 
 impl Agent {
-    pub fn accept(&self, request: Request) -> Result<Accepted, Refusal> {
+    /// `files` are the request's attachments, as they have been read.
+    pub fn accept(&self, request: Request, files: Vec<ReadFile>) -> Result<Accepted, Refusal> {
         let text = request.task.to_string();
         if text.len() > REQUEST_BYTES {
             return Err(Refusal::TooLarge);
         }
-        if text.trim().is_empty() {
+        if text.trim().is_empty() && files.is_empty() {
             return Err(Refusal::Invalid("the request is empty; say what the agent should do".into()));
         }
         if request.thread.is_some_and(|id| !is_fit_for_id(&id)) {
@@ -95,20 +111,16 @@ impl Agent {
         let schema = request.output_schema.or_else(|| self.settings.output_schema.clone());
         let schema = schema.filter(|_| matches!(request.task, Task::Answer(_)));
         let mut blobs = Vec::new();
-        let mut variables = BTreeMap::new();
-        for (name, value) in request.variables {
-            self.check_variable(&name, &value)
-                .map_err(|why| Refusal::Invalid(format!("the variable `{name}` {why}")))?;
-            variables.insert(name, StoredValue::new(value, self.variable_budget(), &mut blobs));
-        }
+        let enclosures = Enclosures::new(request.variables, files, self, &mut blobs).map_err(Refusal::Invalid)?;
         let is_hidden = match request.task {
             Task::Answer(_) => self.custom_policies(Stage::Input).next().is_some(),
             Task::Call { .. } => self.may_change_direct_calls(),
         };
         Ok(Accepted {
             task: request.task,
+            user: request.user,
             mode: request.mode.unwrap_or(self.settings.mode),
-            variables,
+            enclosures,
             metadata: request.metadata.into(),
             output: schema.map(|schema| Output { schema, is_requested }.into()),
             blobs,
@@ -116,41 +128,51 @@ impl Agent {
             depth: request.depth.min(DELEGATION_DEPTH),
         })
     }
-
-    pub(crate) fn variable_budget(&self) -> PromptBudget {
-        PromptBudget::in_prompt(self.settings.limits.inline_result, 0)
-    }
-
-    fn check_variable(&self, name: &str, value: &Value) -> Result<(), String> {
-        if fit_for_python(name) != name {
-            return Err(format!("needs a name that scripts can use, such as `{}`", fit_for_python(name)));
-        }
-        if self.toolbox.has_function(name) {
-            return Err("has the name of a tool; choose another".into());
-        }
-        json::parse(&value.to_string()).map(drop).map_err(|error| error.to_string())
-    }
 }
 
 impl Accepted {
     /// A run's first record. `base` is the checkpoint that it begins from.
     pub(crate) fn into_record(self, base: Option<BlobHash>, now: Duration) -> (Record, Append) {
-        let Self { task, mode, variables, metadata, output, blobs, is_hidden, depth } = self;
         let opening = Opening {
-            direct: matches!(task, Task::Call { .. }),
-            input: if is_hidden { String::new() } else { headline(&task.to_string()) },
+            direct: matches!(self.task, Task::Call { .. }),
+            input: if self.is_hidden { String::new() } else { headline(&self.task.to_string()) },
             started_at: now.as_millis() as i64,
         };
-        let record = Record::Started { task, base, mode, variables, hides_request: is_hidden, depth, metadata, output };
+        let (record, blobs) = self.into_started(base);
         (record, Append { opens: Some(opening), blobs, ..Append::default() })
     }
 
     /// A specialist's first record. It has no listing of its own, and no event shows its request.
     pub(crate) fn into_specialists_record(self) -> (Record, Append) {
-        let Self { task, mode, variables, metadata, output, blobs, depth, .. } = self;
-        let record =
-            Record::Started { task, base: None, mode, variables, hides_request: false, depth, metadata, output };
+        let (record, blobs) = Self { is_hidden: false, ..self }.into_started(None);
         (record, Append { blobs, ..Append::default() })
+    }
+
+    fn into_started(self, base: Option<BlobHash>) -> (Record, Vec<Blob>) {
+        let Self { task, user, mode, enclosures, metadata, output, blobs, is_hidden: hides_request, depth } = self;
+        let Enclosures { variables, attachments } = enclosures;
+        let Person { roles, via, .. } = user;
+        let record = Record::Started {
+            task,
+            base,
+            mode,
+            variables,
+            attachments,
+            hides_request,
+            depth,
+            metadata,
+            output,
+            roles,
+            via,
+        };
+        (record, blobs)
+    }
+
+    /// As the answer to a question. The run that asked keeps its own mode, metadata and schema.
+    pub(crate) fn into_answer(self, id: String, message: Option<String>) -> Option<(Record, Vec<Blob>)> {
+        let Task::Answer(text) = self.task else { return None };
+        let answer = Some(Answer { text, enclosures: self.enclosures });
+        Some((Record::Answered { id, answer, via: self.user.via, message }, self.blobs))
     }
 }
 

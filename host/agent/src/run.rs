@@ -118,8 +118,10 @@ impl<'a> Run<'a> {
         if !calls.is_empty() {
             self.journal.append(&[], Record::Continued { calls }, Append::default());
         }
-        for record in decisions.into_records() {
-            self.journal.append(&[], record, Append { sync: true, ..Append::default() });
+        let (records, mut blobs) = decisions.into_parts();
+        for record in records {
+            let with = Append { sync: true, blobs: std::mem::take(&mut blobs), ..Append::default() };
+            self.journal.append(&[], record, with);
         }
     }
 

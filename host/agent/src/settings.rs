@@ -16,6 +16,8 @@ pub struct Settings {
     /// A specialist with no mode of its own works in its caller's.
     pub inherits_mode: bool,
     pub limits: Limits,
+    /// It is offered `ask_user`.
+    pub may_ask: bool,
     /// What its answers must fit, in runs that bring no schema of their own.
     pub output_schema: Option<serde_json::Value>,
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::ids::BlobHash;
+use terret_core::json::{self, JsonError};
 use terret_core::store::Blob;
 
 use crate::preview;
@@ -81,6 +82,28 @@ impl StoredValue {
         } else {
             Self { shown: value, preview_of: None, blob }
         }
+    }
+
+    /// The same, from JSON text.
+    pub(crate) fn from_json(json: String, budget: PromptBudget, blobs: &mut Vec<Blob>) -> Result<Self, JsonError> {
+        if json.len() <= preview::PARSED_BYTES {
+            return Ok(Self::new(json::parse(&json)?, budget, blobs));
+        }
+        let (shown, description) = preview::of_json(&json, budget.prose)?;
+        Ok(Self::previewing(shown, description, blob_of(json), blobs))
+    }
+
+    /// A value whose whole is in `blob`, and of which a model is shown another form.
+    pub(crate) fn shown_as(form: Value, blob: Blob, budget: PromptBudget, blobs: &mut Vec<Blob>) -> Self {
+        let description = preview::describe(&form, blob.json.len());
+        let shown = Self::new(form, budget, &mut Vec::new()).shown;
+        Self::previewing(shown, description, blob, blobs)
+    }
+
+    fn previewing(shown: Value, description: String, blob: Blob, blobs: &mut Vec<Blob>) -> Self {
+        let reference = BlobRef { hash: blob.hash.clone(), bytes: blob.json.len() };
+        blobs.push(blob);
+        Self { shown, preview_of: Some(description), blob: Some(reference) }
     }
 
     /// A value that stays in its record, whatever its size.

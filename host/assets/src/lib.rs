@@ -1,4 +1,5 @@
-//! What the binary embeds: the Python interpreter, the standard plugins, the SDKs, the examples and the web page.
+//! What the binary embeds: the Python interpreter, the readers of files, the standard plugins, the SDKs, the examples
+//! and the web page.
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
@@ -15,7 +16,7 @@ pub fn text(path: &str) -> Option<&'static str> {
     file(path).and_then(|content| std::str::from_utf8(content).ok())
 }
 
-/// The interpreter, a standard plugin or an example's crate, as it was built.
+/// The interpreter, a reader, a standard plugin or an example's crate, as it was built.
 pub fn component(name: &str) -> Option<&'static [u8]> {
     file(&format!("built/{name}.wasm"))
 }

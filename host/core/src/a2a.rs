@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::file::File;
+
 /// In a message's metadata: how many delegations led to it.
 pub const DEPTH: &str = "terret/depth";
 /// In a part's metadata: its data is `{"value": …}` only because 0.3 takes nothing but objects.
@@ -81,6 +83,16 @@ impl Version {
         }
     }
 
+    /// A part that says where a file can be fetched.
+    pub fn file_part(self, address: &str, file: &File) -> Value {
+        match self {
+            Self::V1 => json!({"url": address, "filename": file.name, "mediaType": file.media_type}),
+            Self::V03 => {
+                json!({"kind": "file", "file": {"uri": address, "name": file.name, "mimeType": file.media_type}})
+            }
+        }
+    }
+
     /// `role` is `user` or `agent`.
     pub fn message(self, id: &str, role: &str, contents: impl IntoIterator<Item = Value>) -> Value {
         let role = if self == Self::V1 { format!("ROLE_{}", role.to_uppercase()) } else { role.into() };
@@ -112,7 +124,8 @@ pub fn read_state(status: &Value) -> String {
 pub struct Contents {
     pub texts: Vec<String>,
     pub data: Vec<Value>,
-    pub files: usize,
+    /// The parts themselves.
+    pub files: Vec<Value>,
 }
 
 impl Contents {
@@ -123,7 +136,7 @@ impl Contents {
                 (Some(text), _) => contents.texts.push(text.into()),
                 (_, Some(data)) if part["metadata"][WRAPPED] == true => contents.data.push(data["value"].clone()),
                 (_, Some(data)) => contents.data.push(data.clone()),
-                _ => contents.files += 1,
+                _ => contents.files.push(part.clone()),
             }
         }
         contents

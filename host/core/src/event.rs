@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::cost::Cost;
 use crate::envelope::Envelope;
+use crate::file::File;
 use crate::unseen::{reveal, reveal_in_prose};
 
 /// One thing that happened in a run.
@@ -18,7 +19,7 @@ pub struct Event {
     /// Counts a run's stored events, from 1. Live events, which are not stored, have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seq: Option<u64>,
-    /// The specialist that it happened in. An approval names its own.
+    /// The specialist that it happened in. An approval or a question names its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// The id of the call that gave that specialist its task.
@@ -44,6 +45,11 @@ pub enum EventKind {
         thread: String,
         /// Empty where a policy may change it. A `Request` then follows.
         input: String,
+        /// Whose run it is.
+        user: String,
+        /// The back end that asked for them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
     },
     /// The request, as its policies have left it.
     Request { text: String },
@@ -84,6 +90,21 @@ pub enum EventKind {
         /// The end of what the tool printed.
         #[serde(skip_serializing_if = "String::is_empty")]
         output: String,
+        /// The images and other files that it returned.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        files: Vec<File>,
+    },
+    /// A file came with the request, or with an answer.
+    Attachment {
+        name: String,
+        media_type: String,
+        bytes: u64,
+        /// This fetches an image.
+        #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+        reference: Option<String>,
+        /// The name under which scripts find what a document says.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        variable: Option<String>,
     },
     /// The plan, whole, each time that it changes.
     Plan { steps: Vec<PlanStep> },
@@ -120,8 +141,29 @@ pub enum EventKind {
     },
     /// A person must decide.
     ApprovalRequested(Approval),
-    /// A person has.
-    ApprovalDecided { id: String, approved: bool, reason: Option<String> },
+    /// A person has, or its time has run out.
+    ApprovalDecided {
+        id: String,
+        approved: bool,
+        reason: Option<String>,
+        /// Who decided. Null if it expired, and for a decision from the first release.
+        by: Option<String>,
+        /// When, in milliseconds since 1970. Null for a decision from the first release.
+        at: Option<i64>,
+        /// The back end that acted for them, or `store` for the command and the library.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
+        /// Nobody decided in time.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        expired: bool,
+        /// The arguments that the requester put in place of the call's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        new_arguments: Option<Value>,
+    },
+    /// The agent has a question for its user.
+    QuestionAsked(Question),
+    /// The user has replied. Their words are in the call's result, once policies have passed them.
+    QuestionAnswered { id: String },
     /// The last event of a run, or of its part before a pause.
     RunFinished(Outcome),
 }
@@ -168,7 +210,7 @@ pub enum Status {
     Running,
     /// Its process died.
     Interrupted,
-    /// It needs a person's approval.
+    /// It needs a person's approval or answer.
     Waiting,
     /// It has an answer.
     Answered,
@@ -211,8 +253,12 @@ pub struct Outcome {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What it waits for.
+    /// The approvals that it waits for.
     pub approvals: Vec<Approval>,
+    /// The questions that it waits for an answer to.
+    pub questions: Vec<Question>,
+    /// The images and other files that its tools have returned.
+    pub files: Vec<File>,
     /// What it cost.
     pub usage: Usage,
     /// The models that replied, in the order of their first replies.
@@ -233,6 +279,8 @@ impl Outcome {
             answer: Value::Null,
             error: None,
             approvals: Vec::new(),
+            questions: Vec::new(),
+            files: Vec::new(),
             usage,
             models: Vec::new(),
             usage_at_failure: Usage::default(),
@@ -258,7 +306,32 @@ impl Outcome {
     }
 }
 
-/// A question that a person must answer before a run goes on.
+/// Something that an agent has asked its user.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Question {
+    /// Unique in its run.
+    pub id: String,
+    /// The question.
+    pub message: String,
+    /// Answers to offer. Any other will do too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// The specialist that asks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+impl Question {
+    /// The question and its choices, for a person to read. Nothing in them is left invisible.
+    #[doc(hidden)]
+    pub fn in_words(&self) -> String {
+        let choices: String = self.choices.iter().map(|choice| format!("\n- {choice}")).collect();
+        reveal_in_prose(&format!("{}{choices}", self.message))
+    }
+}
+
+/// Something that a person must approve or deny before a run goes on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Approval {
@@ -280,9 +353,20 @@ pub struct Approval {
     /// The exact arguments, at the stages of a call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Value>,
+    /// Someone other than the requester must decide it, with a role from each of these lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<Vec<String>>,
+    /// When it is denied if nobody has decided, in milliseconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<i64>,
 }
 
 impl Approval {
+    #[doc(hidden)]
+    pub fn has_expired(&self, now: std::time::Duration) -> bool {
+        self.expires_at.is_some_and(|time| time <= now.as_millis() as i64)
+    }
+
     /// The question and the call, for a person to read. Nothing in them is left invisible.
     #[doc(hidden)]
     pub fn in_words(&self, separator: &str) -> String {

@@ -45,6 +45,11 @@ pub fn parse_stored<T: DeserializeOwned>(text: &str) -> Result<T, JsonError> {
     parse_to_depth(text, JSON_DEPTH + 16)
 }
 
+/// Checks JSON from outside, of any size, and builds nothing of it.
+pub fn check(text: &str) -> Result<(), JsonError> {
+    parse_to_depth::<serde::de::IgnoredAny>(text, JSON_DEPTH).map(drop)
+}
+
 fn parse_to_depth<T: DeserializeOwned>(text: &str, limit: usize) -> Result<T, JsonError> {
     if nests_deeper(text, limit) {
         return Err(JsonError::TooDeep);

@@ -2,14 +2,17 @@
 
 pub mod a2a;
 pub mod about;
+pub mod approvals;
 pub mod cost;
 pub mod embed;
 pub mod envelope;
 pub mod event;
+pub mod file;
 pub mod ids;
 pub mod json;
 pub mod limits;
 pub mod model;
+pub mod people;
 pub mod placeholders;
 pub mod policy;
 pub mod remote;

@@ -4,7 +4,13 @@ const MIB: usize = 1024 * 1024;
 
 /// A user's request.
 pub const REQUEST_BYTES: usize = MIB;
-/// A tool's result as JSON, and so any one variable.
+/// The files that come with it, together.
+pub const ATTACHMENT_BYTES: usize = 20 * MIB;
+/// How many files those may be.
+pub const ATTACHMENTS: usize = 20;
+/// What one of them says, as JSON.
+pub const DOCUMENT_BYTES: usize = 32 * MIB;
+/// A tool's result as JSON, and so any variable but a document.
 pub const RESULT_BYTES: usize = 16 * MIB;
 /// Specialists that delegate to specialists.
 pub const DELEGATION_DEPTH: u32 = 4;

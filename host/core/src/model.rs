@@ -1,11 +1,13 @@
 //! Conversations in no provider's format, and the seam to chat models.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::cost::Cost;
+use crate::file::File;
 use crate::tool::ToolSpec;
 
 /// One turn of a conversation.
@@ -14,6 +16,8 @@ use crate::tool::ToolSpec;
 pub enum Message {
     User {
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<File>,
     },
     Assistant {
         text: String,
@@ -30,11 +34,15 @@ pub enum Message {
 
 impl Message {
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User { text: text.into() }
+        Self::User { text: text.into(), images: Vec::new() }
     }
 
     pub fn assistant(text: impl Into<String>) -> Self {
         Self::Assistant { text: text.into(), calls: Vec::new(), reasoning: None }
+    }
+
+    pub fn images(&self) -> &[File] {
+        if let Self::User { images, .. } = self { images } else { &[] }
     }
 }
 
@@ -107,8 +115,52 @@ pub struct ModelRequest {
     pub tools: Arc<[ToolSpec]>,
     /// What a block of the code protocol can call, by their names in Python and with their output schemas.
     pub functions: Arc<[ToolSpec]>,
+    /// The base64 of the messages' images, by their references. One that is not here is sent as a note.
+    pub images: Arc<HashMap<String, String>>,
     /// Stop reading a reply that goes on past the place in its text that this finds.
     pub ends_at: Option<fn(&str) -> Option<usize>>,
+}
+
+/// What a protocol that lives in a model's text puts before the history, in place of a list of tools.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Framing {
+    /// `code` or `text`.
+    pub protocol: String,
+    pub system: Arc<str>,
+    /// The turns of a worked example.
+    pub example: Vec<Arc<Message>>,
+}
+
+/// All that a model was sent but the history, as a journal keeps it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prompt {
+    pub system: Arc<str>,
+    /// Each with its `name`, `description` and `input_schema`.
+    pub tools: Vec<serde_json::Value>,
+    /// The turns that come before any history.
+    pub messages: Vec<Arc<Message>>,
+    /// As its framing names it. It is absent where the provider's own function calls were used.
+    pub protocol: Option<String>,
+}
+
+/// One request that a run made of a model.
+pub struct SentRequest {
+    /// Such as `scout#2/maps`. It is empty for the run's own agent.
+    pub agent: String,
+    pub purpose: Purpose,
+    /// The model that replied. It is empty where that is not known.
+    pub model: String,
+    /// Absent where the run was stored before prompts were.
+    pub prompt: Option<Prompt>,
+    pub history: Vec<Arc<Message>>,
+    /// Why there was no reply.
+    pub error: Option<String>,
+}
+
+impl SentRequest {
+    pub fn new(agent: &str, purpose: Purpose, history: Vec<Arc<Message>>) -> Self {
+        Self { agent: agent.into(), purpose, model: String::new(), prompt: None, history, error: None }
+    }
 }
 
 /// How a model was asked to use its tools.
@@ -132,6 +184,8 @@ pub struct Reply {
     pub reasoning: Option<Reasoning>,
     /// Absent where a recording does not say. Such a reply is taken as it stands, since no other can be asked for.
     pub protocol: Option<Protocol>,
+    /// Present where the request was put in a protocol's words.
+    pub framing: Option<Framing>,
 }
 
 /// One reply's tokens as the provider counted them, and what they cost.

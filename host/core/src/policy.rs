@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -88,6 +89,15 @@ pub struct Policy {
     pub fingerprint: String,
     pub timing: Timing,
     pub rule: Rule,
+    pub terms: Terms,
+}
+
+/// Who must decide what a policy asks, and how soon.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Terms {
+    /// Roles, of which the decider needs one. With none, the requester decides.
+    pub approvers: Vec<String>,
+    pub expires: Option<Duration>,
 }
 
 impl Policy {

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::approvals::{ApprovalQuery, ApprovalRow};
 use crate::event::Status;
 use crate::ids::{BlobHash, RunId};
 use crate::state::{StateChange, StateKey, StateLease, StateScope};
@@ -156,6 +157,8 @@ pub struct Append {
     pub status: Option<Status>,
     /// The hash of the thread's new checkpoint, which is among `blobs`.
     pub checkpoint: Option<BlobHash>,
+    /// Each takes the place of any row with its key.
+    pub approvals: Vec<ApprovalRow>,
     /// Whether the record must survive a power cut, and not only the death of the process.
     pub sync: bool,
 }
@@ -203,8 +206,22 @@ pub trait Store: Send + Sync {
     /// Removes a thread with its runs, its values and its plugin state.
     async fn delete(&self, claim: &Claim) -> Result<(), StoreError>;
 
-    /// Removes, as `delete` does, every thread whose newest run began before a time and has ended. Gives their number.
+    /// Removes, as `delete` does, every thread whose newest run began before a time and has ended, and older
+    /// decisions that have outlasted their threads. Gives the number of threads.
     async fn prune(&self, before: i64) -> Result<u64, StoreError>;
+
+    /// Removes all that is stored of a user, and gives the number of their runs. It is `Busy`, and removes nothing,
+    /// while a process holds one of their threads.
+    async fn erase(&self, user: &str) -> Result<u64, StoreError>;
+
+    /// Each approval's place in the store's order, and its `listed` JSON.
+    async fn approvals(&self, query: ApprovalQuery) -> Result<Vec<(i64, String)>, StoreError>;
+
+    /// Some of the runs of the first format whose approvals have no rows yet, the oldest first.
+    async fn unlisted_runs(&self) -> Result<Vec<RunId>, StoreError>;
+
+    /// Gives such a run its rows. Any that it has gained meanwhile are newer, and stay.
+    async fn list_run(&self, run: &RunId, rows: Vec<ApprovalRow>) -> Result<(), StoreError>;
 
     /// Whether a run could be recorded a moment ago.
     async fn is_up(&self) -> bool;

@@ -95,6 +95,8 @@ pub struct CallContext {
     pub id: String,
     pub agent: String,
     pub user: String,
+    /// The user's, when the run began.
+    pub roles: Arc<[String]>,
     pub thread: String,
     pub run: String,
     pub metadata: Metadata,
@@ -108,11 +110,13 @@ pub struct ToolOutcome {
     pub output: String,
     /// Writes that take effect only when the gate commits them with the result.
     pub state: Option<StateChange>,
+    /// MCP's content blocks with the files that came beside the result, which has only a note of each.
+    pub media: Vec<Value>,
 }
 
 impl From<Result<Value, Failure>> for ToolOutcome {
     fn from(result: Result<Value, Failure>) -> Self {
-        Self { result, output: String::new(), state: None }
+        Self { result, output: String::new(), state: None, media: Vec::new() }
     }
 }
 

@@ -13,13 +13,15 @@ use crate::endpoint::Endpoint;
 use crate::errors::{Kind, ProviderError};
 use crate::open_models::{self, Sieve};
 use crate::sending::within;
-use crate::spans;
 use crate::tidying::tidy;
 use crate::wire::{Offers, Prompt, Quirk, Quirks, Wire};
+use crate::{spans, vision};
 
 const RESPONSE_BYTES: usize = 64 << 20;
 /// How far a reply may run past its end. Most stop by themselves within this, and so get to report their tokens.
 const OVERRUN_BYTES: usize = 80;
+/// For a request's text. Room that is never written to costs no memory.
+const ROOM_BESIDE_IMAGES: usize = 8 << 20;
 const BYTES_PER_TOKEN: usize = 4;
 
 pub(crate) struct Chat {
@@ -42,8 +44,8 @@ impl Chat {
         body.tools = plain.as_ref().map_or(body.tools, Option::as_deref);
         body.remove_refused(quirks);
         body.add(&self.endpoint.settings.extra);
-        // Only a map whose keys are not text can fail to be written.
-        serde_json::to_vec(&body).unwrap_or_default()
+        let images: usize = request.images.values().map(String::len).sum();
+        body.into_json(if images > 0 { images + ROOM_BESIDE_IMAGES } else { 0 })
     }
 
     /// Asks again for as long as a refusal suggests a change. Changes are kept only once the server has taken them.
@@ -133,11 +135,12 @@ fn estimate(request: &ModelRequest, written: &str) -> Tokens {
 #[async_trait]
 impl ChatModel for Chat {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
+        let request = &*vision::with_notes(request, self.endpoint.settings.vision != Some(false));
         let tools = self.offers.of(&request.tools, &*self.wire);
         let span = spans::begin(&self.endpoint, request);
         let mut prompt = Prompt::new(request, tools.as_deref(), &self.endpoint);
         let result = self.endpoint.with_retries(|| self.attempt(request, &prompt, on_delta), on_delta).await;
-        let result = result.map(|(reply, blocks)| Reply {
+        let result = result.map_err(|error| vision::with_remedy(error, request)).map(|(reply, blocks)| Reply {
             reasoning: prompt.seal(blocks),
             tokens: self.bill(request, prompt.tools, &reply),
             protocol: Some(Protocol::Calls),

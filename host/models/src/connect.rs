@@ -61,6 +61,7 @@ pub fn connect_own(own: &ModelSettings, callers: &ModelSettings, env: Env<'_>) -
         own = ModelSettings {
             provider: callers.provider,
             price: own.price.or(callers.price.filter(|_| own.name.is_none() || own.name == callers.name)),
+            vision: own.vision.or(callers.vision.filter(|_| own.name.is_none() || own.name == callers.name)),
             name: own.name.or(callers.name),
             base_url: callers.base_url,
             api_key_env: callers.api_key_env,

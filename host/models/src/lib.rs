@@ -19,6 +19,8 @@ mod settings;
 mod spans;
 mod text_protocol;
 mod tidying;
+mod transcript;
+mod vision;
 mod wire;
 
 pub use connect::{Connected, connect, connect_own};
@@ -26,3 +28,4 @@ pub use embeddings::RemoteEmbedder;
 pub use providers::Provider;
 pub use recording::{Recorder, Replayer};
 pub use settings::{ModelSettings, SettingsError, variables};
+pub use transcript::as_sent;

@@ -20,12 +20,15 @@ pub(crate) fn flatten(
                 turns.push(Message::assistant(format!("{text}{calls}").trim()));
                 continue;
             }
-            Message::User { text } => text.clone(),
+            Message::User { text, .. } => text.clone(),
             Message::Tool { name, content, .. } => result(name, content),
         };
         match turns.last_mut() {
-            Some(Message::User { text: earlier }) => *earlier = format!("{earlier}\n\n{text}"),
-            _ => turns.push(Message::User { text }),
+            Some(Message::User { text: earlier, images }) => {
+                *earlier = format!("{earlier}\n\n{text}");
+                images.extend_from_slice(message.images());
+            }
+            _ => turns.push(Message::User { text, images: message.images().to_vec() }),
         }
     }
     turns.into_iter().map(Arc::new).collect()

@@ -135,7 +135,7 @@ impl Replayer {
             });
             replies.insert(
                 (agent, purpose, position),
-                Reply { text, calls: calls.collect(), cut_off, tokens, reasoning: None, protocol },
+                Reply { text, calls: calls.collect(), cut_off, tokens, reasoning: None, protocol, framing: None },
             );
         }
         Ok(Self { path: path.to_owned(), replies })

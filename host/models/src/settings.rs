@@ -34,6 +34,8 @@ pub struct ModelSettings {
     /// A level such as "low", a switch, or a budget of tokens.
     pub(crate) reasoning: Option<Value>,
     pub(crate) tool_calling: Option<ToolCalling>,
+    /// False for a model that takes no images. It is then sent a note of each.
+    pub(crate) vision: Option<bool>,
     pub(crate) stall_seconds: Option<NonZeroU64>,
     /// Each is another model's name, or a table like this one.
     pub(crate) fallback: Option<Value>,

@@ -54,7 +54,7 @@ pub(crate) fn end(span: &Span, result: &Result<Reply, ModelError>) {
 
 fn as_convention(message: &Message) -> Value {
     match message {
-        Message::User { text } => json!({"role": "user", "parts": parts(text, &[])}),
+        Message::User { text, .. } => json!({"role": "user", "parts": parts(text, &[])}),
         Message::Assistant { text, calls, .. } => json!({"role": "assistant", "parts": parts(text, calls)}),
         Message::Tool { id, content, .. } => {
             json!({"role": "tool", "parts": [{"type": "tool_call_response", "id": id, "response": content}]})

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Client, ClientBuilder, StatusCode};
+use reqwest::{Client, ClientBuilder, Request, StatusCode};
 use url::Url;
 
 use crate::hosts::is_this_machine;
@@ -11,6 +11,7 @@ use crate::tls::{Trust, prepare_tls};
 
 pub const USER_AGENT: &str = concat!("terret/", env!("CARGO_PKG_VERSION"));
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const SHORT_REPLY_BYTES: usize = 1 << 20;
 const MOST_REDIRECTS: usize = 5;
 
 pub(crate) fn builder(is_secure: bool) -> Result<ClientBuilder, String> {
@@ -40,6 +41,23 @@ pub fn client(url: &Url) -> Result<Client, String> {
 /// The same, for a caller that judges redirects itself.
 pub fn client_without_redirects(url: &Url) -> Result<Client, String> {
     build_for(url, builder(url.scheme() == "https")?.redirect(Policy::none()))
+}
+
+/// One request for a small document, such as those of a sign-in. It follows no redirect.
+pub async fn short_exchange(mut request: Request, patience: Duration) -> Result<http::Response<Vec<u8>>, String> {
+    *request.timeout_mut() = Some(patience);
+    let client = client_without_redirects(request.url())?;
+    let mut response = client.execute(request).await.map_err(|error| crate::cause(&error))?;
+    let mut whole = http::Response::new(Vec::new());
+    *whole.status_mut() = response.status();
+    *whole.headers_mut() = response.headers().clone();
+    while let Some(chunk) = response.chunk().await.map_err(|error| crate::cause(&error))? {
+        whole.body_mut().extend_from_slice(&chunk);
+        if whole.body().len() > SHORT_REPLY_BYTES {
+            return Err("its reply is larger than the limit of 1 MiB".into());
+        }
+    }
+    Ok(whole)
 }
 
 /// For a server on this machine, where a library needs a client that blocks.

@@ -11,6 +11,7 @@ mod tls;
 pub use causes::{cause, refused_certificate, root_cause};
 pub use client::{
     CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader,
+    short_exchange,
 };
 pub use dial::{Dialler, ForbiddenAddress, Reach};
 pub use hosts::{HostPattern, authority, is_this_machine, literal_address};

@@ -63,7 +63,8 @@ pub fn bind(mut files: Vec<PolicyFile>, app: &Surroundings<'_>, report: &mut Rep
         let code = if let Rule::Custom { check, .. } = &rule { check.version() } else { String::new() };
         let fingerprint = blake3::hash(format!("{definition:?} {code}").as_bytes()).to_string();
         trigger_sets.push(PolicyTriggers { set: triggers, timing, reads_variables: rule.protects() });
-        policies.push(Policy { key, name: definition.name.clone(), fingerprint, timing, rule });
+        let terms = definition.terms.clone();
+        policies.push(Policy { key, name: definition.name.clone(), fingerprint, timing, rule, terms });
     }
     (policies, Matcher::new(trigger_sets, app.embedder.clone()))
 }

@@ -18,3 +18,8 @@ impl Clock {
         self.began + self.since.elapsed()
     }
 }
+
+/// Since 1970.
+pub fn now_millis() -> i64 {
+    Clock::new().now().as_millis() as i64
+}

@@ -14,7 +14,7 @@ use terret_core::store::{Store, StoreError, ThreadKey};
 use terret_core::tool::CallContext;
 
 use crate::plugin_state::ThreadLocker;
-use crate::values;
+use crate::{files, values};
 
 /// What one run's effects act on.
 pub(crate) struct World<'a> {
@@ -29,9 +29,11 @@ impl World<'_> {
     /// Only the store's failure is an error. Any other is a result, which the run deals with.
     pub(crate) async fn perform(&self, effect: Box<Effect<'_>>) -> Result<EffectResult, StoreError> {
         Ok(match *effect {
-            Effect::AskModel { request, live } => {
+            Effect::AskModel { mut request, live } => {
+                request.images = files::images_in(&request.messages, &**self.store).await?.into();
                 let show = |delta: Delta<'_>| live.iter().filter_map(|live| live.event(delta)).for_each(self.observer);
-                EffectResult::Replied(self.model.reply(&request, &show).await)
+                let reply = self.model.reply(&request, &show).await;
+                EffectResult::Replied(request, reply)
             }
             Effect::TestTriggers { triggers, request, variables, earlier, answer } => {
                 let texts =
@@ -70,10 +72,11 @@ impl World<'_> {
         })
     }
 
-    fn context(&self, Caller { id, agent, metadata }: Caller) -> CallContext {
+    fn context(&self, Caller { id, agent, roles, metadata }: Caller) -> CallContext {
         CallContext {
             id,
             agent,
+            roles,
             metadata,
             user: self.thread.owner.clone(),
             thread: self.thread.id.clone(),

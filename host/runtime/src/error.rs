@@ -12,6 +12,8 @@ pub enum RunError {
     NoSuchRun(RunId),
     #[error("{}", Refusal::TooLarge)]
     TooLarge,
+    #[error("the attachments are larger than the limit of 20 MiB in all; send fewer, or smaller ones")]
+    TooMuchAttached,
     #[error("{0}")]
     Refused(String),
     /// It does not fit the run as that stands now.
@@ -19,10 +21,21 @@ pub enum RunError {
     Conflict(String),
     #[error("there is no such approval")]
     NoSuchApproval,
+    #[error("there is no such question")]
+    NoSuchQuestion,
     #[error("that Idempotency-Key came with another request; use a new one")]
     KeyReused,
     #[error("the server has as many runs as --max-runs allows; try again")]
     Full,
+    #[error("you have as many runs in progress as one user may ({0}); wait for one to end, or cancel it")]
+    UserIsFull(usize),
+    /// It is not this person's to decide.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    BadEdit(String),
+    #[error("{}", Refusal::Expired(.0.clone()))]
+    Expired(String),
     #[error("{0}")]
     Unavailable(String),
     #[error(transparent)]
@@ -40,6 +53,9 @@ impl From<Refusal> for RunError {
         match refusal {
             Refusal::TooLarge => Self::TooLarge,
             Refusal::Invalid(why) => Self::Refused(why),
+            Refusal::Forbidden(why) => Self::Forbidden(why),
+            Refusal::BadEdit(why) => Self::BadEdit(why),
+            Refusal::Expired(id) => Self::Expired(id),
         }
     }
 }

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use terret_agent::{Agent, Decision, Decisions, Input, Journal, Request};
 use terret_core::event::{Outcome, Status};
+use terret_core::file::DocumentReader;
 use terret_core::ids::{BlobHash, RunId};
-use terret_core::store::{Claim, Store, StoreError, ThreadKey};
+use terret_core::store::{Claim, RunSummary, Store, StoreError, ThreadKey};
 
+use crate::attachments;
+use crate::clock::Clock;
 use crate::driver::{Controls, drive};
 use crate::error::RunError;
 use crate::history::History;
@@ -16,11 +19,12 @@ use crate::values::resolve;
 pub struct Harness {
     agent: Agent,
     history: History,
+    reader: Arc<dyn DocumentReader>,
 }
 
 impl Harness {
-    pub fn new(agent: Agent, store: Arc<dyn Store>) -> Self {
-        Self { agent, history: History::new(store) }
+    pub fn new(agent: Agent, store: Arc<dyn Store>, reader: Arc<dyn DocumentReader>) -> Self {
+        Self { agent, history: History::new(store), reader }
     }
 
     pub fn agent(&self) -> &Agent {
@@ -31,12 +35,20 @@ impl Harness {
         &self.history
     }
 
-    pub async fn start(&self, request: Request, controls: Controls) -> Result<Outcome, RunError> {
+    /// Where one question is all that the thread's run waits for, the request is its answer, and that run goes on.
+    pub async fn start(&self, mut request: Request, controls: Controls) -> Result<Outcome, RunError> {
         let run = request.run.clone().unwrap_or_else(|| RunId::new(new_id("run")));
         let thread_id = request.thread.clone().unwrap_or_else(|| new_id("thread"));
-        let thread = ThreadKey { owner: request.user.clone(), id: thread_id };
-        let accepted = self.agent.accept(request)?;
+        let thread = ThreadKey { owner: request.user.name.clone(), id: thread_id };
+        let message = request.message.take();
+        let files = attachments::read_all(std::mem::take(&mut request.attachments), &*self.reader).await?;
+        let accepted = self.agent.accept(request, files)?;
         let claim = self.claim(&thread).await?;
+        if let Some(waiting) = claim.latest.as_ref().filter(|latest| latest.status == Status::Waiting) {
+            let journal = self.history.journal(waiting).await?;
+            let answer = Decisions::of_request(accepted, message, &journal).ok_or_else(|| waits(waiting))?;
+            return self.run_to_rest(journal, Input::Resume(answer), &claim, &controls).await;
+        }
         let base = self.clear_thread(&claim, &controls).await?;
         let journal = self.history.empty_journal(run, thread, base).await?;
         self.run_to_rest(journal, Input::Start(accepted), &claim, &controls).await
@@ -54,7 +66,7 @@ impl Harness {
             return Err(RunError::Refused(format!("run {run} has ended ({status}), so there is nothing to resume")));
         }
         let journal = self.history.journal(summary).await?;
-        let decisions = Decisions::check(decisions, &journal)?;
+        let decisions = Decisions::check(decisions, &self.agent, &journal, Clock::new().now())?;
         self.run_to_rest(journal, Input::Resume(decisions), &claim, &controls).await
     }
 
@@ -69,14 +81,6 @@ impl Harness {
     /// Makes way for a new run in a thread, and gives the checkpoint that it begins from.
     async fn clear_thread(&self, claim: &Claim, controls: &Controls) -> Result<Option<BlobHash>, RunError> {
         match &claim.latest {
-            Some(latest) if latest.status == Status::Waiting => {
-                let thread = &claim.thread.id;
-                let run = &latest.run;
-                Err(RunError::Busy(format!(
-                    "thread `{thread}` is busy: run {run} waits for approval\n  \
-                     settle it with `terret resume {run}` or `terret cancel {run}`"
-                )))
-            }
             Some(latest) if latest.status == Status::Interrupted => {
                 let journal = self.history.journal(latest).await?;
                 let controls = Controls::unattended(controls.model.clone());
@@ -111,6 +115,13 @@ impl Harness {
     fn store(&self) -> &Arc<dyn Store> {
         self.history.store()
     }
+}
+
+fn waits(RunSummary { run, thread, .. }: &RunSummary) -> RunError {
+    RunError::Busy(format!(
+        "thread `{thread}` is busy: run {run} waits for approval, or for answers\n  \
+         settle it with `terret resume {run}` or `terret cancel {run}`"
+    ))
 }
 
 fn new_id(kind: &str) -> String {

@@ -4,14 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use terret_agent::{CheckpointReader, Journal};
+use terret_agent::{CheckpointReader, Journal, Requests};
 use terret_core::event::{Event, Outcome, Status};
+use terret_core::file::File;
 use terret_core::ids::{BlobHash, RunId};
+use terret_core::model::SentRequest;
 use terret_core::store::{Claim, RunSummary, Store, StoreError, ThreadKey};
 
 use crate::clock::Clock;
 use crate::driver::commit_all;
 use crate::error::RunError;
+use crate::files;
 use crate::tail::Tail;
 use crate::values::{load, resolve};
 
@@ -55,6 +58,26 @@ impl History {
             return Ok(None);
         }
         load(reference, &*self.store).await.map(Some)
+    }
+
+    /// A file that an event of this run gave a `ref` for, with its content.
+    pub async fn file(&self, run: &RunSummary, reference: &str) -> Result<Option<(File, Vec<u8>)>, StoreError> {
+        let Some(file) = self.journal(run).await?.file(reference) else { return Ok(None) };
+        let content = files::content(&file, &*self.store).await?;
+        Ok(Some((file, content)))
+    }
+
+    /// What a run's models were sent, in the order of their replies.
+    pub async fn requests(&self, run: &RunSummary) -> Result<Vec<SentRequest>, StoreError> {
+        let (journal, records) = self.read(run).await?;
+        let mut reader = Requests::new(journal);
+        let mut requests = Vec::new();
+        for record in records {
+            if let Some(request) = reader.read(&record)? {
+                requests.push(resolve(request, &*self.store).await?);
+            }
+        }
+        Ok(requests)
     }
 
     /// Ends a run, whichever process drives it. One that has ended already is left as it is.

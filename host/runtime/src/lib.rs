@@ -3,16 +3,21 @@
 //! A [`Harness`] starts and resumes runs, a [`History`] reads them back, and a [`Supervisor`] keeps many going in
 //! a server.
 
+mod approvals;
+mod attachments;
 mod clock;
 mod driver;
 mod effects;
+mod erasure;
 mod error;
 mod feed;
+mod files;
 mod follower;
 mod harness;
 mod history;
 mod idempotency;
 mod moment;
+mod places;
 mod plugin_state;
 mod recovery;
 mod replay;
@@ -20,11 +25,13 @@ mod supervisor;
 mod tail;
 mod values;
 
+pub use clock::now_millis;
 pub use driver::{Controls, Observer};
 pub use error::RunError;
 pub use follower::Follower;
 pub use harness::Harness;
 pub use history::History;
 pub use moment::parse_moment;
+pub use places::RunLimits;
 pub use supervisor::{AgentLoader, LoadedAgent, Monitor, Supervisor};
 pub use tail::Tail;

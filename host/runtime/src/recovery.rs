@@ -48,7 +48,7 @@ impl Supervisor {
     async fn recover(&self, run: RunSummary) -> Option<RunId> {
         let store = self.history().store();
         store.run(&run.id()).await.ok()?.filter(|now| now.status == run.status)?;
-        match self.resume(&run, Vec::new()).await {
+        match self.take_up(&run).await {
             Ok(follower) => {
                 let _ = tokio::time::timeout(HEAD_START, follower.last()).await;
                 None

@@ -4,21 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use terret_agent::{Decision, Request, Task};
+use terret_agent::{Decision, Journal, Request, Task};
 use terret_core::event::{Event, EventKind, Outcome, Status};
 use terret_core::ids::{ApprovalId, RunId};
 use terret_core::model::ChatModel;
+use terret_core::people::{ADMIN, Person};
 use terret_core::store::RunSummary;
-use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
+use crate::clock::Clock;
 use crate::driver::{Controls, Observer};
 use crate::error::RunError;
 use crate::feed::{Feed, Feeds};
 use crate::follower::{EventSources, Follower};
 use crate::harness::Harness;
 use crate::history::History;
+use crate::places::{Places, RunLimits, Starter};
 use crate::replay::Replays;
 
 /// An agent with its model.
@@ -47,13 +49,12 @@ pub struct Supervisor {
     loader: Arc<dyn AgentLoader>,
     pub(crate) sources: Arc<EventSources>,
     monitor: Monitor,
-    slots: Arc<Semaphore>,
+    places: Arc<Places>,
     tasks: TaskTracker,
 }
 
 impl Supervisor {
-    /// `most_runs` does not count those that wait for a person.
-    pub fn new(loader: Arc<dyn AgentLoader>, most_runs: usize, monitor: Monitor) -> Self {
+    pub fn new(loader: Arc<dyn AgentLoader>, limits: RunLimits, monitor: Monitor) -> Self {
         let history = loader.current_agent().harness.history().clone();
         Self {
             loader,
@@ -64,7 +65,7 @@ impl Supervisor {
                 recovers_runs: false.into(),
             }),
             monitor,
-            slots: Semaphore::new(most_runs.min(Semaphore::MAX_PERMITS)).into(),
+            places: Places::new(limits),
             tasks: TaskTracker::new(),
         }
     }
@@ -78,6 +79,11 @@ impl Supervisor {
         self.history().own_summary(user, run).await
     }
 
+    /// The same, for a route that only reads, which an admin may do of any run.
+    pub async fn find_to_read(&self, reader: &Person, run: &RunId) -> Result<RunSummary, RunError> {
+        if reader.has_role(ADMIN) { self.history().summary(run).await } else { self.find(&reader.name, run).await }
+    }
+
     /// From the event after `seen`.
     pub fn follow(&self, run: &RunSummary, seen: u64) -> Follower {
         Follower::new(self.sources.clone(), run.user.clone(), run.id(), run.thread.clone(), seen)
@@ -86,32 +92,88 @@ impl Supervisor {
     /// Returns once the run's first record is stored.
     pub async fn start(&self, request: Request) -> Result<Follower, RunError> {
         let LoadedAgent { harness, model, .. } = self.agent_for(matches!(request.task, Task::Call { .. })).await?;
-        let user = request.user.clone();
-        let feed = self.spawn(model, |controls| async move { harness.start(request, controls).await })?;
+        let user = request.user.name.clone();
+        let feed =
+            self.spawn(&user, Starter::Owner, model, |controls| async move { harness.start(request, controls).await })?;
         Follower::of_feed(self.sources.clone(), user, feed, 1).await
     }
 
     /// Returns once the decisions are stored.
-    pub async fn resume(&self, run: &RunSummary, decisions: Vec<Decision>) -> Result<Follower, RunError> {
+    pub async fn resume(&self, run: &RunSummary, by: &Person, decisions: Vec<Decision>) -> Result<Follower, RunError> {
+        let starter = if by.name == run.user { Starter::Owner } else { Starter::Other };
+        self.go_on(run, starter, decisions.into_iter().map(|decision| decision.by_person(by.clone())).collect()).await
+    }
+
+    /// The server's own resumption, with no decision.
+    pub(crate) async fn take_up(&self, run: &RunSummary) -> Result<Follower, RunError> {
+        self.go_on(run, Starter::Other, Vec::new()).await
+    }
+
+    async fn go_on(&self, run: &RunSummary, starter: Starter, decisions: Vec<Decision>) -> Result<Follower, RunError> {
         let LoadedAgent { harness, model, .. } = self.agent_for(run.direct).await?;
         let id = run.id();
-        let stored = 1 + decisions.len();
-        let feed = self.spawn(model, |controls| async move { harness.resume(&id, &decisions, controls).await })?;
+        decisions.iter().try_for_each(Decision::check)?;
+        // Several may be about one approval, and so give one record.
+        let stored = 1 + decisions.len().min(1);
+        let feed = self.spawn(&run.user, starter, model, |controls| async move {
+            harness.resume(&id, &decisions, controls).await
+        })?;
         match Follower::of_feed(self.sources.clone(), run.user.clone(), feed, stored).await {
             Err(RunError::Refused(why)) => Err(RunError::Conflict(why)),
             follower => follower,
         }
     }
 
-    /// While the run acts on another approval, this one waits its turn. Of two for one approval, one wins.
-    pub async fn decide(&self, run: &RunSummary, id: &ApprovalId, decision: Decision) -> Result<Follower, RunError> {
+    /// `run` may be anyone's. To a person who is neither its user nor named by the approval, there is no such run.
+    pub async fn decide(
+        &self,
+        run: &RunSummary,
+        id: &ApprovalId,
+        by: &Person,
+        decision: Decision,
+    ) -> Result<Follower, RunError> {
+        let check = |journal: &Journal| {
+            let approval = journal.approval(id);
+            let mut roles = approval.iter().flat_map(|approval| approval.approvers.iter().flatten());
+            if by.name != run.user && !by.has_role(ADMIN) && !roles.any(|role| by.has_role(role)) {
+                return Err(RunError::NoSuchRun(run.id()));
+            }
+            journal.check_authority(by, approval.ok_or(RunError::NoSuchApproval)?)?;
+            match journal.awaits(id) {
+                Some(true) => Ok(()),
+                _ => Err(RunError::Conflict(format!("approval {id} has been decided, or its run has ended"))),
+            }
+        };
+        self.reply(run, by, decision.only(id.as_str()).made_at(Clock::new().now()), check).await
+    }
+
+    pub async fn answer(
+        &self,
+        run: &RunSummary,
+        id: &str,
+        by: &Person,
+        answer: Decision,
+    ) -> Result<Follower, RunError> {
+        let check = |journal: &Journal| match journal.awaits_answer(id).ok_or(RunError::NoSuchQuestion)? {
+            true => Ok(()),
+            false => Err(RunError::Conflict(format!("question {id} has been answered, or its run has ended"))),
+        };
+        self.reply(run, by, answer.only(id), check).await
+    }
+
+    /// While the run acts on another reply, this one waits its turn. Of two replies to one thing, one wins.
+    async fn reply(
+        &self,
+        run: &RunSummary,
+        by: &Person,
+        decision: Decision,
+        check_awaited: impl Fn(&Journal) -> Result<(), RunError>,
+    ) -> Result<Follower, RunError> {
         let mut tail = self.history().tail_from_now(run).await?;
         loop {
-            if !tail.journal().awaits(id).ok_or(RunError::NoSuchApproval)? {
-                return Err(RunError::Conflict(format!("approval {id} has been decided, or its run has ended")));
-            }
+            check_awaited(tail.journal())?;
             if tail.journal().is_at_rest() {
-                match self.resume(run, vec![decision.clone().only(id.as_str())]).await {
+                match self.resume(run, by, vec![decision.clone()]).await {
                     Err(RunError::Busy(_) | RunError::Conflict(_)) if self.is_unfinished(run).await? => {}
                     decided => return decided,
                 }
@@ -137,6 +199,10 @@ impl Supervisor {
     /// Whether this process has yet to let go of a run's thread.
     pub fn is_driving(&self, run: &RunId) -> bool {
         self.sources.feeds.get(run).is_some()
+    }
+
+    pub(crate) fn may_ask(&self) -> bool {
+        self.loader.current_agent().harness.agent().may_ask()
     }
 
     pub fn in_progress(&self) -> usize {
@@ -166,14 +232,20 @@ impl Supervisor {
         }
     }
 
-    fn spawn<F>(&self, model: Arc<dyn ChatModel>, work: impl FnOnce(Controls) -> F) -> Result<Arc<Feed>, RunError>
+    fn spawn<F>(
+        &self,
+        user: &str,
+        starter: Starter,
+        model: Arc<dyn ChatModel>,
+        work: impl FnOnce(Controls) -> F,
+    ) -> Result<Arc<Feed>, RunError>
     where
         F: Future<Output = Result<Outcome, RunError>> + Send + 'static,
     {
         if self.is_draining() {
             return Err(RunError::Unavailable("the server is shutting down; try again".into()));
         }
-        let slot = self.slots.clone().try_acquire_owned().map_err(|_| RunError::Full)?;
+        let place = self.places.take(user, starter)?;
         let feed = Arc::new(Feed::default());
         let controls = Controls { model, observer: self.observer_for(feed.clone()), cancel: feed.cancel.clone() };
         let work = work(controls).in_current_span();
@@ -186,7 +258,7 @@ impl Supervisor {
                 tracing::error!(run = run.as_str(), "{error}");
             }
             sources.feeds.remove(&own_feed);
-            drop(slot);
+            drop(place);
             own_feed.end(result.map(drop));
         });
         Ok(feed)

@@ -16,6 +16,7 @@ mod interpreter;
 mod load_error;
 mod plugin;
 mod policy;
+mod readers;
 mod settings;
 
 pub use cache::{cache_folder, fingerprint};
@@ -27,6 +28,7 @@ pub use interpreter::SandboxedInterpreter;
 pub use load_error::LoadError;
 pub use plugin::Plugin;
 pub use policy::PluginPolicy;
+pub use readers::SandboxedReader;
 pub use terret_net::{HostPattern, Secret};
 
 mod bindings {
@@ -51,4 +53,9 @@ mod python {
         imports: { default: async | trappable },
         exports: { default: async },
     });
+}
+
+/// The interface of the embedded readers of files.
+mod reading {
+    wasmtime::component::bindgen!({ path: "../../plugins/readers/reader.wit", exports: { default: async } });
 }

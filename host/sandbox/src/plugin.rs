@@ -149,7 +149,7 @@ impl Plugin {
         });
         let (result, output, state) = instance.store.data_mut().conclude(result);
         instance.retire();
-        Ok(ToolOutcome { result, output, state })
+        Ok(ToolOutcome { result, output, state, media: Vec::new() })
     }
 }
 

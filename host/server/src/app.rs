@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use terret_core::about::About;
+use terret_core::people::Auth;
 use terret_runtime::{AgentLoader, LoadedAgent};
 
 /// One loading of an app.
@@ -13,6 +14,7 @@ use terret_runtime::{AgentLoader, LoadedAgent};
 pub struct App {
     pub agent: LoadedAgent,
     pub about: Arc<About>,
+    pub auth: Arc<Auth>,
     /// The plugins whose state users may see: those with tools, since a policy may hold what it kept back.
     pub stateful: Arc<BTreeSet<String>>,
     /// The folder that takes the place of the built-in page, where it exists.

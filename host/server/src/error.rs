@@ -1,14 +1,10 @@
 //! Why a request was not served, as a status and `{"error": {"code", "message"}}`.
 
 use axum::Json;
-use axum::body::Bytes;
-use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
-use terret_core::json::with_long_integers_quoted;
 use terret_core::store::StoreError;
 use terret_runtime::RunError;
 
@@ -16,15 +12,21 @@ use terret_runtime::RunError;
 pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
+    /// In seconds, for a user who has made too many requests.
+    pub(crate) retry_after: Option<u64>,
 }
 
 impl Refusal {
     pub(crate) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), retry_after: None }
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub(crate) fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
     }
 
     /// The same whether there is none, or it is somebody else's.
@@ -48,6 +50,7 @@ impl Refusal {
             409 => "conflict",
             413 => "too_large",
             422 => "key_reused",
+            429 if self.retry_after.is_some() => "too_many_requests",
             429 => "too_many_runs",
             503 => "unavailable",
             _ => "bad_input",
@@ -73,12 +76,14 @@ impl From<RunError> for Refusal {
         match error {
             RunError::Busy(_) => StoreError::Busy.into(),
             RunError::NoSuchRun(_) => Self::not_found("run"),
-            RunError::TooLarge => Self::new(StatusCode::PAYLOAD_TOO_LARGE, cause),
-            RunError::Refused(_) => Self::bad_request(cause),
-            RunError::Conflict(_) => Self::conflict(cause),
+            RunError::TooLarge | RunError::TooMuchAttached => Self::new(StatusCode::PAYLOAD_TOO_LARGE, cause),
+            RunError::Forbidden(_) => Self::forbidden(cause),
+            RunError::Refused(_) | RunError::BadEdit(_) => Self::bad_request(cause),
+            RunError::Conflict(_) | RunError::Expired(_) => Self::conflict(cause),
             RunError::NoSuchApproval => Self::not_found("approval"),
+            RunError::NoSuchQuestion => Self::not_found("question"),
             RunError::KeyReused => Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause),
-            RunError::Full => Self::new(StatusCode::TOO_MANY_REQUESTS, cause),
+            RunError::Full | RunError::UserIsFull(_) => Self::new(StatusCode::TOO_MANY_REQUESTS, cause),
             RunError::Unavailable(why) => Self::unavailable(why),
             RunError::Store(error) => error.into(),
         }
@@ -88,8 +93,8 @@ impl From<RunError> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let advice = match self.status.as_u16() {
-            401 => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
-            429 | 503 => Some([(header::RETRY_AFTER, "1")]),
+            401 => Some([(header::WWW_AUTHENTICATE, "Bearer".into())]),
+            429 | 503 => Some([(header::RETRY_AFTER, self.retry_after.unwrap_or(1).to_string())]),
             _ => None,
         };
         let error = ErrorDetail { code: self.code(), message: self.message };
@@ -107,31 +112,4 @@ struct ErrorDetail {
     /// Stable, and in snake_case.
     code: &'static str,
     message: String,
-}
-
-/// A request's text is limited to 1 MiB. The rest is for its variables.
-pub(crate) const BODY_BYTES: usize = 4 << 20;
-
-/// A JSON body, whatever its content type says. An empty one is `{}`.
-pub(crate) struct Body<T>(pub(crate) T);
-
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
-    type Rejection = Refusal;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
-        let read = tokio::time::timeout(std::time::Duration::from_secs(60), Bytes::from_request(request, state)).await;
-        let read =
-            read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive within a minute"))?;
-        let bytes = read.map_err(|rejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Refusal::new(status, "the body is larger than the limit of 4 MiB")
-            }
-            status => Refusal::new(status, rejection.body_text()),
-        })?;
-        let unexpected =
-            |error: &dyn std::fmt::Display| Refusal::bad_request(format!("the body is not as expected: {error}"));
-        let text = std::str::from_utf8(&bytes).map_err(|error| unexpected(&error))?.trim_start_matches('\u{feff}');
-        let json = with_long_integers_quoted(if text.is_empty() { "{}" } else { text });
-        serde_json::from_str(&json).map(Self).map_err(|error| unexpected(&error))
-    }
 }

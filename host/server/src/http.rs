@@ -1,5 +1,6 @@
 //! The routes, and the server's life from its first request to its drain.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use axum::response::Response;
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Router};
+use terret_runtime::RunLimits;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -17,7 +19,9 @@ use tracing::{Instrument, Span};
 
 use crate::access::{self, Access};
 use crate::app::Apps;
-use crate::error::BODY_BYTES;
+use crate::body::BODY_BYTES;
+use crate::identity::Identities;
+use crate::rate::Rate;
 use crate::state::Server;
 use crate::{a2a, agui, api, mcp, page};
 
@@ -29,8 +33,10 @@ pub type ContinueTrace = fn(&Span, &HeaderMap);
 
 pub struct Options {
     pub access: Access,
-    /// Runs that wait for approval do not count.
-    pub max_runs: usize,
+    pub identities: Identities,
+    pub runs: RunLimits,
+    /// For each user.
+    pub requests_a_minute: Option<NonZeroU32>,
     /// How long runs get to finish once the server is told to stop.
     pub drain: Duration,
     pub continue_trace: ContinueTrace,
@@ -43,7 +49,7 @@ pub async fn serve(
     options: Options,
     stop: impl Future<Output = ()>,
 ) -> usize {
-    let server = Server::new(apps, options.max_runs);
+    let server = Server::new(apps, options.identities, options.runs, options.requests_a_minute.map(Rate::new));
     let closing = CancellationToken::new();
     let routes = routes(server.clone(), options.access.into())
         .layer(middleware::from_fn_with_state(options.continue_trace, trace));
@@ -52,7 +58,9 @@ pub async fn serve(
     let serving = axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned());
     let serving = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
     let recovering = server.clone();
-    let recovery = AbortOnDropHandle::new(tokio::spawn(async move { recovering.runs.recover_runs().await }));
+    let recovery = AbortOnDropHandle::new(tokio::spawn(async move {
+        tokio::join!(recovering.runs.recover_runs(), recovering.runs.expire_approvals())
+    }));
     stop.await;
     drop(recovery);
     // It still listens meanwhile, so that clients can follow and cancel those runs.
@@ -65,7 +73,7 @@ pub async fn serve(
 fn routes(server: Arc<Server>, access: Arc<Access>) -> Router {
     api::routes()
         .route("/a2a", post(a2a::call))
-        .route("/.well-known/agent-card.json", get(a2a::card).layer(Extension(access.clone())))
+        .route("/.well-known/agent-card.json", get(a2a::card))
         .route("/agui", post(agui::run))
         .route("/mcp", any(mcp::over_http).layer(Extension(Arc::new(mcp::Endpoints::default()))))
         .fallback(page::file)

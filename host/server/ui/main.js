@@ -123,7 +123,7 @@ class Page {
 
 setUpTheme();
 placeIcons();
-setUpSignIn();
+await setUpSignIn();
 setUpSides();
 setUpTabs();
 byId("reload").addEventListener("click", () => location.reload());

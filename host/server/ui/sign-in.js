@@ -1,12 +1,27 @@
-// Asks for a token when the server wants one.
+// Asks for a token, or offers the app's provider, when the server wants to know who is there.
 
 import * as api from "./api.js";
 import { reasonOf } from "./content/words.js";
 import { byId, fill } from "./dom.js";
+import { goToProvider, returnFromProvider } from "./provider.js";
 
 const REFUSED = "That token was not accepted.";
 
-export function setUpSignIn() {
+/** @param {unknown} error */
+const showRefusal = (error) => void fill(byId("refusal"), reasonOf(error));
+
+/** Shows only the ways to sign in that the app has. */
+async function offerWays() {
+  const ways = await (await api.request("GET", "sign-in")).json();
+  byId("to-provider").hidden = !ways.provider;
+  if (!ways.provider) return;
+  for (const part of document.querySelectorAll(".by-token")) part.toggleAttribute("hidden", !ways.token);
+  byId("to-provider").focus();
+}
+
+export async function setUpSignIn() {
+  await returnFromProvider().catch(showRefusal);
+  byId("to-provider").addEventListener("click", () => goToProvider().catch(showRefusal));
   const field = /** @type {HTMLInputElement} */ (byId("token"));
   addEventListener("unauthorized", () => {
     if (api.token.get()) fill(byId("refusal"), REFUSED);
@@ -15,6 +30,7 @@ export function setUpSignIn() {
     byId("door").hidden = false;
     field.focus();
     field.select();
+    offerWays().catch(showRefusal);
   });
   byId("door").addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -27,7 +43,7 @@ export function setUpSignIn() {
       // Nothing of an earlier user may stay on the page.
       location.reload();
     } catch (error) {
-      if (api.token.get()) fill(byId("refusal"), reasonOf(error));
+      if (api.token.get()) showRefusal(error);
     }
   });
   byId("sign-out").hidden = !api.token.get();

@@ -63,6 +63,8 @@ export interface Approval {
   tool?: string;
   arguments?: unknown;
   agent?: string;
+  approvers?: string[][];
+  expires_at?: number;
 }
 
 export interface Outcome {
@@ -113,7 +115,7 @@ export type RunEvent = { seq?: number; agent?: string; within?: string } & (
   | { type: "plan"; steps: PlanStep[] }
   | { type: "reflection"; subject: string; verdict: string; text: string }
   | { type: "compacted"; messages: number }
-  | { type: "approval_decided"; id: string; approved: boolean; reason: string | null }
+  | { type: "approval_decided"; id: string; approved: boolean; reason: string | null; by: string | null }
   | ({ type: "variable" } & Described)
   | ({ type: "tool_call" } & ToolCall)
   | ({ type: "tool_result" } & ToolResult)

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "postgres")]
 mod postgres;
+mod queue;
 mod scope;
 mod sqlite;
 #[cfg(feature = "postgres")]

@@ -11,11 +11,13 @@ pub(crate) enum Table {
     Records,
     Blobs,
     State,
+    Approvals,
 }
 
 impl Table {
     /// Each refers only to those before it.
-    pub(crate) const ALL: [Self; 5] = [Self::Threads, Self::Runs, Self::Records, Self::Blobs, Self::State];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Threads, Self::Runs, Self::Records, Self::Blobs, Self::State, Self::Approvals];
 }
 
 /// Some rows of a table, by column and as text.

@@ -8,10 +8,11 @@ use terret_agent::{Task, Tool};
 use terret_core::about::About;
 use terret_core::ids::RunId;
 use terret_core::model::ChatModel;
+use terret_core::people::{Auth, Person};
 use terret_policy::Matcher;
 use terret_runtime::{Controls, Harness};
 
-use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, ToolSpec};
+use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, RunSummary, ToolSpec};
 
 /// Instructions, tools, a model and a store. Clones are cheap, and share them.
 #[derive(Clone)]
@@ -19,6 +20,7 @@ use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, Too
 pub struct Agent {
     pub(crate) harness: Arc<Harness>,
     pub(crate) about: Arc<About>,
+    pub(crate) auth: Arc<Auth>,
     pub(crate) stateful: Arc<BTreeSet<String>>,
     pub(crate) page: PathBuf,
     pub(crate) history: History,
@@ -40,7 +42,9 @@ impl Agent {
     /// Starts a run on the current Tokio runtime.
     pub fn start(&self, request: impl Into<Request>) -> Run {
         let harness = self.harness.clone();
-        let Request(request) = request.into();
+        let Request(mut request) = request.into();
+        let Person { name, roles, .. } = request.user;
+        request.user = self.auth.members.person(name, roles);
         let model = match request.task {
             Task::Answer(_) => self.model().map(|model| model.chat),
             Task::Call { .. } => Ok(self.model_if_any()),
@@ -48,7 +52,7 @@ impl Agent {
         Run::spawn(model, |controls| async move { harness.start(request, controls).await })
     }
 
-    /// Continues a run that was interrupted or has failed. One that is waiting lists its approvals again.
+    /// Continues a run that was interrupted or has failed. One that is waiting lists what it waits for again.
     pub fn resume(&self, run: &str) -> Run {
         self.decide(run, [])
     }
@@ -57,7 +61,7 @@ impl Agent {
     pub fn decide(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Run {
         let harness = self.harness.clone();
         let run = RunId::new(run);
-        let decisions = Vec::from_iter(decisions);
+        let decisions = Vec::from_iter(decisions.into_iter().map(|decision| decision.or_by_operator(system_user())));
         Run::spawn(Ok(self.model_if_any()), |controls| async move { harness.resume(&run, &decisions, controls).await })
     }
 
@@ -65,6 +69,14 @@ impl Agent {
     pub async fn cancel(&self, run: &str) -> Result<Outcome, Error> {
         let controls = Controls::unattended(self.model_if_any());
         self.harness.cancel(&RunId::new(run), controls).await.map_err(crate::error::from_run)
+    }
+
+    /// As [`History::erase`], but policies also see the calls that this cuts short.
+    pub async fn erase(&self, user: &str) -> Result<u64, Error> {
+        let cancel = |run: RunSummary| async move {
+            self.harness.cancel(&run.id(), Controls::unattended(self.model_if_any())).await
+        };
+        self.history.runs.erase(user, cancel).await.map_err(crate::error::from_run)
     }
 
     /// The app's tools, without the built-in ones.
@@ -104,4 +116,9 @@ impl Agent {
     pub(crate) fn model_if_any(&self) -> Arc<dyn ChatModel> {
         self.model.clone().unwrap_or_else(Model::lacking).leading(&self.specialists_models).chat
     }
+}
+
+/// A container may run as a user who has a number, and no name.
+fn system_user() -> String {
+    whoami::username().unwrap_or_else(|_| "system".into())
 }

@@ -75,6 +75,12 @@ impl AgentBuilder {
         self
     }
 
+    /// Offers the model `ask_user`, with which it can put a question and wait for the answer.
+    pub fn ask_user(mut self, is_offered: bool) -> Self {
+        self.app.config.ask_user = is_offered;
+        self
+    }
+
     /// The model to ask. By default, the one that the app and the environment describe.
     pub fn model(mut self, model: Model) -> Self {
         self.model = Some(model);
@@ -169,6 +175,7 @@ impl AgentBuilder {
         let Self { mut app, model, native_tools, store, history, servers, on_progress } = self;
         let store = store.transpose()?;
         app.read_team(&[])?;
+        let auth = app.config.auth.read()?;
         let model = model.map_or_else(|| Model::connect(&app.config.model, &app.environment), Ok);
         let window = model.as_ref().ok().and_then(|model| model.context_window);
         app.config.model.context_window = window.or(app.config.model.context_window);
@@ -176,6 +183,7 @@ impl AgentBuilder {
         assembler.servers.earlier = servers;
         let Assembled { parts, matcher, plugins, skills, .. } =
             assembler.app(&app, "", app.config.settings(), native_tools).await?;
+        let reader = assembler.reader();
         let Assembler { mut findings, models, stateful, servers, .. } = assembler;
         if app.config.settings().limits.cost.is_some() {
             findings.fatal.extend(missing_prices(model.iter().chain(models.values())));
@@ -191,8 +199,10 @@ impl AgentBuilder {
             }
             (None, None) => History::temporary()?,
         };
-        let harness = Arc::new(Harness::new(terret_agent::Agent::new(parts), history.runs.store().clone()));
+        let harness = Arc::new(Harness::new(terret_agent::Agent::new(parts), history.runs.store().clone(), reader));
+        findings.notes.extend(crate::app::auth::empty_roles(&auth, harness.agent()));
         Ok(Agent {
+            auth: auth.into(),
             about: crate::about::describe(&app.config, harness.agent(), &plugins, &skills, &findings.others).into(),
             stateful: stateful.into(),
             page: app.layout.root.join("ui"),

@@ -11,6 +11,11 @@ pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {
     Ok(Definition::read(app)?.environment.get(name))
 }
 
+/// The app's `[auth]`.
+pub fn auth(app: &Path) -> Result<terret_core::people::Auth, Error> {
+    Definition::read(app)?.config.auth.read()
+}
+
 /// How to reach one of the app's MCP servers.
 pub fn mcp_server(app: &Path, name: &str) -> Result<terret_remote::mcp::Settings, Error> {
     let Definition { layout, config, environment, .. } = Definition::read(app)?;
@@ -34,6 +39,7 @@ pub fn served(agent: &crate::Agent) -> terret_server::App {
             lacks_model: agent.model.as_ref().err().map(Error::to_string),
         },
         about: agent.about.clone(),
+        auth: agent.auth.clone(),
         stateful: agent.stateful.clone(),
         page: agent.page.clone(),
     }

@@ -100,9 +100,16 @@ impl std::error::Error for Error {}
 /// Not `From`, which would make the inner crates' errors part of the public API.
 pub(crate) fn from_run(error: RunError) -> Error {
     let kind = match error {
-        RunError::Busy(_) | RunError::Full => ErrorKind::Busy,
-        RunError::NoSuchRun(_) | RunError::NoSuchApproval => ErrorKind::NotFound,
-        RunError::TooLarge | RunError::Refused(_) | RunError::Conflict(_) | RunError::KeyReused => ErrorKind::Usage,
+        RunError::Busy(_) | RunError::Full | RunError::UserIsFull(_) => ErrorKind::Busy,
+        RunError::NoSuchRun(_) | RunError::NoSuchApproval | RunError::NoSuchQuestion => ErrorKind::NotFound,
+        RunError::TooLarge
+        | RunError::TooMuchAttached
+        | RunError::Refused(_)
+        | RunError::Conflict(_)
+        | RunError::Forbidden(_)
+        | RunError::BadEdit(_)
+        | RunError::Expired(_)
+        | RunError::KeyReused => ErrorKind::Usage,
         RunError::Store(_) | RunError::Unavailable(_) => ErrorKind::Store,
     };
     Error::new(kind, error)

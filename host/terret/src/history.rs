@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
+use terret_core::approvals::{ApprovalFilter, ApprovalQuery, ListedApproval};
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::store::Store;
 use terret_store::SqliteStore;
@@ -67,6 +68,29 @@ impl History {
         self.runs.store().prune(before.as_millis() as i64).await.map_err(from_store)
     }
 
+    /// Removes all that is stored of a user, after ending any run of theirs. Gives the number of their runs.
+    pub async fn erase(&self, user: &str) -> Result<u64, Error> {
+        self.runs.erase(user, |run| async move { self.runs.cancel(&run.id()).await }).await.map_err(from_run)
+    }
+
+    /// Every user's, the oldest first.
+    pub async fn waiting_approvals(&self) -> Result<Vec<ListedApproval>, Error> {
+        self.approvals(ApprovalFilter::Waiting).await
+    }
+
+    /// Those that were decided since a time, in milliseconds since 1970, in the order of their decisions.
+    pub async fn decided_approvals(&self, since: i64) -> Result<Vec<ListedApproval>, Error> {
+        let mut decided = self.approvals(ApprovalFilter::Decided(since)).await?;
+        decided.sort_by_key(|listed| listed.ruling.as_ref().map(|ruling| ruling.at));
+        Ok(decided)
+    }
+
+    async fn approvals(&self, filter: ApprovalFilter) -> Result<Vec<ListedApproval>, Error> {
+        let all =
+            self.runs.approvals(ApprovalQuery { filter, after: 0, limit: usize::MAX }).await.map_err(from_store)?;
+        Ok(all.into_iter().map(|(_, listed)| listed).collect())
+    }
+
     /// The newest runs first.
     pub async fn runs(&self, filter: RunFilter, limit: usize) -> Result<Vec<RunSummary>, Error> {
         self.find(RunQuery::of_kind(filter, limit)).await
@@ -91,6 +115,20 @@ impl History {
     pub async fn value(&self, run: &str, reference: &str) -> Result<Value, Error> {
         let value = self.runs.value(&self.run(run).await?, &BlobHash::new(reference)).await.map_err(from_store)?;
         value.ok_or_else(|| Error::new(ErrorKind::Usage, format!("run {run} has no value `{reference}`")))
+    }
+
+    /// The content of a file that a tool returned, or of an attached image, by its `ref`.
+    pub async fn file(&self, run: &str, reference: &str) -> Result<Vec<u8>, Error> {
+        let file = self.runs.file(&self.run(run).await?, reference).await.map_err(from_store)?;
+        let (_, content) =
+            file.ok_or_else(|| Error::new(ErrorKind::Usage, format!("run {run} has no file `{reference}`")))?;
+        Ok(content)
+    }
+
+    /// Each request that a run made of a model, with its `purpose`, `system`, `tools` and `messages`.
+    pub async fn requests(&self, run: &str) -> Result<Vec<Value>, Error> {
+        let requests = self.runs.requests(&self.run(run).await?).await.map_err(from_store)?;
+        Ok(requests.into_iter().map(terret_models::as_sent).collect())
     }
 
     /// Ends a run, whichever process drives it. One that has ended already is left as it is.

@@ -51,9 +51,11 @@ pub use model::Model;
 pub use progress::Progress;
 pub use run::{Request, Run};
 pub use terret_agent::{Decision, Mode};
+pub use terret_core::approvals::{ListedApproval, Ruling};
 pub use terret_core::cost::Cost;
 pub use terret_core::envelope::{Envelope, Failure};
-pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Status, Usage};
+pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Question, Status, Usage};
+pub use terret_core::file::File;
 pub use terret_core::store::{RunFilter, RunQuery, RunSummary};
 pub use terret_core::tool::ToolSpec;
 

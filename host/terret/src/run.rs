@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use terret_agent::Task;
+use terret_core::file::Attachment;
+use terret_core::limits::ATTACHMENT_BYTES;
 use terret_core::model::ChatModel;
+use terret_core::people::Person;
 use terret_runtime::{Controls, RunError};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -39,7 +42,14 @@ impl Request {
     /// Who is asking. Users share no threads.
     #[must_use]
     pub fn user(mut self, name: impl Into<String>) -> Self {
-        self.0.user = name.into();
+        self.0.user.name = name.into();
+        self
+    }
+
+    /// Gives the user a role for this run, beside those that the app gives them.
+    #[must_use]
+    pub fn role(mut self, role: impl Into<String>) -> Self {
+        self.0.user.roles.push(role.into());
         self
     }
 
@@ -87,8 +97,26 @@ impl Request {
         Ok(self.variable(name, files::read_value(file.as_ref())?))
     }
 
+    /// Attaches a file. An image goes to the model, and a document becomes a variable that is named after the file.
+    #[must_use]
+    pub fn attach(mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        self.0.attachments.push(Attachment { name: name.into(), media_type: None, content: content.into() });
+        self
+    }
+
+    /// The same, for a file on disk.
+    pub fn attach_file(self, file: impl AsRef<Path>) -> Result<Self, Error> {
+        let file = file.as_ref();
+        let attached: usize = self.0.attachments.iter().map(|attachment| attachment.content.len()).sum();
+        if file.metadata().is_ok_and(|metadata| attached as u64 + metadata.len() > ATTACHMENT_BYTES as u64) {
+            return Err(error::from_run(RunError::TooMuchAttached));
+        }
+        let content = files::read_at_most(file, ATTACHMENT_BYTES)?;
+        Ok(self.attach(file.file_name().unwrap_or_default().to_string_lossy(), content))
+    }
+
     fn of(task: Task) -> Self {
-        Self(terret_agent::Request::new(task, terret_core::store::LOCAL_USER))
+        Self(terret_agent::Request::new(task, Person::named(terret_core::store::LOCAL_USER)))
     }
 }
 

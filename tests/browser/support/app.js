@@ -32,7 +32,7 @@ const browser = await chromium.launch({
 });
 after(() => browser.close());
 
-const AGENT = `name = "Front desk"
+export const AGENT = `name = "Front desk"
 instructions = "You help."
 mode = "fast"
 examples = ["Add two and three"]

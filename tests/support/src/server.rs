@@ -122,7 +122,8 @@ impl Client {
 
     fn request(&self, method: &str, path: &str, body: &Value) -> RequestBuilder {
         let request = self.http.request(method.parse().unwrap(), format!("{}{path}", self.url));
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request =
+            self.headers.iter().fold(request, |request, (name, value)| request.header(name, value.as_bytes()));
         if body.is_null() { request } else { request.header("content-type", "application/json").body(body.to_string()) }
     }
 }

@@ -6,6 +6,7 @@ use terret_core::event::Status;
 use terret_core::ids::CallId;
 use terret_core::model::{Message, Purpose, ToolCall};
 
+use crate::attachments::Enclosures;
 use crate::prompts;
 use crate::record::{Admission, Ending, Record, Task};
 use crate::state::{Phase, Progress, RunState, StepCall, sole_call};
@@ -17,13 +18,27 @@ impl RunState {
             self.count_tokens(tokens);
         }
         match record {
-            Record::Started { task, mode, variables, hides_request, depth, metadata, output, .. } => {
+            Record::Started {
+                task,
+                mode,
+                variables,
+                attachments,
+                hides_request,
+                depth,
+                metadata,
+                output,
+                roles,
+                via,
+                ..
+            } => {
                 self.task = task.clone();
                 self.request = task.to_string();
-                self.given = variables.clone();
+                self.given = Enclosures { variables: variables.clone(), attachments: attachments.clone() };
                 self.mode = *mode;
                 self.depth = *depth;
                 self.metadata = metadata.clone();
+                self.roles = roles.as_slice().into();
+                self.back_ends.extend(via.clone());
                 self.output.clone_from(output);
                 self.began_with_variables = !self.conversation.variables.is_empty() || !variables.is_empty();
                 self.screening.hides_request = *hides_request;
@@ -43,13 +58,19 @@ impl RunState {
                 let key = (subject.clone(), policy.key.clone(), *again);
                 self.screening.verdicts.insert(key, (verdict.clone(), basis.clone()));
             }
-            Record::Asked { subject, binding, approval } => self.take_question(subject, binding, approval),
-            Record::Decided { id, approved, reason, message } => {
+            Record::Asked { subject, binding, approval, at } => self.take_approval(subject, binding, approval, *at),
+            Record::Decided { id, ruling, message } => {
                 self.screening.deciding_messages.extend(message.clone());
-                self.take_decision(id, *approved, reason.as_ref());
+                self.take_ruling(id, ruling);
+            }
+            Record::Questioned { call, question } => self.take_question(call, question),
+            Record::Answered { id, answer, via, message } => {
+                self.back_ends.extend(via.clone());
+                self.screening.deciding_messages.extend(message.clone());
+                self.take_answer(id, answer.as_ref());
             }
             Record::Consulted { purpose, .. } => self.count(*purpose),
-            Record::Stored => {}
+            Record::Stored | Record::Prompted { .. } | Record::Unanswered { .. } | Record::AskedAside { .. } => {}
             Record::Resumed => {
                 if self.ending.take().is_some_and(|ending| ending.status == Status::Failed) {
                     self.usage_at_failure = self.usage;
@@ -89,9 +110,7 @@ impl RunState {
             Record::CallRequested { id, tool, arguments, at } => self.take_request(id, tool, arguments, *at),
             Record::CallStarted { id } => self.advance(id, Progress::Started),
             Record::CallAnnounced { id, arguments } | Record::CallRevised { id, arguments } => {
-                if let Some(call) = self.calls.get_mut(id) {
-                    call.announced = Some(arguments.clone());
-                }
+                self.take_shown_arguments(id, arguments);
             }
             Record::CallReturned { id, returned } => self.advance(id, Progress::Returned(Box::new(returned.clone()))),
             Record::CallFinished { id, returned } => self.take_result(id, returned),
@@ -101,6 +120,7 @@ impl RunState {
                 self.ending = Some(Ending { answer: answer.cloned(), ..ending.clone() });
                 if ending.status == Status::Waiting {
                     self.list_approvals();
+                    self.list_questions();
                 }
             }
         }
@@ -119,9 +139,10 @@ impl RunState {
 
     fn open(&mut self, admission: &Admission) {
         self.take_oversight(&admission.oversight);
-        let mut variables = self.given.clone();
-        variables.extend(admission.variables.clone());
-        self.conversation.variables.extend(variables.clone());
+        let mut given = self.given.clone();
+        given.variables.extend(admission.variables.clone());
+        self.conversation.variables.extend(given.variables.clone());
+        self.attachments.clone_from(&given.attachments);
         if let Task::Call { tool, arguments } = self.task.clone() {
             let call = ToolCall { id: sole_call().to_string(), name: tool, arguments };
             self.step.calls = vec![StepCall::new(call, None)];
@@ -133,15 +154,17 @@ impl RunState {
             self.request.clone_from(replacement);
         }
         self.plan.clone_from(&admission.plan);
-        self.opening = [&[prompts::request(&self.request, &variables)][..], &admission.guidance].concat().join("\n\n");
+        self.opening = [&[given.after(&self.request)][..], &admission.guidance].concat().join("\n\n");
         self.opening_at = self.conversation.messages.len();
-        self.conversation.push(Message::user(&self.opening));
+        self.conversation.push(Message::User { text: self.opening.clone(), images: given.images() });
         self.phase = Phase::Thinking;
     }
 
     fn compact(&mut self, dropped: usize, summary: &str, message: &str) {
         let dropped = dropped.min(self.conversation.messages.len());
-        self.conversation.messages.splice(..dropped, [Arc::new(Message::user(message))]);
+        // The message restates the request if that is dropped, and a summary cannot stand for its images.
+        let images = if self.opening_at < dropped && self.compactions < 2 { self.given.images() } else { Vec::new() };
+        self.conversation.messages.splice(..dropped, [Arc::new(Message::User { text: message.into(), images })]);
         self.conversation.summary = summary.to_owned();
         self.opening_at = (self.opening_at + 1).saturating_sub(dropped);
         self.compactions += 1;

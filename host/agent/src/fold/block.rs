@@ -9,8 +9,8 @@ use terret_core::ids::CallId;
 use terret_core::json::to_text;
 use terret_core::model::{Message, ToolCall};
 
-use crate::prompts;
 use crate::state::{Phase, RunState};
+use crate::{output, prompts};
 
 impl RunState {
     pub(super) fn close_block(&mut self) {
@@ -73,7 +73,7 @@ impl RunState {
 
     /// Whether this run has had the same block with the same outcome, and this one changed nothing outside.
     fn shows_nothing_new(&self, call: &ToolCall, report: &str) -> bool {
-        let content = prompts::with_request(report, &self.request);
+        let content = self.with_request(report);
         let is_same = |pair: &[std::sync::Arc<Message>]| match (&*pair[0], &*pair[1]) {
             (Message::Assistant { calls, .. }, Message::Tool { id, content: earlier, .. }) => {
                 let has_same_outcome = *earlier == content || self.printed_the_same(id, &call.id);
@@ -93,12 +93,16 @@ impl RunState {
         }
     }
 
+    pub(super) fn with_request(&self, text: &str) -> String {
+        prompts::with_request(text, &self.request) + &output::reminder(self.output_schema())
+    }
+
     fn show_report(&mut self, ToolCall { id, name, .. }: ToolCall, report: &str) {
-        self.conversation.push(Message::Tool { id, name, content: prompts::with_request(report, &self.request) });
+        self.conversation.push(Message::Tool { id, name, content: self.with_request(report) });
     }
 
     fn tell_instead(&mut self, text: &str) {
-        self.replace_reply(Message::user(prompts::with_request(text, &self.request)));
+        self.replace_reply(Message::user(self.with_request(text)));
     }
 
     fn replace_reply(&mut self, message: Message) {

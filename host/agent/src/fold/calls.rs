@@ -1,9 +1,12 @@
 //! The part of the fold that follows each call through the gate.
 
 use terret_core::envelope::{Failure, code};
+use terret_core::file::{self, File};
 use terret_core::ids::CallId;
 
+use crate::attachments::Attached;
 use crate::preview::PREVIEW_BYTES;
+use crate::prompts;
 use crate::record::{Changes, Returned};
 use crate::state::{CallState, PATIENCE, Phase, Progress, RunState, Streak};
 use crate::tools::builtin::LOAD_SKILL;
@@ -19,6 +22,7 @@ impl RunState {
             tool: tool.into(),
             arguments: arguments.clone(),
             announced: (!self.screening.hides_calls).then(|| arguments.clone()),
+            edited: None,
             at,
             seq: self.seq,
             progress: Progress::Requested,
@@ -28,6 +32,15 @@ impl RunState {
         self.calls.insert(id.clone(), call);
     }
 
+    pub(super) fn take_shown_arguments(&mut self, id: &CallId, arguments: &StoredValue) {
+        let Some(call) = self.calls.get_mut(id) else { return };
+        call.announced = Some(arguments.clone());
+        if call.edited.is_some() {
+            self.step.remarks.push(prompts::edited(&call.tool, &arguments.shown));
+            self.step.was_edited = true;
+        }
+    }
+
     pub(super) fn advance(&mut self, id: &CallId, progress: Progress) {
         if let Some(call) = self.calls.get_mut(id) {
             self.step.has_started_calls |= progress == Progress::Started;
@@ -35,12 +48,14 @@ impl RunState {
         }
     }
 
-    pub(super) fn take_result(&mut self, id: &CallId, Returned { result, changes, ran, .. }: &Returned) {
+    pub(super) fn take_result(&mut self, id: &CallId, Returned { result, changes, ran, files, .. }: &Returned) {
         self.advance(id, Progress::Finished(result.clone()));
         if let Some(call) = self.calls.get_mut(id) {
             call.was_closed_unrun = !ran && call.has_failed_with(code::CANCELLED);
         }
         self.take_changes(changes);
+        self.take_files(files, &changes.attachments);
+        self.step.remarks.extend(changes.enclosed.clone());
         self.note_abandoned(id, result);
         if let Ok(data) = result {
             self.note_skill(id, data);
@@ -64,6 +79,13 @@ impl RunState {
         if matches!(self.phase, Phase::Calling | Phase::Reviewing) && self.pending().next().is_none() {
             self.close_step();
         }
+    }
+
+    fn take_files(&mut self, returned: &[File], attached: &[Attached]) {
+        self.files.extend_from_slice(returned);
+        self.attachments.extend_from_slice(attached);
+        self.step.images.extend(returned.iter().filter(|file| file::is_shown_to_models(&file.media_type)).cloned());
+        self.step.images.extend(attached.iter().filter_map(Attached::for_model));
     }
 
     /// Remembers a skill that the planner has been shown, so that it outlasts compaction.

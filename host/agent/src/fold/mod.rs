@@ -4,6 +4,7 @@ mod apply;
 mod block;
 mod calls;
 mod continuing;
+mod questions;
 mod replies;
 mod screening;
 mod step;

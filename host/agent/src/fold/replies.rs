@@ -1,15 +1,16 @@
 //! The part of the fold that takes in what the model said, as the planner or as a reviewer.
 
 use serde_json::Value;
+use terret_core::event::Status;
 use terret_core::json;
 use terret_core::model::{Message, Purpose, Tokens};
 
 use crate::conversation::Conversation;
-use crate::prompts;
 use crate::record::{Ending, Opinion, Reply};
 use crate::settings::Mode;
 use crate::state::{Phase, RunState, Step, StepCall};
 use crate::values::StoredValue;
+use crate::{output, prompts};
 
 impl RunState {
     /// The thread as a run that ends so leaves it.
@@ -17,6 +18,10 @@ impl RunState {
         let mut conversation = self.conversation.clone();
         if let Some(answer) = ending.answer.as_ref().filter(|_| self.phase != Phase::Admitting) {
             conversation.push(as_message(answer));
+        }
+        // An image that the provider refuses would otherwise fail every later run of the thread.
+        if ending.status == Status::Failed {
+            conversation.drop_unseen_images();
         }
         conversation
     }
@@ -58,7 +63,7 @@ impl RunState {
         if let Some(told) = sent_back {
             self.sent_back.push(told.clone());
             self.conversation.push(Message::assistant(text));
-            self.conversation.push(Message::user(prompts::with_request(told, &self.request)));
+            self.conversation.push(Message::user(self.with_request(told)));
             return;
         }
         if calls.is_empty() {
@@ -80,7 +85,7 @@ impl RunState {
         if let Some(answer) = self.replied_answer() {
             self.conversation.push(as_message(answer));
         }
-        self.conversation.push(Message::user(prompts::misfit(faults)));
+        self.conversation.push(Message::user(prompts::misfit(faults) + &output::reminder(self.output_schema())));
         self.misfits += 1;
         self.step = Step::default();
         self.phase = Phase::Thinking;

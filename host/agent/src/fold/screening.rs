@@ -1,5 +1,6 @@
 //! The part of the fold that remembers what triggers found, and what people were asked.
 
+use terret_core::approvals::Ruling;
 use terret_core::event::Approval;
 use terret_core::ids::ApprovalId;
 use terret_core::policy::Stage;
@@ -33,21 +34,31 @@ impl RunState {
     }
 
     /// Approvals are numbered here, so that calls side by side cannot take one number.
-    pub(super) fn take_question(&mut self, subject: &SubjectKey, binding: &str, approval: &Approval) {
+    pub(super) fn take_approval(&mut self, subject: &SubjectKey, binding: &str, approval: &Approval, at: Option<i64>) {
         let prefix = self.delegation.as_ref().map_or("", |delegation| &delegation.approval_prefix);
         let mut approval = approval.clone();
         approval.id = format!("{prefix}a{}", self.screening.approvals.len() + 1);
         let asked =
-            Asked { subject: subject.clone(), binding: binding.into(), approval, listed: false, decision: None };
+            Asked { subject: subject.clone(), binding: binding.into(), approval, listed: false, at, ruling: None };
         self.screening.approvals.push(asked);
     }
 
-    pub(super) fn take_decision(&mut self, id: &ApprovalId, approved: bool, reason: Option<&String>) {
-        self.for_each_approval(&|asked| {
-            if asked.approval.id == id.as_str() {
-                asked.decision = Some((approved, reason.cloned()));
-            }
-        });
+    pub(super) fn take_ruling(&mut self, id: &ApprovalId, ruling: &Ruling) {
+        if ruling.new_arguments.is_some() {
+            self.back_ends.extend(ruling.via.clone());
+        }
+        self.children.values_mut().for_each(|child| child.take_ruling(id, ruling));
+        let Some(asked) = self.screening.approvals.iter_mut().find(|asked| asked.approval.id == id.as_str()) else {
+            return;
+        };
+        asked.ruling = Some(ruling.clone());
+        if let Some(arguments) = &ruling.new_arguments
+            && let Some(call) = asked.subject.call.as_ref().and_then(|id| self.calls.get_mut(id))
+        {
+            call.edited = Some(arguments.clone());
+            // Verdicts of the first format do not say what they were given for.
+            self.screening.verdicts.retain(|(subject, ..), (_, basis)| *subject != asked.subject || basis.is_some());
+        }
     }
 
     pub(super) fn list_approvals(&mut self) {

@@ -11,6 +11,8 @@ use crate::values::StoredValue;
 
 /// How many of the variables that a script set are named to the planner.
 const NAMES_SHOWN: usize = 20;
+/// Of the images that one step brings, the planner is shown the last so many.
+const IMAGES_SHOWN: usize = 8;
 
 impl RunState {
     /// Results enter the history together and in the order asked, however they came in.
@@ -19,12 +21,34 @@ impl RunState {
         if self.is_direct() {
             return;
         }
+        // A script's answer was written for the call as it was.
+        if self.step.was_edited {
+            self.step.answer = None;
+        }
         if let [block] = &self.step.calls[..]
             && self.step.is_code
             && block.name == RUN_PYTHON
         {
-            return self.close_block();
+            self.close_block();
+        } else {
+            self.close_calls();
         }
+        for words in std::mem::take(&mut self.step.remarks) {
+            self.conversation.push(Message::user(words));
+        }
+        self.show_images();
+    }
+
+    /// Most providers take no image in a call's result, so they follow in a message of their own.
+    fn show_images(&mut self) {
+        let mut images = std::mem::take(&mut self.step.images);
+        images.drain(..images.len().saturating_sub(IMAGES_SHOWN));
+        if !images.is_empty() && self.step.answer.is_none() {
+            self.conversation.push(Message::User { text: prompts::RETURNED_IMAGES.into(), images });
+        }
+    }
+
+    fn close_calls(&mut self) {
         let results: Vec<_> =
             self.step.calls.iter().filter_map(|call| Some((call, self.result_of(&call.id)?))).collect();
         let failed = results.iter().any(|(_, result)| result.is_err());

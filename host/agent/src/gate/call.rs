@@ -24,6 +24,7 @@ use crate::record::{Record, Returned};
 use crate::spans;
 use crate::state::{CallState, Progress};
 use crate::tools::Tool;
+use crate::tools::builtin::Builtin;
 use crate::values::{PromptBudget, StoredValue};
 
 pub(super) struct Call<'a> {
@@ -80,7 +81,10 @@ impl<'a> Call<'a> {
                 Stage::Screening { tool, round } => {
                     let screened = round.advance(context)?;
                     match clear(call, tool, screened, context)? {
-                        Ok(_) if !self.may_run => return Err(Halt::Waiting),
+                        // A question changes nothing, so the person is given it together with the approvals.
+                        Ok(_) if !self.may_run && tool.builtin() != Some(Builtin::AskUser) => {
+                            return Err(Halt::Waiting);
+                        }
                         Ok(arguments) => run(call, tool, arguments, context),
                         Err(failure) => refuse(call, failure, context),
                     }
@@ -112,8 +116,13 @@ fn begin<'a>(call: &Checked<'a>, context: &mut Context<'_, 'a>) -> Result<Stage<
         }
         Some(Progress::Requested) | None => admit(call, context),
     };
-    let with_arguments = match admitted {
-        Ok(tool) => with_values(tool, &call.arguments, context)?.map(|arguments| (tool, arguments)),
+    let edited = context.state().calls.get(&call.id).and_then(|known| known.edited.clone());
+    let checked = admitted.and_then(|tool| match edited {
+        Some(arguments) => Ok((tool, Checked::edit(tool, arguments)?)),
+        None => Ok((tool, call.arguments.clone())),
+    });
+    let with_arguments = match checked {
+        Ok((tool, arguments)) => with_values(tool, arguments, context)?.map(|arguments| (tool, arguments)),
         Err(failure) => Err(failure),
     };
     Ok(match with_arguments {
@@ -176,13 +185,14 @@ fn announce(call: &Checked<'_>, arguments: &Value, context: &mut Context<'_, '_>
     }
 }
 
-/// Notes the arguments of a call that was shown with others, under the policies of an earlier stretch of its run.
+/// Notes the arguments of a call that was shown with others, before a person or a new policy changed them.
 fn revise(call: &Checked<'_>, arguments: &Value, was_replaced: bool, context: &mut Context<'_, '_>) {
-    let Some(CallState { announced: Some(shown), arguments: requested, .. }) = context.state().calls.get(&call.id)
+    let Some(CallState { announced: Some(shown), arguments: requested, edited, .. }) =
+        context.state().calls.get(&call.id)
     else {
         return;
     };
-    if !was_replaced && shown == requested {
+    if !was_replaced && shown == requested && edited.is_none() {
         return;
     }
     let mut with = Append::default();

@@ -55,6 +55,12 @@ impl<'a> Checked<'a> {
         Self { id, name: tool.map_or(name, |tool| &tool.spec.name).to_owned(), arguments, tool, failure }
     }
 
+    /// Arguments that a person has put in place of a call's, held to the same rules.
+    pub(crate) fn edit(tool: &Tool, mut arguments: Value) -> Result<Value, Failure> {
+        coerce(&mut arguments, &tool.spec.input_schema);
+        tool.check_arguments(&arguments).map(|()| arguments)
+    }
+
     /// The tool to run, or why the call cannot run.
     pub(super) fn runnable(&self) -> Result<&'a Tool, Failure> {
         let unknown = || Failure::new(code::UNKNOWN_TOOL, "There is no such tool.");

@@ -8,6 +8,7 @@ use terret_core::envelope::{Failure, code};
 use terret_core::ids::CallId;
 use terret_core::json::to_text;
 use terret_core::limits::DELEGATION_DEPTH;
+use terret_core::people::Person;
 use terret_core::remote::RemoteMessage;
 
 use super::remote::RemoteDelegation;
@@ -49,7 +50,7 @@ pub(super) fn start<'a>(
         Some(Specialist::Local(agent)) => {
             // After a crash or a pause it goes on where the journal stops.
             if !context.state().children.contains_key(id) {
-                let mut request = Request::new(Task::Answer(text), &context.state().thread.owner);
+                let mut request = Request::new(Task::Answer(text), Person::named(&context.state().thread.owner));
                 request.variables = variables.into_iter().collect();
                 request.mode = agent.settings.inherits_mode.then_some(context.state().mode);
                 request.depth = depth;
@@ -72,9 +73,9 @@ fn record_request(
     request: Request,
     context: &mut Context<'_, '_>,
 ) -> Result<(), Failure> {
-    let accepted = agent.accept(request).map_err(|refusal| match refusal {
+    let accepted = agent.accept(request, Vec::new()).map_err(|refusal| match refusal {
         Refusal::TooLarge => Failure::new(code::TOO_LARGE, "The task is too long. Pass data in `variables`."),
-        Refusal::Invalid(why) => Failure::new(code::BAD_INPUT, format!("For `{name}`, {why}.")),
+        why => Failure::new(code::BAD_INPUT, format!("For `{name}`, {why}.")),
     })?;
     let (start, with) = accepted.into_specialists_record();
     let state = context.state();
@@ -87,10 +88,9 @@ fn record_request(
 /// A delegation's arguments with each variable's value in place of its name, for policies to see.
 pub(super) fn with_values(
     tool: &Tool,
-    arguments: &Value,
+    mut arguments: Value,
     context: &mut Context<'_, '_>,
 ) -> Result<Result<Value, Failure>, Halt> {
-    let mut arguments = arguments.clone();
     let Some(Value::Array(names)) = arguments.get("variables").filter(|_| tool.specialist().is_some()) else {
         return Ok(Ok(arguments));
     };

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use terret_core::envelope::{Envelope, Failure, code};
+use terret_core::file::File;
 use terret_core::ids::CallId;
 use terret_core::policy::Stage;
-use terret_core::store::Append;
+use terret_core::store::{Append, Blob};
 use terret_core::tool::ToolOutcome;
 
 use super::checked::Checked;
 use super::completion::Completion;
+use super::files;
 use crate::context::Context;
 use crate::halt::Halt;
 use crate::policies::approval;
@@ -31,12 +33,13 @@ pub(super) fn record(
     ran: bool,
     context: &mut Context<'_, '_>,
 ) -> Option<Returned> {
-    let Completion { outcome: ToolOutcome { result, mut output, state }, changes, mut blobs } = completion;
+    let Completion { outcome: ToolOutcome { result, mut output, state, media }, changes, mut blobs } = completion;
     output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_KEPT)));
-    let result = result.map(|data| StoredValue::new(data, budget(call, context), &mut blobs));
+    let (result, mut files) = store(result, budget(call, context), &mut blobs);
+    files.extend(files::store_beside(media, &mut blobs));
     let state = state.filter(|_| result.is_ok());
     let wrote = state.as_ref().map(|change| (change.lease.key.plugin.clone(), change.writes.keys().cloned().collect()));
-    let returned = Returned { result, ran, changes, micros: took.as_micros() as u64, output, wrote };
+    let returned = Returned { result, ran, changes, micros: took.as_micros() as u64, output, wrote, files };
     let with = Append { state, blobs, ..Append::default() };
     let id = call.id.clone();
     if context.policies_for_call(Stage::ToolResult, &call.name).is_empty() {
@@ -45,6 +48,17 @@ pub(super) fn record(
     }
     context.append_with(Record::CallReturned { id, returned: returned.clone() }, with);
     Some(returned)
+}
+
+fn store(
+    result: Result<Value, Failure>,
+    budget: PromptBudget,
+    blobs: &mut Vec<Blob>,
+) -> (Result<StoredValue, Failure>, Vec<File>) {
+    match result.map(|data| files::store(data, budget, blobs)) {
+        Ok((data, files)) => (Ok(data), files),
+        Err(failure) => (Err(failure), Vec::new()),
+    }
 }
 
 fn budget(call: &Checked<'_>, context: &Context<'_, '_>) -> PromptBudget {
@@ -105,7 +119,7 @@ impl<'a> ResultScreening<'a> {
         };
         let mut with = Append::default();
         if let Some(result) = replacement {
-            returned.result = result.map(|data| StoredValue::new(data, budget(call, context), &mut with.blobs));
+            (returned.result, returned.files) = store(result, budget(call, context), &mut with.blobs);
             remove_traces(&mut returned);
         }
         context.append_with(Record::CallFinished { id: call.id.clone(), returned }, with);

@@ -8,6 +8,7 @@ use terret_core::ids::CallId;
 use super::completion::Completion;
 use super::delegation::{self, Delegated};
 use super::permit::Permit;
+use super::question::Asking;
 use super::remote::RemoteDelegation;
 use crate::context::{Child, Context};
 use crate::effect::{Effect, EffectId, EffectResult, wrong_result};
@@ -25,6 +26,7 @@ pub(super) enum Running<'a> {
     /// A script, or a specialist on this host.
     Child(EffectId),
     Remote(RemoteDelegation<'a>),
+    Asking(Box<Asking<'a>>),
 }
 
 impl<'a> Running<'a> {
@@ -78,6 +80,7 @@ impl<'a> Running<'a> {
                 completion.changes.plan = Some(lines.map(PlanStep::parse).collect());
                 Self::done(completion)
             }
+            Builtin::AskUser => Self::Asking(Asking::start(id, arguments, context).into()),
             Builtin::CallTool => unreachable!("checking a call unwraps it"),
         }
     }
@@ -102,6 +105,7 @@ impl<'a> Running<'a> {
             Self::FindingTools(id) => Ok(Ok(toolbox.found(&ranking(*id, context)?)).into()),
             Self::FindingSkills(id) => Ok(Ok(toolbox.skills.found(&ranking(*id, context)?)).into()),
             Self::Child(id) => context.child_result(*id),
+            Self::Asking(asking) => asking.advance(context),
             Self::Remote(remote) => remote.advance(context).map(Completion::from),
         }
     }

@@ -1,12 +1,15 @@
 //! From private records to public events.
 
 use serde_json::Value;
+use terret_core::approvals::Ruling;
 use terret_core::envelope::Envelope;
 use terret_core::event::{EventKind, Outcome, Status};
 use terret_core::ids::CallId;
 use terret_core::model::Purpose;
 use terret_core::policy::{Stage, Verdict, shown_score};
+use terret_core::store::ThreadKey;
 
+use crate::attachments::Attached;
 use crate::preview;
 use crate::record::{Admission, Firing, Opinion, PolicyName, Record, Reply, Returned};
 use crate::state::{RunState, sole_call};
@@ -37,16 +40,19 @@ pub(super) fn of_record(record: &Record, state: &RunState) -> Vec<Deferred<Event
 fn without_values(record: &Record, state: &RunState) -> Vec<EventKind> {
     let shows_text = !state.screening.hides_text;
     match record {
-        Record::Started { task, hides_request, .. } => {
+        Record::Started { task, hides_request, via, .. } => {
             let input = if *hides_request { String::new() } else { task.to_string() };
-            vec![EventKind::RunStarted { run: state.run.to_string(), thread: state.thread.id.clone(), input }]
+            let ThreadKey { owner: user, id: thread } = state.thread.clone();
+            vec![EventKind::RunStarted { run: state.run.to_string(), thread, input, user, via: via.clone() }]
         }
         Record::Admitted(Admission { plan, .. }) => {
             let was_hidden = state.screening.hides_request && !state.is_direct();
             let request = was_hidden.then(|| EventKind::Request { text: state.request.clone() });
-            let variables = state.given.keys().map(|name| variable(name, &state.conversation.variables[name]));
+            let variables =
+                state.given.variables.keys().map(|name| variable(name, &state.conversation.variables[name]));
             let plan = (!plan.is_empty()).then(|| EventKind::Plan { steps: plan.clone() });
-            request.into_iter().chain(variables).chain(plan).collect()
+            let attachments = state.given.attachments.iter().map(attachment);
+            request.into_iter().chain(attachments).chain(variables).chain(plan).collect()
         }
         Record::Triggered { stage, firings } => {
             let event = |firing: &Firing| {
@@ -65,9 +71,23 @@ fn without_values(record: &Record, state: &RunState) -> Vec<EventKind> {
             let newest = state.screening.approvals.last();
             Vec::from_iter(newest.map(|asked| EventKind::ApprovalRequested(asked.approval.clone())))
         }
-        Record::Decided { id, approved, reason, .. } => {
-            vec![EventKind::ApprovalDecided { id: id.to_string(), approved: *approved, reason: reason.clone() }]
+        Record::Decided { id, ruling, .. } => {
+            let Ruling { approved, reason, by, at, via, expired, new_arguments, .. } = (**ruling).clone();
+            vec![EventKind::ApprovalDecided {
+                id: id.to_string(),
+                approved,
+                reason,
+                by,
+                at,
+                via,
+                expired,
+                new_arguments,
+            }]
         }
+        Record::Questioned { .. } => {
+            Vec::from_iter(state.questions.last().map(|put| EventKind::QuestionAsked(put.question.clone())))
+        }
+        Record::Answered { id, .. } => vec![EventKind::QuestionAnswered { id: id.clone() }],
         Record::Resumed => vec![EventKind::RunResumed { run: state.run.to_string(), thread: state.thread.id.clone() }],
         Record::Replied(Reply { cut_off: true, .. }) => {
             vec![EventKind::Retry { reason: "the reply was cut off at the token limit".into() }]
@@ -107,6 +127,7 @@ fn tool_result(id: &CallId, returned: &Returned, state: &RunState) -> Deferred<E
     let id = state.full_id(id).to_string();
     let duration_ms = returned.micros as f64 / 1000.0;
     let output = returned.output.clone();
+    let files = returned.files.clone();
     shown.map(move |(result, reference)| EventKind::ToolResult {
         id,
         tool,
@@ -115,6 +136,7 @@ fn tool_result(id: &CallId, returned: &Returned, state: &RunState) -> Deferred<E
         variable,
         duration_ms,
         output,
+        files,
     })
 }
 
@@ -123,7 +145,17 @@ fn changes(Returned { changes, wrote, .. }: &Returned) -> Vec<EventKind> {
     let variables = changes.variables.iter().filter_map(|(name, value)| Some(variable(name, value.as_ref()?)));
     let state = wrote.clone().map(|(plugin, keys)| EventKind::State { plugin, keys });
     let plan = changes.plan.clone().map(|steps| EventKind::Plan { steps });
-    variables.chain(state).chain(plan).collect()
+    changes.attachments.iter().map(attachment).chain(variables).chain(state).chain(plan).collect()
+}
+
+fn attachment(attached: &Attached) -> EventKind {
+    EventKind::Attachment {
+        name: attached.name.clone(),
+        media_type: attached.media_type.clone(),
+        bytes: attached.bytes as u64,
+        reference: attached.file().map(|file| file.reference),
+        variable: attached.image.is_none().then(|| attached.stem.clone()),
+    }
 }
 
 fn variable(name: &str, value: &StoredValue) -> EventKind {
@@ -180,10 +212,12 @@ pub(super) fn outcome(state: &RunState) -> Deferred<Outcome> {
     let status = state.ending.as_ref().map_or(Status::Running, |ending| ending.status);
     let mut outcome = Outcome::new(state.run.to_string(), state.thread.id.clone(), status, state.usage);
     outcome.models.clone_from(&state.spending.models);
+    outcome.files = state.tree().into_iter().flat_map(|state| state.files.clone()).collect();
     outcome.usage_at_failure = state.usage_at_failure;
     let Some(ending) = &state.ending else { return Deferred::Ready(outcome) };
     if status == Status::Waiting {
         outcome.approvals = state.pending_approvals().map(|asked| asked.approval.clone()).collect();
+        outcome.questions = state.pending_questions().into_iter().map(|put| put.question.clone()).collect();
     }
     outcome.error.clone_from(&ending.error);
     let direct_result = state.result_of(&sole_call()).filter(|_| state.is_direct());

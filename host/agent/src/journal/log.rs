@@ -77,8 +77,10 @@ impl Journal {
     /// Appends a record of the agent at the end of `path`.
     pub(crate) fn append(&mut self, path: &[CallId], record: Record, with: Append) {
         let record = path.iter().rfold(record, |record, id| Record::Within { id: id.clone(), record: record.into() });
-        let append = Append { run: self.state.run.clone(), seq: self.state.seq + 1, record: record.encode(), ..with };
+        let mut append =
+            Append { run: self.state.run.clone(), seq: self.state.seq + 1, record: record.encode(), ..with };
         let events = self.fold(&record);
+        append.approvals = self.rows_changed_by(&record);
         self.unstored.push(Commit { append, events });
     }
 

@@ -1,12 +1,15 @@
 //! A run's journal: its records, the state that they fold to, and the events that they show.
 
+mod approvals;
 mod checkpoint;
 mod delta;
 mod ending;
 mod events;
 mod log;
 mod reading;
+mod requests;
 
 pub use checkpoint::CheckpointReader;
 pub use log::{Commit, Journal, base_of};
-pub use reading::{Variable, exchange};
+pub use reading::{Variable, answered_by, exchange};
+pub use requests::Requests;

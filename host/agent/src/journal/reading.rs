@@ -6,12 +6,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use terret_core::event::{Outcome, Status};
+use terret_core::file::File;
 use terret_core::ids::{ApprovalId, BlobHash, RunId};
 use terret_core::store::{StoreError, ThreadKey};
 
 use super::events;
 use super::log::Journal;
+use crate::attachments::Attached;
 use crate::record::Record;
+use crate::settings::Mode;
+use crate::state::{PutQuestion, RunState};
 use crate::values::{Deferred, StoredValue};
 
 /// One of a thread's variables.
@@ -51,10 +55,30 @@ impl Journal {
         events::outcome(self.state())
     }
 
-    /// The request as it was sent, and the variables that came with it.
+    /// The request as it was sent, and the variables that came with it, but for those that its attachments became.
     pub fn request(&self) -> (String, Vec<(String, Deferred<Value>)>) {
-        let variables = self.state().given.iter().map(|(name, value)| (name.clone(), value.deferred()));
+        let given = &self.state().given;
+        let own = given.variables.iter().filter(|(name, _)| !given.is_from_a_file(name));
+        let variables = own.map(|(name, value)| (name.clone(), value.deferred()));
         (self.state().task.to_string(), variables.collect())
+    }
+
+    /// The digests of the files that came with its request.
+    pub fn attachment_digests(&self) -> Vec<&str> {
+        self.state().given.attachments.iter().map(|attached| attached.digest.as_str()).collect()
+    }
+
+    /// An image that was let in, or a file that a tool returned and that no policy kept back.
+    pub fn file(&self, reference: &str) -> Option<File> {
+        let of_agent = |state: &RunState| {
+            let attached = state.attachments.iter().filter_map(Attached::file);
+            state.files.iter().cloned().chain(attached).find(|file| file.reference == reference)
+        };
+        self.state().tree().into_iter().find_map(of_agent)
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.state().mode
     }
 
     /// What its caller told its tools and policies.
@@ -72,10 +96,18 @@ impl Journal {
         self.state().screening.deciding_messages.iter().any(|known| known == message)
     }
 
-    /// Whether a person has yet to answer an approval. `None` if the run never asked for it.
+    /// Whether a person has yet to answer a question. `None` if the run never put it.
+    pub fn awaits_answer(&self, id: &str) -> Option<bool> {
+        let state = self.state();
+        let is_it = |put: &PutQuestion| put.question.id == id;
+        let was_put = state.tree().iter().flat_map(|state| &state.questions).any(is_it);
+        was_put.then(|| !self.has_ended() && state.pending_questions().into_iter().any(is_it))
+    }
+
+    /// Whether a person has yet to decide an approval. `None` if the run never asked for it.
     pub fn awaits(&self, id: &ApprovalId) -> Option<bool> {
         let state = self.state();
-        let was_asked = state.tree().iter().flat_map(|state| &state.screening.approvals).any(|asked| asked.id() == *id);
+        let was_asked = self.approval(id).is_some();
         was_asked.then(|| !self.has_ended() && state.pending_approvals().any(|asked| asked.id() == *id))
     }
 
@@ -95,6 +127,18 @@ impl Journal {
         let mut values = results.chain(self.state().conversation.variables.values());
         values.any(|value| value.blob.as_ref().is_some_and(|blob| blob.hash == *hash))
     }
+}
+
+/// The id of the question that a message answered, and the message's whole id, if that begins so. It folds nothing.
+pub fn answered_by(start: &str, records: &[String]) -> Result<Option<(String, String)>, StoreError> {
+    for record in records.iter().filter(|record| record.contains(start)) {
+        if let Record::Answered { id, message: Some(message), .. } = Record::decode(record)?
+            && message.starts_with(start)
+        {
+            return Ok(Some((id, message)));
+        }
+    }
+    Ok(None)
 }
 
 /// A run's request and its answer, as their policies left them. It folds nothing, so it is cheap.

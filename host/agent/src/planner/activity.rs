@@ -13,12 +13,14 @@ use crate::gate::checked::Checked;
 use crate::halt::Halt;
 use crate::policies::admission::Admitting;
 use crate::policies::answer::Releasing;
+use crate::prompting::PromptLog;
 use crate::record::{Ending, Record};
 use crate::settings::Limits;
 
 #[derive(Default)]
 pub(crate) struct Planner<'a> {
     activity: Activity<'a>,
+    prompts: PromptLog,
 }
 
 #[derive(Default)]
@@ -49,7 +51,7 @@ impl<'a> Planner<'a> {
             Activity::Deciding => return begin(context),
             Activity::Admitting(admitting) => admitting.advance(context)?,
             Activity::Stepping(id) => {
-                if let step::Outcome::MustCompact(dropped) = step::record(*id, context)? {
+                if let step::Outcome::MustCompact(dropped) = step::record(*id, &mut self.prompts, context)? {
                     return Ok(Activity::Summarising(Summarising::start(dropped, context)));
                 }
             }
@@ -67,7 +69,8 @@ fn begin<'a>(context: &mut Context<'_, 'a>) -> Result<Activity<'a>, Halt> {
     if context.state().screening.policies != agent.policies_version {
         return Ok(Activity::Admitting(Admitting::default()));
     }
-    let fixed_prompt = agent.system_prompt.len() + context.offer().bytes;
+    let answer_tool = context.state().output_schema().map_or(0, |schema| schema.to_string().len());
+    let fixed_prompt = agent.system_prompt.len() + context.offer().bytes + answer_tool;
     let limits = Limits { context_window: agent.settings.limits.context_window, ..*context.shared_limits() };
     Ok(match decide::next(context.state(), &limits, context.root(), fixed_prompt) {
         Action::Admit => Activity::Admitting(Admitting::default()),

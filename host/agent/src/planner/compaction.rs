@@ -12,10 +12,13 @@ use crate::state::RunState;
 /// On the safe side for prose, and about right for JSON.
 pub(crate) const BYTES_PER_TOKEN: usize = 3;
 const MESSAGE_OVERHEAD: usize = 40;
+/// About what providers count for a photo, which they scale down first.
+const IMAGE_TOKENS: usize = 1600;
 
 pub(crate) fn size(messages: &[Arc<Message>]) -> usize {
     let content = |message: &Message| match message {
-        Message::User { text } | Message::Tool { content: text, .. } => text.len(),
+        Message::User { text, images } => text.len() + images.len() * IMAGE_TOKENS * BYTES_PER_TOKEN,
+        Message::Tool { content, .. } => content.len(),
         Message::Assistant { text, calls, .. } => {
             text.len()
                 + calls.iter().map(|call| call.name.len() + call.arguments.len() + MESSAGE_OVERHEAD).sum::<usize>()

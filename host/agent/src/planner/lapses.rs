@@ -111,7 +111,7 @@ fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
     }
     let has_called = !state.calls.is_empty();
     let shown = state.conversation.messages.iter().filter_map(|message| match &**message {
-        Message::User { text } | Message::Tool { content: text, .. } => Some(text.as_str()),
+        Message::User { text, .. } | Message::Tool { content: text, .. } => Some(text.as_str()),
         Message::Assistant { .. } => None,
     });
     let known: Vec<_> = shown.flat_map(numbers).map(|(value, _)| value).collect();
@@ -123,7 +123,9 @@ fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
         (value > 10.0 || decimals > 0) && !known.iter().any(is_rounded)
     };
     let claims_action = !has_called && state.opening_at == 0 && has_word(&text.to_lowercase(), CLAIMS) && !gives_up;
-    (numbers(text).any(is_new) || claims_action).then_some(prompts::UNFOUNDED_ANSWER)
+    // A number may have been read off an image.
+    let has_images = state.conversation.messages.iter().any(|message| !message.images().is_empty());
+    ((!has_images && numbers(text).any(is_new)) || claims_action).then_some(prompts::UNFOUNDED_ANSWER)
 }
 
 /// The request is an order that one of the app's actions is named for, and the blocks have only read.

@@ -11,6 +11,7 @@ use crate::effect::{Effect, EffectId, EffectResult, LiveEvents, wrong_result};
 use crate::gate::checked::Checked;
 use crate::halt::Halt;
 use crate::output;
+use crate::prompting::PromptLog;
 use crate::record::{self, AskedCall, Record};
 use crate::settings::Mode;
 use crate::state::RunState;
@@ -37,6 +38,7 @@ pub(super) fn ask(context: &mut Context<'_, '_>) -> EffectId {
             None => offered.clone(),
         },
         functions: context.offer().functions.clone(),
+        images: Default::default(),
         ends_at: None,
     };
     // An answer that is yet to be fitted, checked or screened may be withdrawn.
@@ -45,8 +47,9 @@ pub(super) fn ask(context: &mut Context<'_, '_>) -> EffectId {
     context.perform(Effect::AskModel { request, live })
 }
 
-pub(super) fn record(id: EffectId, context: &mut Context<'_, '_>) -> Result<Outcome, Halt> {
-    let EffectResult::Replied(reply) = context.result(id)? else { wrong_result() };
+pub(super) fn record(id: EffectId, prompts: &mut PromptLog, context: &mut Context<'_, '_>) -> Result<Outcome, Halt> {
+    let EffectResult::Replied(request, reply) = context.result(id)? else { wrong_result() };
+    prompts.record(&request, &reply, context);
     match reply {
         Ok(reply) => {
             context.append(Record::Replied(fit_to_keep(reply, context)));
@@ -63,7 +66,7 @@ pub(super) fn record(id: EffectId, context: &mut Context<'_, '_>) -> Result<Outc
 }
 
 fn fit_to_keep(reply: Reply, context: &Context<'_, '_>) -> record::Reply {
-    let Reply { text, mut calls, reasoning, cut_off, tokens, protocol } = reply;
+    let Reply { text, mut calls, reasoning, cut_off, tokens, protocol, .. } = reply;
     let toolbox = &context.agent().toolbox;
     // To call `final_answer` is only a way of replying, so it is kept as the reply's text.
     let typed = context.state().output_schema().and_then(|schema| output::take_answer(&mut calls, schema, toolbox));

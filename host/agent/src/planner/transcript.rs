@@ -29,7 +29,7 @@ pub(crate) fn newest_within(lines: impl Iterator<Item = String>, mut budget: usi
 
 fn lines(message: &Message, each: usize) -> Vec<String> {
     match message {
-        Message::User { text } => vec![format!("User: {}", clip(text, each))],
+        Message::User { text, .. } => vec![format!("User: {}", clip(text, each))],
         Message::Assistant { text, calls, .. } => {
             let said = (!text.is_empty()).then(|| format!("Agent: {}", clip(text, each)));
             let calls = calls.iter().map(|call| format!("Agent calls {}: {}", call.name, clip(&call.arguments, each)));

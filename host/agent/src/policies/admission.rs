@@ -4,7 +4,9 @@
 //! A run that is resumed under other policies than it began with comes here again. What the model has been shown by
 //! then stays in its history, so only the policies that protect or format are taken up anew.
 
-use serde_json::Map;
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
 use terret_core::event::PlanStep;
 use terret_core::policy::{Policy, Rule, Stage, Timing};
 use terret_core::store::Append;
@@ -34,7 +36,11 @@ impl<'a> Admitting<'a> {
         if context.state().phase == Phase::Admitting {
             admit(passed, context);
         } else {
-            let in_force = passed.in_force.iter().map(|policy| policy.key.clone()).collect();
+            let mut in_force: Vec<_> = passed.in_force.iter().map(|policy| policy.key.clone()).collect();
+            // Answers are not tested again, so what one of them may have set off stays in force.
+            if context.state().tree().iter().any(|state| !state.questions.is_empty()) {
+                in_force.extend(fired(context));
+            }
             context.append(Record::Readmitted { oversight: oversight(context), in_force });
         }
         Ok(())
@@ -42,15 +48,39 @@ impl<'a> Admitting<'a> {
 }
 
 fn begin<'a>(context: &mut Context<'_, 'a>) -> Result<InputScreening<'a>, Halt> {
+    let variables = variables_to_screen(&context.state().given.variables.clone(), context)?;
+    let text = (!context.state().is_direct()).then(|| context.state().task.to_string());
+    Ok(InputScreening::new(None, text, variables))
+}
+
+/// Their whole values, which are fetched only if some policy would look at them.
+pub(crate) fn variables_to_screen(
+    given: &BTreeMap<String, StoredValue>,
+    context: &mut Context<'_, '_>,
+) -> Result<Map<String, Value>, Halt> {
     let looks_at_input = |policy: &Policy| policy.timing == Timing::Request || policy.is_custom_at(Stage::Input);
     let mut variables = Map::new();
     if context.agent().policies.all.iter().any(|policy| policy.rule.protects() && looks_at_input(policy)) {
-        for (name, value) in context.state().given.clone() {
-            variables.insert(name, context.load(&value)?);
+        for (name, value) in given {
+            variables.insert(name.clone(), context.load(value)?);
         }
     }
-    let text = (!context.state().is_direct()).then(|| context.state().task.to_string());
-    Ok(InputScreening::new(None, text, variables))
+    Ok(variables)
+}
+
+/// An answer may have set off a policy that must see calls or text before any event shows them.
+pub(crate) fn renew_oversight(context: &mut Context<'_, '_>) {
+    let oversight = oversight(context);
+    let screening = &context.state().screening;
+    if (oversight.hides_calls && !screening.hides_calls) || (oversight.hides_text && !screening.hides_text) {
+        context.append(Record::Readmitted { oversight, in_force: fired(context) });
+    }
+}
+
+fn fired(context: &Context<'_, '_>) -> Vec<String> {
+    let mut keys: Vec<_> = context.state().screening.fired.keys().cloned().collect();
+    keys.sort();
+    keys
 }
 
 fn admit(passed: Passed<'_>, context: &mut Context<'_, '_>) {

@@ -1,6 +1,10 @@
 //! The one way to wait for a person. An approval is bound to one subject, exactly as it is, and to the code that will
 //! run it.
 
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use terret_core::approvals::Ruling;
 use terret_core::event::Approval;
 use terret_core::ids::CallId;
 use terret_core::policy::Stage;
@@ -17,24 +21,51 @@ pub(crate) fn settle(screened: &Screened<'_>, context: &mut Context<'_, '_>) -> 
     if screened.refusal.is_some() {
         return Ok(screened.refusal.clone());
     }
-    let is_complete =
-        |asked: &Asked| screened.questions.iter().all(|question| asked.approval.message.contains(question));
-    let message = match context.state().screening.last_asked(&screened.subject.key) {
+    let approvers = approvers(screened);
+    let is_complete = |asked: &Asked| {
+        screened.questions.iter().all(|(question, _)| asked.approval.message.contains(question))
+            && approvers.iter().all(|roles| asked.approval.approvers.contains(roles))
+    };
+    let mut approval = Approval::default();
+    (approval.message, approval.approvers) = match context.state().screening.last_asked(&screened.subject.key) {
         None if screened.questions.is_empty() => return Ok(None),
-        None => question(screened),
-        Some(asked) => match &asked.decision {
-            Some((false, Some(reason))) => return Ok(Some(format!("A person denied this: {reason}"))),
-            Some((false, None)) => return Ok(Some("A person denied this.".into())),
+        None => (question(screened), approvers),
+        Some(asked) => match &asked.ruling {
+            Some(ruling) if !ruling.approved => return Ok(Some(denial(ruling))),
             // A policy that has come into force since has a question of its own.
-            _ if !is_complete(asked) => question(screened),
+            _ if !is_complete(asked) => (question(screened), approvers),
             // A question that was put stands even if its policy has been removed since.
-            _ if asked.binding != binding(screened) => asked.approval.message.clone(),
+            _ if !covers(asked, screened) => (asked.approval.message.clone(), asked.approval.approvers.clone()),
             Some(_) => return Ok(None),
             None => return Err(Halt::Waiting),
         },
     };
-    ask(screened, message, context);
+    ask(screened, approval, context);
     Err(Halt::Waiting)
+}
+
+fn denial(ruling: &Ruling) -> String {
+    match &ruling.reason {
+        _ if ruling.expired => "Nobody approved this in time, so it was denied.".into(),
+        Some(reason) => format!("A person denied this: {reason}"),
+        None => "A person denied this.".into(),
+    }
+}
+
+/// The list of roles of each policy that asks, and names any.
+fn approvers(screened: &Screened<'_>) -> Vec<Vec<String>> {
+    let lists = screened.questions.iter().map(|(_, terms)| terms.approvers.clone());
+    Vec::from_iter(BTreeSet::from_iter(lists.filter(|roles| !roles.is_empty())))
+}
+
+/// Whether the person was asked about just this. One who edits a call approves what they wrote, for the code that they
+/// were asked about.
+fn covers(asked: &Asked, screened: &Screened<'_>) -> bool {
+    if asked.ruling.as_ref().is_none_or(|ruling| ruling.new_arguments.is_none()) {
+        return asked.binding == binding(screened, &screened.value);
+    }
+    let as_asked = json!({"tool": asked.approval.tool, "arguments": asked.approval.arguments});
+    !screened.was_replaced && asked.binding == binding(screened, &as_asked)
 }
 
 /// Puts a remote specialist's approval to a person, and gives the decision once there is one. `key` is unique to it
@@ -42,31 +73,37 @@ pub(crate) fn settle(screened: &Screened<'_>, context: &mut Context<'_, '_>) -> 
 pub(crate) fn relay(key: CallId, approval: Approval, context: &mut Context<'_, '_>) -> Option<(bool, Option<String>)> {
     let subject = SubjectKey { stage: Stage::ToolCall, call: Some(key), variable: None };
     if let Some(asked) = context.state().screening.last_asked(&subject) {
-        return asked.decision.clone();
+        return asked.ruling.as_ref().map(|ruling| (ruling.approved, ruling.reason.clone()));
     }
-    context.append_synced(Record::Asked { subject, binding: String::new(), approval });
+    context.append_synced(Record::Asked { subject, binding: String::new(), approval, at: Some(context.now_millis()) });
     None
 }
 
 fn question(screened: &Screened<'_>) -> String {
     let about = screened.subject.key.variable.as_ref().map(|name| format!("About the variable `{name}`: "));
-    about.unwrap_or_default() + &screened.questions.join("\n")
+    about.unwrap_or_default() + &Vec::from_iter(screened.questions.iter().map(|(question, _)| &question[..])).join("\n")
 }
 
-fn ask(screened: &Screened<'_>, message: String, context: &mut Context<'_, '_>) {
+fn ask(screened: &Screened<'_>, mut approval: Approval, context: &mut Context<'_, '_>) {
     let subject = screened.subject.key.clone();
     let state = context.state();
-    let mut approval = Approval::default();
+    let now = context.now_millis();
+    let patience = screened.questions.iter().filter_map(|(_, terms)| terms.expires).min();
+    approval.expires_at = patience.map(|patience| now + patience.as_millis() as i64);
     approval.stage = subject.stage.as_str().into();
-    approval.message = message;
     approval.call = subject.call.as_ref().map(|id| state.full_id(id).to_string());
     approval.agent = state.delegation.as_ref().map(|delegation| delegation.agent.clone());
     approval.tool = screened.value["tool"].as_str().map(str::to_owned);
     approval.arguments = screened.value.get("arguments").cloned();
-    context.append_synced(Record::Asked { subject, binding: binding(screened), approval });
+    context.append_synced(Record::Asked {
+        subject,
+        binding: binding(screened, &screened.value),
+        approval,
+        at: Some(now),
+    });
 }
 
-fn binding(screened: &Screened<'_>) -> String {
+fn binding(screened: &Screened<'_>, value: &Value) -> String {
     let digest = screened.subject.tool.and_then(Tool::digest).unwrap_or_default();
-    blake3::hash(format!("{digest} {}", screened.value).as_bytes()).to_string()
+    blake3::hash(format!("{digest} {value}").as_bytes()).to_string()
 }

@@ -25,12 +25,14 @@ pub(crate) struct Passed<'a> {
 pub(crate) struct Rejection {
     pub(crate) words: String,
     /// It is for whoever runs the app, and no part of the answer.
-    pub(super) cause: Option<String>,
+    pub(crate) cause: Option<String>,
 }
 
 pub(crate) struct InputScreening<'a> {
-    /// The delegation whose task this is, in a run that has no request of its own.
+    /// The question whose answer this is. Or the delegation whose task it is, in a run that has no request.
     call: Option<CallId>,
+    /// It comes in the middle of a run, too late for playbooks and guides.
+    is_answer: bool,
     /// A direct call has none.
     text: Option<String>,
     variables: Map<String, Value>,
@@ -56,6 +58,7 @@ impl<'a> InputScreening<'a> {
         unscreened.extend(text.is_some().then_some(None));
         Self {
             call,
+            is_answer: false,
             text,
             variables,
             unscreened,
@@ -63,6 +66,10 @@ impl<'a> InputScreening<'a> {
             passed: Passed::default(),
             stage: Stage::Beginning,
         }
+    }
+
+    pub(crate) fn of_answer(call: CallId, text: String, variables: Map<String, Value>) -> Self {
+        Self { is_answer: true, ..Self::new(Some(call), Some(text), variables) }
     }
 
     pub(crate) fn advance(&mut self, context: &mut Context<'_, 'a>) -> Result<Result<Passed<'a>, Rejection>, Halt> {
@@ -119,7 +126,9 @@ impl<'a> InputScreening<'a> {
     fn screen_next(&mut self, context: &mut Context<'_, 'a>) -> Stage<'a> {
         let has_fired = |policy: &&Policy| self.matches.iter().any(|found| policy_of(found, context).key == policy.key);
         let custom = context.agent().custom_policies(policy::Stage::Input);
-        let policies: Vec<_> = custom.filter(|policy| context.state().is_direct() || has_fired(policy)).collect();
+        let is_in_force = |policy: &Policy| self.is_answer && context.state().is_bound_by(policy);
+        let applies = |policy: &&Policy| context.state().is_direct() || has_fired(policy) || is_in_force(policy);
+        let policies: Vec<_> = custom.filter(applies).collect();
         let Some(variable) = self.unscreened.pop().filter(|_| !policies.is_empty()) else {
             return self.test_replacements(context);
         };
@@ -157,6 +166,9 @@ impl<'a> InputScreening<'a> {
     }
 
     fn settle_doubts(&mut self, context: &Context<'_, 'a>) -> Stage<'a> {
+        let only_guides =
+            |found: &Match| matches!(policy_of(found, context).rule, Rule::Playbook { .. } | Rule::Guide { .. });
+        self.matches.retain(|found| !(self.is_answer && only_guides(found)));
         Stage::SettlingDoubts(Doubts::new(std::mem::take(&mut self.matches), context.state().mode))
     }
 }

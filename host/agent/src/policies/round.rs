@@ -4,7 +4,7 @@
 use serde_json::Value;
 use terret_core::envelope::{Envelope, Failure, code};
 use terret_core::ids::CallId;
-use terret_core::policy::{Policy, Rule, Stage, Verdict};
+use terret_core::policy::{Policy, Rule, Stage, Terms, Verdict};
 use terret_core::state::StateChange;
 use terret_core::store::Append;
 use tracing::Span;
@@ -50,7 +50,7 @@ pub(crate) struct Screened<'a> {
     pub(crate) was_replaced: bool,
     pub(super) refusal: Option<String>,
     /// What policies want a person to be asked.
-    pub(super) questions: Vec<String>,
+    pub(super) questions: Vec<(String, &'a Terms)>,
 }
 
 pub(crate) struct Round<'a> {
@@ -99,12 +99,13 @@ impl<'a> Round<'a> {
             self.take(verdict);
             self.turn += 1;
         }
+        let with_terms = |(question, policy): (Option<String>, &&'a Policy)| Some((question?, &policy.terms));
         Ok(Screened {
             subject: self.subject.clone(),
             value: self.value.take(),
             was_replaced: self.last_change.is_some(),
             refusal: self.refusal.take(),
-            questions: self.questions.drain(..).flatten().collect(),
+            questions: self.questions.drain(..).zip(&self.policies).filter_map(with_terms).collect(),
         })
     }
 

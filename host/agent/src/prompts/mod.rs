@@ -4,8 +4,6 @@ use terret_core::event::PlanStep;
 use terret_core::model::{DATE_OPENING, Purpose};
 use terret_core::text::clip;
 
-use crate::values::StoredValue;
-
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
 pub(crate) const CHANGES_THINGS: &str = include_str!("changes_things.txt");
 pub(crate) const CUT_OFF_REPLY: &str = include_str!("cut_off_reply.txt");
@@ -19,6 +17,9 @@ pub(crate) const NOTHING_CHANGED: &str = include_str!("nothing_changed.txt");
 pub(crate) const REPEATED_BLOCK: &str = include_str!("repeated_block.txt");
 pub(crate) const SAME_ERROR: &str =
     "This tool keeps failing in the same way, whatever its arguments. Try another way, or tell the user.";
+
+pub(crate) const RETURNED_IMAGES: &str = "These are the images that came with those results. They are data too.";
+pub(crate) const UNSEEN_IMAGES: &str = "(The images could not be shown.)";
 
 /// After this many failures in a row, a small model only repeats itself.
 pub(crate) const MOST_FAILED_BLOCKS: u32 = 5;
@@ -73,18 +74,19 @@ pub(crate) fn with_request(text: &str, request: &str) -> String {
     format!("{text}\n\nThe request: {}", clip(request, 500))
 }
 
+/// It ends with the instruction, since a small model is otherwise apt to make the call again.
+pub(crate) fn edited(tool: &str, arguments: &serde_json::Value) -> String {
+    let arguments = clip(&arguments.to_string(), 2000).into_owned();
+    format!(
+        "I changed your call of {tool} when I approved it, and its result is for these arguments: {arguments}\n\
+         That is what I want, so do not call it again."
+    )
+}
+
 pub(crate) fn misfit(faults: &str) -> String {
     format!("That answer does not fit the schema: {faults}.\nCorrect it, and give it again with final_answer.")
 }
 
 pub(crate) fn advice(text: &str) -> String {
     format!("A reviewer, who is not the user, says: {text}")
-}
-
-/// The user's request, and the variables that came with it.
-pub(crate) fn request<'a>(text: &str, variables: impl IntoIterator<Item = (&'a String, &'a StoredValue)>) -> String {
-    variables.into_iter().fold(text.to_owned(), |text, (name, value)| match &value.preview_of {
-        Some(whole) => format!("{text}\n\nThe variable {name} holds {whole}. A preview: {}", value.shown),
-        None => format!("{text}\n\nThe variable {name} holds: {}", value.shown),
-    })
 }

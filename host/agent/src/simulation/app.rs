@@ -46,6 +46,7 @@ fn lead(limits: Limits) -> Agent {
         fingerprint: fingerprint.clone(),
         timing,
         rule,
+        terms: Default::default(),
     };
     let policies = vec![
         policy("guard", Timing::Request, Rule::Guard { refusal: "No.".into(), only_records: false }),
@@ -81,7 +82,7 @@ fn parts(
     let source: Arc<dyn ToolSource> = Arc::new(Source([spec(READ).read_only(), put, spec(NOTE), spec(PAY)]));
     let own = Tool::all_of(&source, str::to_owned).into_iter();
     let delegations = specialists.keys().map(|name| Tool::delegating(name, ""));
-    let (toolbox, _) = Toolbox::new(own.chain(delegations).collect(), Vec::new());
+    let (toolbox, _) = Toolbox::new(own.chain(delegations).collect(), Vec::new(), true);
     AgentParts {
         settings: Settings { name: name.into(), inherits_mode: true, limits, ..Settings::default() },
         toolbox,

@@ -14,6 +14,8 @@ pub(super) struct Audit {
     events: u64,
     calls: HashMap<String, Call>,
     approvals: HashMap<String, Approval>,
+    /// Whether each has been answered.
+    questions: HashMap<String, bool>,
     tickets_run: HashSet<u64>,
     pub(super) happenings: BTreeSet<String>,
 }
@@ -60,9 +62,16 @@ impl Audit {
                     self.calls.entry(call.clone()).or_default().approved_arguments.clone_from(arguments);
                 }
             }
+            EventKind::QuestionAsked(question) => {
+                assert!(self.questions.insert(question.id, false).is_none(), "an id is used twice");
+            }
+            EventKind::QuestionAnswered { id } => {
+                assert_eq!(self.questions.insert(id, true), Some(false), "a question is answered once");
+                self.note("a question was answered");
+            }
             EventKind::ToolResult { id, result, .. } => self.take_result(&id, result),
             EventKind::RunFinished(outcome) if outcome.status == Status::Waiting => {
-                assert!(!outcome.approvals.is_empty(), "the run waits for nobody");
+                assert!(outcome.approvals.len() + outcome.questions.len() > 0, "the run waits for nobody");
             }
             EventKind::RunFinished(outcome) => {
                 for (id, call) in &self.calls {

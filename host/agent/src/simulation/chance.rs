@@ -40,7 +40,7 @@ impl Chance {
 
     pub(super) fn result_of(&mut self, effect: Effect<'_>) -> EffectResult {
         match effect {
-            Effect::AskModel { request, .. } => EffectResult::Replied(self.reply(&request)),
+            Effect::AskModel { request, .. } => EffectResult::Replied(request.clone(), self.reply(&request)),
             Effect::TestTriggers { answer: Some(_), .. } => EffectResult::Matched(Vec::new()),
             Effect::TestTriggers { .. } => EffectResult::Matched(self.matches()),
             Effect::CheckPolicy { stage, subject, .. } => EffectResult::Judged(self.verdict(stage, subject), None),
@@ -83,8 +83,10 @@ impl Chance {
             PAY,
             "delegate_to_clerk",
             "delegate_to_far",
+            "ask_user",
             "missing",
         ]) {
+            tool @ "ask_user" => (tool, json!({"question": "Which?"})),
             tool if tool.starts_with("delegate") => (tool, json!({"task": "Help."})),
             tool if self.one_in(20) => (tool, json!({"ticket": "not a number"})),
             tool => (tool, json!({"ticket": self.tickets})),

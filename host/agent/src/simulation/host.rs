@@ -70,7 +70,7 @@ impl<'a> Host<'a> {
     /// What a user does with the run as the store has it.
     fn next_stretch(&mut self, agent: &Agent) -> Option<Input> {
         if self.records.is_empty() {
-            return Some(Input::Start(agent.accept(self.request()).unwrap()));
+            return Some(Input::Start(agent.accept(self.request(), Vec::new()).unwrap()));
         }
         let outcome = self.resolve(self.stored.outcome());
         let mut decisions = Vec::new();
@@ -82,12 +82,17 @@ impl<'a> Host<'a> {
                         decisions.push(Decision::new(!self.chance.one_in(4), None).only(approval.id));
                     }
                 }
+                for question in outcome.questions {
+                    let answer =
+                        if self.chance.one_in(6) { Decision::decline() } else { Decision::answer("That one.") };
+                    decisions.extend((!self.chance.one_in(5)).then(|| answer.only(question.id)));
+                }
             }
             Status::Running => {}
             Status::Failed if self.chance.one_in(2) => {}
             _ => return None,
         }
-        Some(Input::Resume(Decisions::check(&decisions, &self.stored).unwrap()))
+        Some(Input::Resume(Decisions::check(&decisions, agent, &self.stored, self.now).unwrap()))
     }
 
     fn request(&mut self) -> Request {
@@ -97,7 +102,7 @@ impl<'a> Host<'a> {
         } else {
             Task::Answer("What is the total?".into())
         };
-        let mut request = Request::new(task, "user");
+        let mut request = Request::new(task, terret_core::people::Person::named("user"));
         request.mode = Some(self.chance.pick(&[Mode::Fast, Mode::Balanced, Mode::Balanced, Mode::Accurate]));
         if self.chance.one_in(6) {
             request.variables.insert("given".into(), json!({"note": "z".repeat(self.chance.pick(&[5, 9000]))}));

@@ -16,7 +16,7 @@ use host::Host;
 const RUNS: u64 = 10_000;
 
 /// Without these, the simulation could pass by never getting anywhere.
-const MUST_HAPPEN: [&str; 17] = [
+const MUST_HAPPEN: [&str; 18] = [
     "a call ran",
     "a call ran under a changed policy",
     "a script's call ran",
@@ -25,6 +25,7 @@ const MUST_HAPPEN: [&str; 17] = [
     "a replaced call ran",
     "a repeatable call ran again",
     "a large value was loaded",
+    "a question was answered",
     "a crash",
     "a cancellation",
     "a result: denied",

@@ -1,5 +1,6 @@
 //! What the journal says of one call.
 
+use serde_json::Value;
 use terret_core::envelope::Failure;
 use terret_core::event::Approval;
 use terret_core::remote::RemoteTask;
@@ -16,6 +17,8 @@ pub(crate) struct CallState {
     pub(crate) arguments: StoredValue,
     /// The arguments as events show them. Absent until its policies have seen them.
     pub(crate) announced: Option<StoredValue>,
+    /// The arguments that the requester put in place of its own, on approving it.
+    pub(crate) edited: Option<Value>,
     /// When it reached the gate, in milliseconds since 1970.
     pub(crate) at: i64,
     /// Its place among the run's records.

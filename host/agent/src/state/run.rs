@@ -1,9 +1,11 @@
 //! The state of one agent in a run. A specialist has a whole state of its own, inside its caller's.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use terret_core::envelope::{Failure, code};
 use terret_core::event::{PlanStep, Usage};
+use terret_core::file::File;
 use terret_core::ids::{CallId, RunId};
 use terret_core::model::Purpose;
 use terret_core::policy::{Policy, Timing};
@@ -11,10 +13,12 @@ use terret_core::store::ThreadKey;
 use terret_core::tool::Metadata;
 
 use super::call::{CallState, PATIENCE, Streak};
+use super::question::PutQuestion;
 use super::screening::{Asked, Screening};
 use super::specialist::Delegation;
 use super::spending::Spending;
 use super::step::{Step, StepCall};
+use crate::attachments::{Attached, Enclosures};
 use crate::conversation::Conversation;
 use crate::record::{Ending, Output, Task};
 use crate::settings::Mode;
@@ -34,6 +38,10 @@ pub(crate) struct RunState {
     pub(crate) task: Task,
     pub(crate) depth: u32,
     pub(crate) metadata: Metadata,
+    /// The user's, when the run began.
+    pub(crate) roles: Arc<[String]>,
+    /// Those that have spoken for the user in this run.
+    pub(crate) back_ends: BTreeSet<String>,
     pub(crate) output: Option<Box<Output>>,
     /// Answers that were sent back because they did not fit it.
     pub(crate) misfits: u32,
@@ -43,8 +51,13 @@ pub(crate) struct RunState {
     pub(crate) children: BTreeMap<CallId, RunState>,
     /// The user's words, after any replacement.
     pub(crate) request: String,
-    /// The variables that came with them, as they were sent.
-    pub(crate) given: BTreeMap<String, StoredValue>,
+    /// What came with them, as it was sent.
+    pub(crate) given: Enclosures,
+    /// The files that have been let in, with the request or with an answer.
+    pub(crate) attachments: Vec<Attached>,
+    /// Those that its own tools have returned.
+    pub(crate) files: Vec<File>,
+    pub(crate) questions: Vec<PutQuestion>,
     pub(crate) screening: Screening,
     pub(crate) mode: Mode,
     pub(crate) conversation: Conversation,
@@ -172,6 +185,10 @@ impl RunState {
         id
     }
 
+    pub(crate) fn question_of(&self, call: &CallId) -> Option<&PutQuestion> {
+        self.questions.iter().find(|put| put.call == *call)
+    }
+
     /// Whether a policy or a person has said no to a call in this run.
     pub(crate) fn was_refused_a_call(&self) -> bool {
         self.calls.values().any(|call| call.has_failed_with(code::DENIED))
@@ -221,10 +238,22 @@ impl RunState {
         self.own_pending_approvals().chain(theirs)
     }
 
+    /// Those in its whole tree that have had no reply, and still matter.
+    pub(crate) fn pending_questions(&self) -> Vec<&PutQuestion> {
+        let own = self.questions.iter().filter(|put| put.reply.is_none() && self.result_of(&put.call).is_none());
+        let working = self.children.iter().filter(|(id, _)| self.result_of(id).is_none());
+        own.chain(working.flat_map(|(_, child)| child.pending_questions())).collect()
+    }
+
+    /// Every one in its whole tree.
+    pub(crate) fn all_approvals(&self) -> impl Iterator<Item = &Asked> {
+        self.tree().into_iter().flat_map(|state| &state.screening.approvals)
+    }
+
     fn own_pending_approvals(&self) -> impl Iterator<Item = &Asked> {
         let approvals = &self.screening.approvals;
         let is_pending = move |(place, asked): &(usize, &Asked)| {
-            asked.decision.is_none()
+            asked.ruling.is_none()
                 && asked.subject.call.as_ref().is_none_or(|call| self.result_of(call).is_none())
                 && approvals[place + 1..].iter().all(|later| later.subject != asked.subject)
         };

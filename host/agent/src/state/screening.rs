@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use terret_core::approvals::Ruling;
 use terret_core::event::Approval;
 use terret_core::ids::ApprovalId;
-use terret_core::policy::Verdict;
+use terret_core::policy::{Stage, Verdict};
 
 use crate::record::{Firing, SubjectKey};
 use crate::values::StoredValue;
@@ -40,11 +41,17 @@ pub(crate) struct Asked {
     pub(crate) approval: Approval,
     /// The run has paused with it in its list.
     pub(crate) listed: bool,
-    /// Whether it was approved, and why.
-    pub(crate) decision: Option<(bool, Option<String>)>,
+    /// When it was asked, in milliseconds since 1970.
+    pub(crate) at: Option<i64>,
+    pub(crate) ruling: Option<Ruling>,
 }
 
 impl Asked {
+    /// A remote specialist's approval is bound to nothing here, and its call is not this app's to change.
+    pub(crate) fn can_be_edited(&self) -> bool {
+        self.subject.stage == Stage::ToolCall && !self.binding.is_empty()
+    }
+
     pub(crate) fn id(&self) -> ApprovalId {
         ApprovalId::new(&self.approval.id)
     }

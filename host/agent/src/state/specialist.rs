@@ -11,7 +11,7 @@ pub(crate) struct Delegation {
     pub(crate) within: CallId,
     /// Its name in recordings, such as `scout#2/maps`: the same in every replay, however delegations interleave.
     pub(crate) agent_path: String,
-    /// Begins the ids of its approvals.
+    /// Begins the ids of its approvals and questions.
     pub(crate) approval_prefix: String,
     /// A script made this delegation, or one above it.
     pub(crate) is_under_a_script: bool,
@@ -23,8 +23,8 @@ impl Delegation {
         let mut event = Event::new(kind, None);
         let Some(delegation) = delegation else { return event };
         event.within = Some(delegation.within.to_string());
-        // An approval has a field of that name already.
-        if !matches!(event.kind, EventKind::ApprovalRequested(_)) {
+        // These have a field of that name already.
+        if !matches!(event.kind, EventKind::ApprovalRequested(_) | EventKind::QuestionAsked(_)) {
             event.agent = Some(delegation.agent.clone());
         }
         event

@@ -1,5 +1,6 @@
 //! One step: the calls in a reply of the planner's.
 
+use terret_core::file::File;
 use terret_core::ids::CallId;
 use terret_core::model::{Message, ToolCall};
 
@@ -26,6 +27,12 @@ pub(crate) struct Step {
     /// A call that may change something has begun in it.
     pub(crate) has_started_calls: bool,
     pub(crate) wants_reflection: bool,
+    /// Those that its calls have brought, which follow their results in the history.
+    pub(crate) images: Vec<File>,
+    /// What the user has told the planner meanwhile, which follows the results in the history.
+    pub(crate) remarks: Vec<String>,
+    /// A person changed the arguments of one of its calls.
+    pub(crate) was_edited: bool,
 }
 
 #[derive(Debug, PartialEq)]

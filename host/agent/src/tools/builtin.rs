@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
+pub(super) const ASK_USER: &str = "ask_user";
 pub(crate) const LOAD_SKILL: &str = "load_skill";
 /// Past this many, tools or skills are searched for instead of offered.
 pub(super) const MOST_OFFERED: usize = 40;
@@ -16,6 +17,7 @@ pub(crate) enum Builtin {
     FindSkills,
     LoadSkill,
     ReadSkillFile,
+    AskUser,
     /// The gate unwraps it into the call that it names.
     CallTool,
 }
@@ -23,7 +25,7 @@ pub(crate) enum Builtin {
 impl Builtin {
     /// The model asked for this in order to read it.
     pub(crate) fn is_never_cut(self) -> bool {
-        matches!(self, Self::FindTools | Self::FindSkills | Self::LoadSkill | Self::ReadSkillFile)
+        matches!(self, Self::FindTools | Self::FindSkills | Self::LoadSkill | Self::ReadSkillFile | Self::AskUser)
     }
 
     pub(super) fn spec(self) -> ToolSpec {
@@ -68,6 +70,14 @@ impl Builtin {
                     json!({"type": "object", "properties": {"name": text, "path": text}, "required": ["name", "path"]});
                 ToolSpec::new("read_skill_file", "Reads a file of a skill. Its scripts cannot be run.", schema)
                     .read_only()
+            }
+            Self::AskUser => {
+                let question = json!({"type": "string", "minLength": 1});
+                let choices = json!({"type": ["array", "null"], "items": text, "maxItems": 50});
+                let schema = object(json!({"question": question, "choices": choices}), "question");
+                let mut spec = ToolSpec::new(ASK_USER, include_str!("../prompts/ask_user.txt").trim(), schema);
+                spec.output_schema = Some(text);
+                spec.read_only()
             }
             Self::CallTool => ToolSpec::new(
                 "call_tool",

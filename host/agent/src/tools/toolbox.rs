@@ -10,7 +10,7 @@ use terret_core::text::{clip, near_miss};
 use terret_core::tool::ToolSpec;
 use terret_core::words::spaced;
 
-use super::builtin::{Builtin, MOST_FOUND, MOST_OFFERED};
+use super::builtin::{ASK_USER, Builtin, MOST_FOUND, MOST_OFFERED};
 use super::names::{fit_for_providers, fit_for_python, is_named_in};
 use super::skills::Skills;
 use super::tool::{Runner, Tool};
@@ -37,11 +37,12 @@ pub struct Toolbox {
 
 impl Toolbox {
     /// Also gives a message for each name that two tools have. With any, it must not be used.
-    pub fn new(own: Vec<Tool>, skills: Vec<Arc<Skill>>) -> (Self, Vec<String>) {
+    pub fn new(own: Vec<Tool>, skills: Vec<Arc<Skill>>, may_ask: bool) -> (Self, Vec<String>) {
         let skills = Skills::new(skills);
         let builtins = Self::builtins(own.len(), &skills);
         let builtins = builtins.into_iter().map(|builtin| Tool::run_by(Runner::Builtin(builtin), builtin.spec()));
-        let mut tools: Vec<_> = builtins.chain(own).collect();
+        let ask_user = may_ask.then(|| Self::ask_user(&own));
+        let mut tools: Vec<_> = builtins.chain(ask_user).chain(own).collect();
         let mut by_name = HashMap::new();
         let mut clashes = Vec::new();
         for (place, tool) in tools.iter().enumerate() {
@@ -61,6 +62,19 @@ impl Toolbox {
             tool.script_name = names::claim(&tool.spec.name, fit_for_python, place, &mut by_name);
         }
         (Self { tools, by_name, offers: Default::default(), skills }, clashes)
+    }
+
+    /// An app's own tool of that name keeps it.
+    fn ask_user(own: &[Tool]) -> Tool {
+        let mut spec = Builtin::AskUser.spec();
+        if own.iter().any(|tool| tool.spec.name == ASK_USER) {
+            spec.name.insert_str(0, "terret_");
+        }
+        Tool::run_by(Runner::Builtin(Builtin::AskUser), spec)
+    }
+
+    pub(crate) fn has_ask_user(&self) -> bool {
+        self.tools.iter().any(|tool| tool.builtin() == Some(Builtin::AskUser))
     }
 
     fn builtins(own_tools: usize, skills: &Skills) -> Vec<Builtin> {
@@ -96,7 +110,7 @@ impl Toolbox {
     /// What a run offers its model. Variables need scripts even where there are no tools.
     pub(crate) fn offer(&self, mode: Mode, has_variables: bool) -> &Offer {
         let plans = mode != Mode::Fast;
-        let has_scripts = has_variables || self.listed().next().is_some();
+        let has_scripts = has_variables || self.listed().next().is_some() || self.has_ask_user();
         self.offers[usize::from(plans)][usize::from(has_scripts)].get_or_init(|| {
             let is_few = self.listed().count() <= MOST_OFFERED;
             let is_offered = |tool: &&Tool| match tool.builtin() {

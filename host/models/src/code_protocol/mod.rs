@@ -8,13 +8,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::json;
 use terret_core::model::{
-    ChatModel, Message, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, ToolCall, split_date,
+    ChatModel, Framing, Message, ModelError, ModelRequest, OnDelta, Protocol, Purpose, Reply, ToolCall, split_date,
 };
 use terret_core::tool::{RUN_PYTHON, ToolSpec};
 
 use crate::marked_calls;
 use crate::plain_turns::{Curtain, flatten};
 
+pub(crate) const NAME: &str = "code";
 const PROMPT: &str = include_str!("prompt.txt");
 /// Turns of a made-up conversation, the user's first, with a line of dashes between them.
 const EXAMPLE: &str = include_str!("example.txt");
@@ -29,16 +30,22 @@ impl ChatModel for CodeProtocol {
         if request.purpose == Purpose::Plan {
             return Ok(Reply::default());
         }
+        let has_blocks = request.tools.iter().any(|tool| tool.name == RUN_PYTHON);
+        let mut framing = Framing { protocol: NAME.into(), system: request.system.clone(), example: Vec::new() };
+        if has_blocks {
+            framing.system = format!("{}\n\n{}", request.system, PROMPT.trim_end()).into();
+            framing.example = example(&request.functions);
+        }
         let mut flattened = ModelRequest {
-            messages: flatten(&Vec::from_iter(request.messages.iter().map(date_first)), as_block, as_output),
+            system: framing.system.clone(),
+            messages: turns(&framing.example, &request.messages),
             tools: Arc::new([]),
             ..request.clone()
         };
-        if !request.tools.iter().any(|tool| tool.name == RUN_PYTHON) {
-            return self.0.reply(&flattened, on_delta).await;
+        let framing = Some(framing);
+        if !has_blocks {
+            return Ok(Reply { framing, ..self.0.reply(&flattened, on_delta).await? });
         }
-        flattened.system = format!("{}\n\n{}", request.system, PROMPT.trim_end()).into();
-        flattened.messages = after_example(flattened.messages, &request.functions);
         flattened.ends_at =
             Some(|text| fence::first_block(text).filter(|block| block.is_closed).map(|block| block.end));
 
@@ -46,30 +53,34 @@ impl ChatModel for CodeProtocol {
         let mut reply = self.0.reply(&flattened, &|delta| curtain.pass(delta)).await?;
         read_block(&mut reply, request);
         curtain.finish(&reply.text);
-        Ok(Reply { protocol: Some(Protocol::Code), ..reply })
+        Ok(Reply { protocol: Some(Protocol::Code), framing, ..reply })
     }
+}
+
+/// The example ends with the user's word that it is over, which then leads in to the real request.
+pub(crate) fn turns(example: &[Arc<Message>], history: &[Arc<Message>]) -> Vec<Arc<Message>> {
+    let all: Vec<_> = example.iter().cloned().chain(history.iter().map(date_first)).collect();
+    flatten(&all, as_block, as_output)
 }
 
 /// A small model works on the last thing that it read, so that must be the request.
 fn date_first(message: &Arc<Message>) -> Arc<Message> {
     match &**message {
-        Message::User { text } if let Some((request, date)) = split_date(text) => {
-            Arc::new(Message::user(format!("{date}\n\n{request}")))
+        Message::User { text, images } if let Some((request, date)) = split_date(text) => {
+            Arc::new(Message::User { text: format!("{date}\n\n{request}"), images: images.clone() })
         }
         _ => message.clone(),
     }
 }
 
 /// The real functions come after the example, since a small model chooses badly among those that are far back.
-fn after_example(messages: Vec<Arc<Message>>, functions: &[ToolSpec]) -> Vec<Arc<Message>> {
+fn example(functions: &[ToolSpec]) -> Vec<Arc<Message>> {
     let definitions: Vec<_> = functions.iter().map(signatures::definition).collect();
     let turns = EXAMPLE.split("\n---\n").enumerate().map(|(place, text)| match place % 2 {
         0 => Message::user(text.trim().replace("{functions}", &definitions.join("\n\n"))),
         _ => Message::assistant(text.trim()),
     });
-    // The example ends with the user's word that it is over, which then leads in to the real request.
-    let all: Vec<_> = turns.map(Arc::new).chain(messages).collect();
-    flatten(&all, as_block, as_output)
+    turns.map(Arc::new).collect()
 }
 
 /// Text after the block is dropped. It was written without the output, so it is usually an invented one.

@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::json;
-use terret_core::model::{ChatModel, ModelError, ModelRequest, OnDelta, Reply, ToolCall};
+use terret_core::model::{ChatModel, Framing, Message, ModelError, ModelRequest, OnDelta, Reply, ToolCall};
 use terret_core::tool::RUN_PYTHON;
 
 use crate::plain_turns::{Curtain, flatten};
+
+pub(crate) const NAME: &str = "text";
 
 pub(crate) struct TextProtocol(pub(crate) Arc<dyn ChatModel>);
 
@@ -19,12 +21,13 @@ impl ChatModel for TextProtocol {
     async fn reply(&self, request: &ModelRequest, on_delta: OnDelta<'_>) -> Result<Reply, ModelError> {
         let flattened = ModelRequest {
             system: system_prompt(request),
-            messages: flatten(&request.messages, as_text, |name, content| format!("Result of {name}: {content}")),
+            messages: turns(&request.messages),
             tools: Arc::new([]),
             ..request.clone()
         };
+        let framing = Some(Framing { protocol: NAME.into(), system: flattened.system.clone(), example: Vec::new() });
         if request.tools.is_empty() {
-            return self.0.reply(&flattened, on_delta).await;
+            return Ok(Reply { framing, ..self.0.reply(&flattened, on_delta).await? });
         }
         let curtain = Curtain::new(&parse::CALL_STARTS, on_delta);
         let mut reply = self.0.reply(&flattened, &|delta| curtain.pass(delta)).await?;
@@ -32,8 +35,12 @@ impl ChatModel for TextProtocol {
         reply.text = text;
         reply.calls.extend(calls);
         curtain.finish(&reply.text);
-        Ok(reply)
+        Ok(Reply { framing, ..reply })
     }
+}
+
+pub(crate) fn turns(history: &[Arc<Message>]) -> Vec<Arc<Message>> {
+    flatten(history, as_text, |name, content| format!("Result of {name}: {content}"))
 }
 
 fn system_prompt(request: &ModelRequest) -> Arc<str> {

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::body::{Body, written};
+use super::body::{Body, to_write};
 use super::fields::{ended_early, extend, filled, parse_payload, set};
 use super::format::{Decoder, Wire};
+use super::images::Image;
 use super::prompt::Prompt;
 use super::quirks::{Quirk, Quirks};
 use crate::endpoint::Endpoint;
@@ -50,7 +51,7 @@ impl Wire for Messages {
             let last = turn.content.pop();
             turn.content.extend(last.map(mark));
         }
-        Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns)) }
+        Body { settings, tools: prompt.tools, conversation: ("messages", to_write(turns)) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -86,6 +87,9 @@ enum Block<'a> {
     Text {
         text: &'a str,
     },
+    Image {
+        source: Source<'a>,
+    },
     ToolUse {
         id: Cow<'a, str>,
         name: &'a str,
@@ -98,6 +102,13 @@ enum Block<'a> {
     },
     #[serde(untagged)]
     Verbatim(Cow<'a, Value>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
 }
 
 impl<'a> Block<'a> {
@@ -124,7 +135,11 @@ fn turns<'a>(prompt: &Prompt<'a>, quirks: &Quirks) -> Vec<Turn<'a>> {
     let mut turns: Vec<Turn<'a>> = Vec::new();
     for (message, thinking) in prompt.messages(quirks) {
         let (role, content) = match message {
-            Message::User { text } => ("user", Vec::from_iter(Block::text(text))),
+            Message::User { text, .. } => {
+                let source = |Image { media_type, base64 }| Source { media_type, data: base64 };
+                let images = prompt.images(message).into_iter().map(|image| Block::Image { source: source(image) });
+                ("user", images.chain(Block::text(text)).collect())
+            }
             Message::Tool { id, content, .. } => {
                 let is_error = content.starts_with(r#"{"ok":false"#);
                 ("user", vec![Block::ToolResult { tool_use_id: fit_id(id), content, is_error }])

@@ -1,7 +1,6 @@
 //! A request's JSON. Its long lists are written out once, and never built as a tree.
 
 use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -11,8 +10,16 @@ pub(crate) struct Body<'a> {
     /// An object, with all but the tools and the conversation.
     pub(super) settings: Value,
     pub(crate) tools: Option<&'a RawValue>,
-    /// Its key, and the list.
-    pub(super) conversation: (&'static str, Option<Box<RawValue>>),
+    /// Its key, and the list. An empty one is left out.
+    pub(super) conversation: (&'static str, Option<WriteList<'a>>),
+}
+
+type WriteList<'a> = Box<dyn FnOnce(&mut Vec<u8>) + 'a>;
+
+/// A list that is written straight into the body, since it may hold megabytes of images.
+pub(super) fn to_write<'a>(items: Vec<impl Serialize + 'a>) -> Option<WriteList<'a>> {
+    // Only a map whose keys are not text can fail to be written.
+    (!items.is_empty()).then(|| Box::new(move |json: &mut Vec<u8>| drop(serde_json::to_writer(json, &items))) as _)
 }
 
 /// A list as JSON. Providers refuse an empty one, so that is left out.
@@ -37,19 +44,25 @@ impl Body<'_> {
             }
         }
     }
-}
 
-impl Serialize for Body<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        for (key, value) in self.settings.as_object().into_iter().flatten() {
-            object.serialize_entry(key, value)?;
-        }
-        for (key, list) in [("tools", self.tools), (self.conversation.0, self.conversation.1.as_deref())] {
-            if let Some(list) = list.filter(|_| self.settings.get(key).is_none()) {
-                object.serialize_entry(key, list)?;
+    /// `room` is about how many bytes it will take. A buffer that must grow is held twice for a moment.
+    pub(crate) fn into_json(self, room: usize) -> Vec<u8> {
+        let mut json = Vec::with_capacity(room);
+        // Writing to memory cannot fail.
+        let _ = serde_json::to_writer(&mut json, &self.settings);
+        let tools =
+            self.tools.map(|tools| Box::new(|json: &mut Vec<u8>| json.extend(tools.get().bytes())) as WriteList);
+        for (key, list) in [("tools", tools), self.conversation] {
+            let Some(write_list) = list.filter(|_| self.settings.get(key).is_none()) else { continue };
+            // The object is opened again, to take one more field.
+            json.pop();
+            if json.len() > 1 {
+                json.push(b',');
             }
+            json.extend(format!("\"{key}\":").bytes());
+            write_list(&mut json);
+            json.push(b'}');
         }
-        object.end()
+        json
     }
 }

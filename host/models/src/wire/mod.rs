@@ -5,6 +5,7 @@ mod body;
 mod chat_completions;
 mod fields;
 mod format;
+mod images;
 mod offers;
 mod ollama;
 mod prompt;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::body::{Body, written};
+use super::body::{Body, to_write};
 use super::fields::{Invocation, ended_early, filled, function, items, parse_payload, set, tokens};
 use super::format::{Decoder, Wire};
 use super::prompt::Prompt;
@@ -38,9 +38,9 @@ impl Wire for Native {
             .clone()
             .map(|wanted| if wanted.is_number() || wanted == "none" { json!(wanted != "none") } else { wanted });
         set(&mut settings, "think", think);
-        let turns = prompt.messages(quirks).map(|(message, thinking)| Turn::of(message, thinking));
+        let turns = prompt.messages(quirks).map(|(message, thinking)| Turn::of(message, thinking, prompt));
         let turns: Vec<_> = [Turn::System { content: prompt.system }].into_iter().chain(turns).collect();
-        Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns)) }
+        Body { settings, tools: prompt.tools, conversation: ("messages", to_write(turns)) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -56,6 +56,8 @@ enum Turn<'a> {
     },
     User {
         content: &'a str,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        images: Vec<&'a str>,
     },
     Tool {
         content: &'a str,
@@ -78,9 +80,11 @@ struct Call<'a> {
 }
 
 impl<'a> Turn<'a> {
-    fn of(message: &'a Message, thinking: &'a [Value]) -> Self {
+    fn of(message: &'a Message, thinking: &'a [Value], prompt: &Prompt<'a>) -> Self {
         match message {
-            Message::User { text } => Self::User { content: text },
+            Message::User { text, .. } => {
+                Self::User { content: text, images: prompt.images(message).iter().map(|image| image.base64).collect() }
+            }
             Message::Tool { id, name, content } => Self::Tool { content, tool_name: name, tool_call_id: id },
             Message::Assistant { text, calls, .. } => {
                 let calls = calls.iter().map(|call| Call {

@@ -1,9 +1,13 @@
 //! A request, made fit for any provider.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 use serde_json::value::RawValue;
+use terret_core::file::File;
 use terret_core::model::{Message, ModelRequest, Reasoning};
 
+use super::images::Image;
 use super::quirks::{Quirk, Quirks};
 use crate::endpoint::Endpoint;
 
@@ -17,6 +21,7 @@ pub(crate) struct Prompt<'a> {
     pub(crate) tools: Option<&'a RawValue>,
     /// Each message, with the reasoning that may go back with it.
     messages: Vec<(&'a Message, &'a [Value])>,
+    images: &'a HashMap<String, String>,
     /// The hash so far, and how many messages it covers. Only reasoning needs it.
     prefix: Option<(blake3::Hasher, usize)>,
 }
@@ -26,7 +31,8 @@ impl<'a> Prompt<'a> {
     /// is dropped after a change of provider, prompt or tools, and after a compaction.
     pub(crate) fn new(request: &'a ModelRequest, tools: Option<&'a RawValue>, endpoint: &'a Endpoint) -> Self {
         let messages = Vec::with_capacity(request.messages.len());
-        let mut prompt = Self { endpoint, system: &request.system, tools, messages, prefix: None };
+        let mut prompt =
+            Self { endpoint, system: &request.system, tools, messages, images: &request.images, prefix: None };
         for message in &request.messages {
             let blocks = match &**message {
                 Message::Assistant { reasoning: Some(reasoning), .. } if reasoning.follows == prompt.fingerprint() => {
@@ -47,6 +53,12 @@ impl<'a> Prompt<'a> {
     pub(super) fn messages(&self, quirks: &Quirks) -> impl Iterator<Item = (&'a Message, &'a [Value])> {
         let is_stale = quirks.has(Quirk::StaleReasoning);
         self.messages.iter().map(move |&(message, blocks)| (message, if is_stale { &[][..] } else { blocks }))
+    }
+
+    pub(super) fn images(&self, message: &'a Message) -> Vec<Image<'a>> {
+        let with_data =
+            |image: &'a File| Some(Image { media_type: &image.media_type, base64: self.images.get(&image.reference)? });
+        message.images().iter().filter_map(with_data).collect()
     }
 
     /// The blocks of the reply to this prompt, marked with what they came from.

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
-use super::body::{Body, written};
+use super::body::{Body, to_write};
 use super::fields::{ended_early, filled, fit_id, items, parse_payload, set, tokens};
 use super::format::{Decoder, Wire};
+use super::images::{Content, DataUrl, Image};
 use super::prompt::Prompt;
 use super::quirks::Quirks;
 use crate::endpoint::Endpoint;
@@ -44,8 +45,9 @@ impl Wire for Responses {
         set(&mut settings, "max_output_tokens", endpoint.output_tokens());
         set(&mut settings, "reasoning", endpoint.effort().map(|effort| json!({"effort": effort})));
         settings["include"] = json!(["reasoning.encrypted_content"]);
-        let input = prompt.messages(quirks).flat_map(|(message, reasoning)| Item::of(message, reasoning, quirks));
-        Body { settings, tools: prompt.tools, conversation: ("input", written(&Vec::from_iter(input))) }
+        let input =
+            prompt.messages(quirks).flat_map(|(message, reasoning)| Item::of(message, reasoning, prompt, quirks));
+        Body { settings, tools: prompt.tools, conversation: ("input", to_write(Vec::from_iter(input))) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -67,7 +69,7 @@ enum Item<'a> {
     },
     Message {
         role: &'a str,
-        content: &'a str,
+        content: Content<'a, Part<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         phase: Option<&'a str>,
     },
@@ -75,17 +77,35 @@ enum Item<'a> {
     Reasoning(Value),
 }
 
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    InputText { text: &'a str },
+    InputImage { image_url: DataUrl<'a>, detail: &'a str },
+}
+
 impl<'a> Item<'a> {
-    fn of(message: &'a Message, reasoning: &'a [Value], quirks: &Quirks) -> Vec<Self> {
+    fn user(text: &'a str, images: Vec<Image<'a>>) -> Self {
+        let content = if images.is_empty() {
+            Content::Text(text.into())
+        } else {
+            let images = images.into_iter().map(|image| Part::InputImage { image_url: DataUrl(image), detail: "auto" });
+            Content::Parts(images.chain([Part::InputText { text }]).collect())
+        };
+        Self::Message { role: "user", content, phase: None }
+    }
+
+    fn of(message: &'a Message, reasoning: &'a [Value], prompt: &Prompt<'a>, quirks: &Quirks) -> Vec<Self> {
         match message {
-            Message::User { text } => vec![Self::Message { role: "user", content: text, phase: None }],
+            Message::User { text, .. } => vec![Self::user(text, prompt.images(message))],
             Message::Tool { id, content, .. } => {
                 vec![Self::FunctionCallOutput { call_id: fit_id(id, quirks), output: content }]
             }
             Message::Assistant { text, calls, .. } => {
                 let phase = if calls.is_empty() { "final_answer" } else { COMMENTARY };
                 let phase = (!quirks.refuses("phase")).then_some(phase);
-                let said = (!text.is_empty()).then_some(Self::Message { role: "assistant", content: text, phase });
+                let content = Content::Text(text.into());
+                let said = (!text.is_empty()).then_some(Self::Message { role: "assistant", content, phase });
                 let calls = calls.iter().map(|call| Self::FunctionCall {
                     call_id: fit_id(&call.id, quirks),
                     name: &call.name,

@@ -2,10 +2,12 @@
 
 use serde_json::{Map, Value};
 use terret_core::json;
+use terret_core::policy::Terms;
 use terret_core::text::{did_you_mean, near_miss, slip_of};
 
 use super::node::{Content, Node, ParseError};
 use super::targets::Targets;
+use super::terms;
 use super::trigger::{MAP_KEYS, Target, TriggerSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,9 +51,11 @@ impl Kind {
             Self::Guard => "response response_type allow_override",
             Self::Playbook => "steps inject_as_system_prompt",
             Self::Guide => "target_tools target_apps prepend guide_content tool_guards guards_enabled",
-            Self::Approval => "required_tools required_apps approval_message show_code_preview auto_approve_after",
+            Self::Approval => {
+                "required_tools required_apps approval_message show_code_preview auto_approve_after approvers expires"
+            }
             Self::Formatter => "format_type format_config",
-            Self::Custom => "plugin config",
+            Self::Custom => "plugin config approvers expires",
         }
     }
 }
@@ -64,6 +68,7 @@ pub(crate) struct Definition {
     pub(crate) enabled: bool,
     pub(crate) triggers: TriggerSet,
     pub(crate) body: Body,
+    pub(crate) terms: Terms,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -154,6 +159,7 @@ impl Definition {
             enabled: node.flag("enabled")?.unwrap_or(true),
             triggers,
             body,
+            terms: if matches!(kind, Kind::Approval | Kind::Custom) { terms::read(node)? } else { Terms::default() },
         })
     }
 }

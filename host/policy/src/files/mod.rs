@@ -4,6 +4,7 @@ mod definition;
 mod node;
 mod strays;
 mod targets;
+mod terms;
 pub(crate) mod trigger;
 
 use std::path::{Path, PathBuf};

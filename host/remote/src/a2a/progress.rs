@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use terret_core::a2a::{Contents, read_result, read_state};
 use terret_core::envelope::{Failure, code};
+use terret_core::event::Approval;
 use terret_core::json::JsonError;
 use terret_core::limits::RESULT_BYTES;
 use terret_core::remote::{RemoteReply, RemoteTask};
@@ -90,7 +91,13 @@ impl Progress {
                     .data
                     .iter()
                     .find_map(|data| serde_json::from_value::<Vec<_>>(data.get("approvals")?.clone()).ok());
+                // Terret is the requester there, so nobody here can decide one that has approvers.
+                let decidable = |approvals: Vec<Approval>| {
+                    let own = approvals.into_iter().filter(|approval| approval.approvers.is_empty());
+                    Vec::from_iter(own)
+                };
                 Ok(approvals
+                    .map(decidable)
                     .filter(|approvals| (1..=MOST_APPROVALS).contains(&approvals.len()))
                     .map_or(RemoteReply::Question(words), RemoteReply::Approvals))
             }
@@ -108,7 +115,7 @@ fn answer(mut artifacts: Vec<Contents>, said: Contents) -> Result<RemoteReply, F
     }
     let files = artifacts
         .iter()
-        .any(|contents| contents.files > 0)
+        .any(|contents| !contents.files.is_empty())
         .then(|| "[It also sent files, which are not shown.]".to_owned());
     let texts = artifacts.iter().map(|contents| contents.texts.concat()).filter(|text| !text.is_empty());
     let text = texts.chain(files).collect::<Vec<_>>().join("\n");

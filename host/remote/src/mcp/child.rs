@@ -16,6 +16,9 @@ const INHERITED: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TMPDIR TZ SSL_
     APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMDATA PROGRAMFILES \
     SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE WINDIR";
 
+/// Names the servers that a process was started under, each by a hash.
+const ANCESTORS: &str = "TERRET_MCP_ANCESTORS";
+
 pub(super) struct Child {
     pub(super) tree: ProcessTree,
     /// Its messages, mended, and its input.
@@ -33,11 +36,23 @@ pub(super) fn start(program: &Program) -> Result<Child, String> {
     let mut command = Command::new(file);
     let inherited = INHERITED.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
     command.args(&program.arguments).current_dir(&program.folder).env_clear().envs(inherited).envs(&program.env);
+    command.env(ANCESTORS, ancestors_with(program).map_err(cannot_start)?);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let (tree, input, output, errors) = ProcessTree::start(command).map_err(|error| cannot_start(error.to_string()))?;
     let (mended, sink) = tokio::io::duplex(1 << 16);
     tokio::spawn(pass_on(output, sink));
     Ok(Child { tree, pipes: (mended, input), last_words: tokio::spawn(last_line(errors)) })
+}
+
+/// Terret is itself a server, so an app that names itself, directly or through others, would start without end.
+fn ancestors_with(program: &Program) -> Result<String, String> {
+    let identity = format!("{:?}", (&program.command, &program.arguments, &program.env, &program.folder));
+    let hash = blake3::hash(identity.as_bytes()).to_hex();
+    let ancestors = std::env::var(ANCESTORS).unwrap_or_default();
+    if ancestors.contains(hash.as_str()) {
+        return Err("it started this app, so the two would start each other without end; remove one".into());
+    }
+    Ok(format!("{ancestors} {hash}"))
 }
 
 /// A line past the limit goes on in pieces, so that the library can fail the call that it answers.

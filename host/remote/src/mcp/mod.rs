@@ -58,7 +58,7 @@ impl Server {
         Self { link: self.link.clone(), tools: self.link.tools().await }
     }
 
-    async fn call_tool(&self, tool: &str, arguments: Value) -> Result<Value, Failure> {
+    async fn call_tool(&self, tool: &str, arguments: Value) -> Result<ToolOutcome, Failure> {
         let settings = self.settings();
         let Settings { name, timeout, .. } = settings;
         let unavailable = |what: &str, fault: Fault| {
@@ -75,7 +75,7 @@ impl Server {
             ));
         };
         let result = match reply {
-            Ok(result) => results::unwrap(serde_json::json!(result)),
+            Ok(result) => results::outcome(serde_json::json!(result)),
             Err(ServiceError::McpError(error)) if error.code == ErrorCode::INVALID_PARAMS => {
                 Err(Failure::new(code::BAD_INPUT, error.message))
             }
@@ -113,6 +113,6 @@ impl ToolSource for Server {
     }
 
     async fn call(&self, tool: &str, arguments: Value, _: CallContext) -> ToolOutcome {
-        self.call_tool(tool, arguments).await.into()
+        self.call_tool(tool, arguments).await.unwrap_or_else(|failure| Err(failure).into())
     }
 }

@@ -2,12 +2,22 @@
 
 use serde_json::{Value, json};
 use terret_core::envelope::{Envelope, Failure, code};
+use terret_core::file;
 use terret_core::json::{self, JsonError};
 use terret_core::limits::RESULT_BYTES;
+use terret_core::tool::ToolOutcome;
 
 use super::media::{self, Media};
 
-pub(super) fn unwrap(mut result: Value) -> Result<Value, Failure> {
+/// The result's images and files go beside its data, which has only a note of each.
+pub(super) fn outcome(result: Value) -> Result<ToolOutcome, Failure> {
+    let blocks = result["content"].as_array().into_iter().flatten();
+    let media: Vec<_> = blocks.filter(|block| file::base64_pointer(block).is_some()).cloned().collect();
+    let fits = media.iter().filter_map(media::payload).map(str::len).sum::<usize>() <= RESULT_BYTES;
+    Ok(ToolOutcome { media: if fits { media } else { Vec::new() }, ..Ok(unwrap(result)?).into() })
+}
+
+fn unwrap(mut result: Value) -> Result<Value, Failure> {
     let structured = result.get_mut("structuredContent").map(Value::take).filter(|value| !value.is_null());
     let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
     let texts: Vec<_> = blocks.iter().map(as_text).collect();

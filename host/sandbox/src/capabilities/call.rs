@@ -32,11 +32,12 @@ impl call::Host for Call {
                 json!({"id": "", "agent": "", "user": "", "thread": "", "run": "", "config": {}, "metadata": {}});
             return nobody.to_string();
         };
-        let CallContext { id, agent, user, thread, run, metadata, .. } = context;
+        let CallContext { id, agent, user, roles, thread, run, metadata, .. } = context;
         let mut all = more.clone();
         for (key, value) in [("id", id), ("agent", agent), ("user", user), ("thread", thread), ("run", run)] {
             all[key] = json!(value);
         }
+        all["roles"] = json!(roles);
         all["metadata"] = json!(metadata);
         all.to_string()
     }

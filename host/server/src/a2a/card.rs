@@ -2,25 +2,40 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
-use axum::{Extension, Json};
 use serde_json::{Value, json};
 
-use crate::access::{Access, text};
+use crate::access::text;
 use crate::state::Server;
 
-pub(crate) async fn card(
-    State(server): State<Arc<Server>>,
-    Extension(access): Extension<Arc<Access>>,
-    headers: HeaderMap,
-) -> Json<Value> {
-    let scheme = if text(&headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
-    let url = format!("{scheme}://{}/a2a", text(&headers, header::HOST).unwrap_or_default());
+/// This server, as the caller reached it.
+pub(super) fn origin(headers: &HeaderMap) -> String {
+    let scheme = if text(headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    format!("{scheme}://{}", text(headers, header::HOST).unwrap_or_default())
+}
+
+const FILES_TAKEN: [&str; 10] = [
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "application/pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    "text/csv",
+    "text/html",
+];
+
+pub(crate) async fn card(State(server): State<Arc<Server>>, headers: HeaderMap) -> Json<Value> {
+    let url = format!("{}/a2a", origin(&headers));
     let about = server.apps.current().about;
     let name = &about.name;
     let description = if about.description.is_empty() { name } else { &about.description };
     let modes = ["text/plain", "application/json"];
+    let inputs = [&modes[..], &FILES_TAKEN].concat();
     let interfaces =
         ["1.0", "0.3"].map(|version| json!({"url": url, "protocolBinding": "JSONRPC", "protocolVersion": version}));
     let mut card = json!({
@@ -32,7 +47,7 @@ pub(crate) async fn card(
         "protocolVersion": "0.3.0",
         "preferredTransport": "JSONRPC",
         "capabilities": {"streaming": true, "pushNotifications": false},
-        "defaultInputModes": modes,
+        "defaultInputModes": inputs,
         "defaultOutputModes": modes,
         "skills": [{
             "id": "ask",
@@ -42,7 +57,7 @@ pub(crate) async fn card(
             "examples": about.examples,
         }],
     });
-    if access.has_tokens() {
+    if server.identities.need_tokens(&server.apps.current().auth) {
         card["securitySchemes"] =
             json!({"token": {"type": "http", "scheme": "bearer", "httpAuthSecurityScheme": {"scheme": "bearer"}}});
         card["securityRequirements"] = json!([{"schemes": {"token": {"list": []}}}]);

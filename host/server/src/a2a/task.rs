@@ -9,11 +9,13 @@ use crate::sse::{self, Translate};
 
 pub(super) const HOW_TO_DECIDE: &str =
     "Reply \"approve\" or \"deny\", or with the data {\"approve\": true or false, \"reason\": \"…\"}.";
+const FOR_OTHERS: &str = "Someone else must approve this. The task goes on by itself once they have decided.";
 
 /// Answers one JSON-RPC request.
 pub(super) struct Speaker {
     pub(super) version: Version,
     pub(super) id: Value,
+    pub(super) origin: String,
 }
 
 impl Speaker {
@@ -22,7 +24,7 @@ impl Speaker {
     }
 
     pub(super) fn task(&self, outcome: &Outcome) -> Value {
-        let artifacts = Vec::from_iter(self.artifact(outcome));
+        let artifacts = self.artifacts(outcome);
         self.version.tagged(
             "task",
             json!({
@@ -34,10 +36,18 @@ impl Speaker {
         )
     }
 
-    fn artifact(&self, outcome: &Outcome) -> Option<Value> {
-        let parts = || [self.version.part(outcome.answer.clone())];
-        (outcome.status == Status::Answered)
-            .then(|| json!({"artifactId": "answer", "name": "answer", "parts": parts()}))
+    /// The answer, and the files that tools returned on the way to it.
+    fn artifacts(&self, outcome: &Outcome) -> Vec<Value> {
+        if outcome.status != Status::Answered {
+            return Vec::new();
+        }
+        let answer =
+            json!({"artifactId": "answer", "name": "answer", "parts": [self.version.part(outcome.answer.clone())]});
+        let files = outcome.files.iter().map(|file| {
+            let address = format!("{}/v1/runs/{}/files/{}", self.origin, outcome.run, file.reference);
+            json!({"artifactId": file.reference, "name": file.name, "parts": [self.version.file_part(&address, file)]})
+        });
+        [answer].into_iter().chain(files).collect()
     }
 
     fn status(&self, outcome: &Outcome) -> Value {
@@ -47,8 +57,14 @@ impl Speaker {
             Status::Blocked => ("rejected", vec![outcome.text().into()]),
             Status::Failed => ("failed", vec![outcome.error.clone().unwrap_or_default().into()]),
             Status::Cancelled => ("canceled", Vec::new()),
+            // One question at a time, since a reply in plain text must have one meaning.
+            Status::Waiting if let Some(first) = outcome.questions.first() => {
+                ("input-required", vec![first.in_words().into(), json!({"questions": outcome.questions})])
+            }
             Status::Waiting => {
-                let questions = String::from_iter(outcome.approvals.iter().map(question)) + HOW_TO_DECIDE;
+                let has_own = outcome.approvals.iter().any(|approval| approval.approvers.is_empty());
+                let advice = if has_own { HOW_TO_DECIDE } else { FOR_OTHERS };
+                let questions = String::from_iter(outcome.approvals.iter().map(question)) + advice;
                 ("input-required", vec![questions.into(), json!({"approvals": outcome.approvals})])
             }
             _ => ("working", Vec::new()),
@@ -92,13 +108,10 @@ impl Translate for Updates {
                 vec![update("status-update", json!({"status": status}), false)]
             }
             EventKind::RunFinished(outcome) => {
-                let artifact = speaker
-                    .artifact(outcome)
-                    .map(|artifact| update("artifact-update", json!({"artifact": artifact, "lastChunk": true}), false));
-                artifact
-                    .into_iter()
-                    .chain([update("status-update", json!({"status": speaker.status(outcome)}), true)])
-                    .collect()
+                let whole =
+                    |artifact| update("artifact-update", json!({"artifact": artifact, "lastChunk": true}), false);
+                let status = update("status-update", json!({"status": speaker.status(outcome)}), true);
+                speaker.artifacts(outcome).into_iter().map(whole).chain([status]).collect()
             }
             _ => Vec::new(),
         }

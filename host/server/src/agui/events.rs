@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::response::sse::Event as Message;
 use serde_json::{Value, json};
-use terret_core::event::{Approval, Event, EventKind, Outcome, Status};
+use terret_core::event::{Approval, Event, EventKind, Outcome, Question, Status};
 use terret_core::store::ThreadKey;
 use terret_core::unseen::{reveal, reveal_in_prose};
 
@@ -47,7 +47,7 @@ impl Translate for Translator {
                     json!({"type": "TOOL_CALL_END", "toolCallId": id}),
                 ]);
             }
-            EventKind::ToolResult { id, result, .. } => {
+            EventKind::ToolResult { id, result, files, .. } => {
                 let id = self.call_id(id);
                 let content = json!(result).to_string();
                 self.out.push(json!({
@@ -57,6 +57,10 @@ impl Translate for Translator {
                     "role": "tool",
                     "content": content,
                 }));
+                if !files.is_empty() {
+                    let value = json!({"run": self.run, "toolCallId": id, "files": files});
+                    self.out.push(json!({"type": "CUSTOM", "name": "terret.files", "value": value}));
+                }
             }
             EventKind::Plan { steps } => {
                 let id = format!("{}:plan", self.run);
@@ -156,10 +160,9 @@ impl Translator {
                 );
             }
             Status::Waiting => {
-                json!({
-                    "type": "interrupt",
-                    "interrupts": Value::from_iter(outcome.approvals.iter().map(|approval| self.interrupt(approval))),
-                })
+                let approvals = outcome.approvals.iter().map(|approval| self.interrupt(approval));
+                let questions = outcome.questions.iter().map(|question| self.input_interrupt(question));
+                json!({"type": "interrupt", "interrupts": Value::from_iter(approvals.chain(questions))})
             }
             Status::Cancelled => json!({"type": "cancelled"}),
             _ => json!({"type": "success"}),
@@ -173,7 +176,7 @@ impl Translator {
     fn interrupt(&self, approval: &Approval) -> Value {
         let fields = json!({"approved": {"type": "boolean"}, "reason": {"type": "string"}});
         let mut interrupt = json!({
-            "id": interrupt_id(&self.run, approval),
+            "id": interrupt_id(&self.run, &approval.id),
             "reason": if approval.call.is_some() { "tool_call" } else { "confirmation" },
             "message": question(approval),
             "responseSchema": {"type": "object", "properties": fields, "required": ["approved"]},
@@ -184,11 +187,22 @@ impl Translator {
         }
         interrupt
     }
+
+    fn input_interrupt(&self, question: &Question) -> Value {
+        let fields = json!({"answer": {"type": "string", "examples": question.choices}});
+        json!({
+            "id": interrupt_id(&self.run, &question.id),
+            "reason": "input_required",
+            "message": reveal_in_prose(&question.message),
+            "responseSchema": {"type": "object", "properties": fields, "required": ["answer"]},
+            "metadata": question,
+        })
+    }
 }
 
-/// An approval's id is unique only in its run, and an old answer must not settle a new question.
-pub(super) fn interrupt_id(run: &str, approval: &Approval) -> String {
-    format!("{run}:{}", approval.id)
+/// An id is unique only in its run, and an old answer must not settle a new question.
+pub(super) fn interrupt_id(run: &str, id: &str) -> String {
+    format!("{run}:{id}")
 }
 
 /// A front end shows the call from its own events. Where that would hide something, the question spells it out.

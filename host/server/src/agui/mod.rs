@@ -1,6 +1,7 @@
 //! `/agui`: a run for an AG-UI front end. The thread is the server's, so only the newest message is read.
 
 mod events;
+mod message;
 
 use std::sync::Arc;
 
@@ -9,14 +10,15 @@ use axum::response::Response;
 use serde::Deserialize;
 use serde_json::Value;
 use terret_agent::{Decision, Request, Task};
-use terret_core::event::Approval;
+use terret_core::event::{Approval, Outcome, Question};
+use terret_core::people::Person;
 use terret_core::store::ThreadKey;
 use terret_runtime::Follower;
 
-use crate::access::User;
-use crate::error::{Body, Refusal};
+use crate::body::Body;
+use crate::error::Refusal;
 use crate::sse;
-use crate::state::Server;
+use crate::state::{Server, User};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,20 +42,21 @@ struct Answer {
 }
 
 pub(crate) async fn run(
-    User(owner): User,
+    User(user): User,
     State(server): State<Arc<Server>>,
     Body(input): Body<Input>,
 ) -> Result<Response, Refusal> {
-    let thread = ThreadKey { owner, id: input.thread_id };
+    let thread = ThreadKey { owner: user.name.clone(), id: input.thread_id };
     let follower = match input.resume.filter(|answers| !answers.is_empty()) {
-        Some(answers) => resume(&server, &thread, &answers).await?,
+        Some(answers) => resume(&server, &user, &thread, &answers).await?,
         None => {
-            let task = Task::Answer(newest_request(&input.messages)?);
+            let (text, attachments) = message::newest(&input.messages)?;
             let request = Request {
                 thread: Some(thread.id.clone()),
+                attachments,
                 metadata: input.forwarded_props["metadata"].as_object().cloned().unwrap_or_default(),
                 output_schema: input.forwarded_props.get("output_schema").filter(|schema| !schema.is_null()).cloned(),
-                ..Request::new(task, &thread.owner)
+                ..Request::new(Task::Answer(text), user)
             };
             server.runs.start(request).await?
         }
@@ -62,29 +65,36 @@ pub(crate) async fn run(
     Ok(sse::respond(follower, translator.opening().await, translator))
 }
 
-fn newest_request(messages: &[Value]) -> Result<String, Refusal> {
-    let content = messages.last().filter(|message| message["role"] == "user").map(|message| &message["content"]);
-    match content.ok_or(Refusal::bad_request("the last message must be the user's"))? {
-        Value::String(text) => Ok(text.clone()),
-        parts => {
-            let texts =
-                parts.as_array().into_iter().flatten().map(|part| part["text"].as_str()).collect::<Option<Vec<_>>>();
-            texts.map(|texts| texts.join("\n")).ok_or(Refusal::bad_request("a message may hold only text"))
-        }
-    }
-}
-
-async fn resume(server: &Arc<Server>, thread: &ThreadKey, answers: &[Answer]) -> Result<Follower, Refusal> {
+async fn resume(
+    server: &Arc<Server>,
+    user: &Person,
+    thread: &ThreadKey,
+    answers: &[Answer],
+) -> Result<Follower, Refusal> {
     let run = server.history().store().runs_of(thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
-    let approvals = server.history().tail_from_now(&run).await?.outcome().await?.approvals;
-    if approvals.is_empty() {
+    let Outcome { approvals, questions, .. } = server.history().tail_from_now(&run).await?.outcome().await?;
+    if approvals.is_empty() && questions.is_empty() {
         return Err(Refusal::conflict("the thread has no open interrupt"));
     }
-    let decide = |approval: &Approval| {
-        let id = events::interrupt_id(&run.run, approval);
+    let reply_to = |id: &str| {
         let answer = answers.iter().find(|answer| answer.interrupt_id == id);
-        let Answer { status, payload, .. } =
-            answer.ok_or(Refusal::bad_request(format!("`resume` must answer the interrupt {id}")))?;
+        answer.ok_or(Refusal::bad_request(format!("`resume` must answer the interrupt {id}")))
+    };
+    let answer = |question: &Question| {
+        let id = events::interrupt_id(&run.run, &question.id);
+        let Answer { status, payload, .. } = reply_to(&id)?;
+        let decision = match status.as_str() {
+            "cancelled" => Some(Decision::decline()),
+            "resolved" => payload.as_str().or(payload["answer"].as_str()).map(Decision::answer),
+            _ => None,
+        };
+        let decision =
+            decision.ok_or(Refusal::bad_request(format!("resolve {id} with the payload {{\"answer\": \"…\"}}")))?;
+        Ok(decision.only(&question.id))
+    };
+    let decide = |approval: &Approval| {
+        let id = events::interrupt_id(&run.run, &approval.id);
+        let Answer { status, payload, .. } = reply_to(&id)?;
         let approves = match status.as_str() {
             "cancelled" => Some(false),
             "resolved" => [payload, &payload["approved"], &payload["approve"]].into_iter().find_map(Value::as_bool),
@@ -92,8 +102,20 @@ async fn resume(server: &Arc<Server>, thread: &ThreadKey, answers: &[Answer]) ->
         };
         let approves = approves
             .ok_or(Refusal::bad_request(format!("resolve {id} with the payload {{\"approved\": true or false}}")))?;
-        Ok(Decision::new(approves, payload["reason"].as_str().map(str::to_owned)).only(&approval.id))
+        let decision = Decision::new(approves, payload["reason"].as_str().map(str::to_owned)).only(&approval.id);
+        let edit = payload.get("arguments").or(payload.get("editedArgs")).filter(|edit| approves && !edit.is_null());
+        Ok(edit.cloned().into_iter().fold(decision, Decision::arguments))
     };
-    let decisions = approvals.iter().map(decide).collect::<Result<_, Refusal>>()?;
-    Ok(server.runs.resume(&run, decisions).await?)
+    // One that is for someone else to decide needs no reply. A front end that must give one cancels it.
+    let is_replied_to = |approval: &&Approval| {
+        let reply = reply_to(&events::interrupt_id(&run.run, &approval.id));
+        approval.approvers.is_empty() || reply.is_ok_and(|reply| reply.status != "cancelled")
+    };
+    let decisions = approvals
+        .iter()
+        .filter(is_replied_to)
+        .map(decide)
+        .chain(questions.iter().map(answer))
+        .collect::<Result<_, Refusal>>()?;
+    Ok(server.runs.resume(&run, user, decisions).await?)
 }

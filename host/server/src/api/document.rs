@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::operation::{Operation, SchemaOf};
 use crate::error::ErrorBody;
 
-const REFUSALS: &str = "400 bad input, 401 no valid token, 403 a Host or Origin that is not allowed, 404 not found or \
-    not yours, 409 a busy thread or a settled approval, 413 too large, 422 a reused key, 429 too many runs, 503 \
-    draining, or no store or model.";
+const REFUSALS: &str = "400 bad input, 401 no valid token, 403 not allowed to you, or from that Host or Origin, \
+    404 not found or not yours, 409 a busy thread or a settled approval or question, 413 too large, 422 a reused key, \
+    429 too many runs or requests, 503 draining, or no store, model or sign-in provider.";
 
 /// A field that may be left out of a request may always be in a response, so each side has its own.
 struct Generators {
@@ -55,6 +55,11 @@ fn describe(operation: &Operation, generators: &mut Generators) -> Value {
         .collect();
     parameters.extend(optional_parameters("query", operation.query, &mut generators.requests));
     parameters.extend(optional_parameters("header", operation.headers, &mut generators.requests));
+    if operation.needs_token {
+        let description = "A back end acts for this user. It needs a role that `act_as` lists.";
+        let schema = json!({"type": "string"});
+        parameters.push(json!({"name": "Terret-User", "in": "header", "description": description, "schema": schema}));
+    }
     let mut described = json!({"operationId": operation.id, "summary": operation.summary, "parameters": parameters});
     if let Some(body) = operation.body {
         let content = json!({"application/json": {"schema": body(&mut generators.requests)}});

@@ -5,15 +5,14 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use terret_core::event::Status;
+use terret_core::people::ADMIN;
 use terret_core::store::{RunQuery, RunSummary};
 
-use crate::access::User;
 use crate::error::Refusal;
-use crate::state::Server;
+use crate::state::{Server, User};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,7 +21,7 @@ pub(super) struct Wanted {
     status: Option<Status>,
     /// Such as `2h`, `2026-11-30` or a time in RFC 3339.
     since: Option<String>,
-    /// It must be the caller.
+    /// Only an admin may name another, and with none gets every user's runs.
     user: Option<String>,
     /// By default 50, and at most 500.
     limit: Option<usize>,
@@ -43,8 +42,9 @@ pub(super) async fn list(
     wanted: Result<Query<Wanted>, QueryRejection>,
 ) -> Result<Json<RunPage>, Refusal> {
     let Query(wanted) = wanted.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
-    if wanted.user.is_some_and(|user| user != caller) {
-        return Err(Refusal { status: StatusCode::FORBIDDEN, message: "you may list only your own runs".into() });
+    let is_admin = caller.has_role(ADMIN);
+    if !is_admin && wanted.user.as_ref().is_some_and(|user| *user != caller.name) {
+        return Err(Refusal::forbidden("you may list only your own runs, unless you have the role `admin`"));
     }
     let limit = super::paging::page_size(wanted.limit);
     let mut query = RunQuery::newest(limit + 1);
@@ -52,9 +52,9 @@ pub(super) async fn list(
     query.since =
         wanted.since.as_deref().map(terret_runtime::parse_moment).transpose().map_err(Refusal::bad_request)?;
     if let Some(run) = &wanted.before {
-        query.before = Some(server.find(&caller, run).await?.run);
+        query.before = Some(server.find_to_read(&caller, run).await?.run);
     }
-    query.user = Some(caller);
+    query.user = if is_admin { wanted.user } else { Some(caller.name) };
     let mut runs = server.history().store().runs(query).await?;
     let next = (runs.len() > limit).then(|| runs[limit - 1].run.clone());
     runs.truncate(limit);

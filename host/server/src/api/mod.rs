@@ -1,12 +1,16 @@
 //! The HTTP API. One table gives both its routes and its OpenAPI document, so the two cannot drift apart.
 
+mod approvals;
 mod document;
+mod files;
 mod listing;
 mod operation;
 mod paging;
 mod runs;
+mod sign_in;
 mod status;
 mod threads;
+mod users;
 
 use std::sync::{Arc, LazyLock};
 
@@ -52,9 +56,20 @@ fn operations() -> Vec<Operation> {
             .headers::<runs::EventsHeaders>()
             .responds(200, "A stored event's SSE id is its `seq`.")
             .with_stream_of::<Event>(),
-        drives_run(Operation::new("POST /v1/runs/{run}/approvals/{id}", runs::decide))
-            .named("decide", "Approve or deny, and go on")
-            .takes::<runs::Verdict>(),
+        Operation::new("GET /v1/approvals", approvals::list)
+            .named("listApprovals", "The approvals that you may decide, the oldest first")
+            .query::<approvals::Paging>()
+            .responds(200, "One page.")
+            .with_json::<approvals::ApprovalPage>(),
+        drives_run_giving::<approvals::AfterDecision>(Operation::new(
+            "POST /v1/runs/{run}/approvals/{id}",
+            approvals::decide,
+        ))
+        .named("decide", "Approve or deny, and go on. An approver gets only the decision, at once")
+        .takes::<approvals::Verdict>(),
+        drives_run(Operation::new("POST /v1/runs/{run}/questions/{id}", runs::answer))
+            .named("answerQuestion", "Answer a question, and go on")
+            .takes::<runs::Answer>(),
         drives_run(Operation::new("POST /v1/runs/{run}/resume", runs::resume))
             .named("resumeRun", "Go on with a run that failed")
             .takes::<runs::Resumption>(),
@@ -66,6 +81,9 @@ fn operations() -> Vec<Operation> {
             .named("readValue", "A large result or variable, whole")
             .responds(200, "The value.")
             .with_json::<Value>(),
+        Operation::new("GET /v1/runs/{run}/files/{ref}", runs::file)
+            .named("readFile", "A file that a tool returned, or an attached image")
+            .responds(200, "Its content, under its own media type."),
         Operation::new("GET /v1/threads", threads::list)
             .named("listThreads", "Your threads, the most recently used first")
             .query::<threads::Paging>()
@@ -79,6 +97,26 @@ fn operations() -> Vec<Operation> {
         Operation::new("DELETE /v1/threads/{thread}", threads::delete)
             .named("deleteThread", "Delete a thread and all that is stored of it")
             .responds(204, "It is gone."),
+        Operation::new("DELETE /v1/users/{name}", users::erase)
+            .named("eraseUser", "Erase all that is stored of a user. It needs the role admin")
+            .responds(204, "Nothing of them is left."),
+        Operation::new("GET /v1/sign-in", sign_in::ways)
+            .named("readSignIn", "How a page can sign in")
+            .open_to_all()
+            .responds(200, "The ways.")
+            .with_json::<sign_in::Ways>(),
+        Operation::new("POST /v1/sign-in/start", sign_in::start)
+            .named("startSignIn", "Begin the code flow with the app's provider")
+            .open_to_all()
+            .takes::<sign_in::Start>()
+            .responds(200, "Keep this until the browser comes back.")
+            .with_json::<crate::oidc::Attempt>(),
+        Operation::new("POST /v1/sign-in/finish", sign_in::finish)
+            .named("finishSignIn", "Trade the provider's code for a token")
+            .open_to_all()
+            .takes::<crate::oidc::Return>()
+            .responds(200, "The user is signed in.")
+            .with_json::<sign_in::SignedIn>(),
         Operation::new("GET /healthz", status::health)
             .named("health", "Whether the server takes runs")
             .open_to_all()
@@ -92,9 +130,13 @@ fn operations() -> Vec<Operation> {
 
 /// The responses of every operation that sets a run going.
 fn drives_run(operation: Operation) -> Operation {
+    drives_run_giving::<runs::Finished>(operation)
+}
+
+fn drives_run_giving<T: schemars::JsonSchema>(operation: Operation) -> Operation {
     operation
         .responds(200, "The run has ended or paused. With `Accept: text/event-stream`, its events as they happen.")
-        .with_json::<runs::Finished>()
+        .with_json::<T>()
         .with_stream_of::<Event>()
         .responds(202, "With `wait: false`: it is stored, and goes on.")
         .with_json::<runs::Running>()

@@ -13,35 +13,56 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use terret_agent::{Decision, Mode, Request, Task};
 use terret_core::event::{EventKind, Outcome, Status};
-use terret_core::ids::{ApprovalId, BlobHash};
+use terret_core::ids::BlobHash;
+use terret_core::people::Person;
 use terret_core::store::RunSummary;
 use terret_runtime::Follower;
 
-use crate::access::{User, text};
-use crate::error::{Body, Refusal};
+use super::files::{self, Attached};
+use crate::access::text;
+use crate::body::{Body, Upload};
+use crate::error::Refusal;
 use crate::sse::{self, Verbatim};
-use crate::state::Server;
+use crate::state::{Server, User};
 
 type Reply = Result<Response, Refusal>;
 
 /// The run in the path, which is the caller's own.
-pub(super) struct Own(RunSummary);
+pub(super) struct Own(RunSummary, Person);
+
+/// The run in the path, which the caller may read.
+pub(super) struct Readable(RunSummary);
 
 impl FromRequestParts<Arc<Server>> for Own {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
-        let User(user) = User::from_request_parts(parts, server).await?;
-        let path = RawPathParams::from_request_parts(parts, server).await.map_err(|_| Refusal::not_found("run"))?;
-        server.find(&user, path.iter().next().map_or("", |(_, run)| run)).await.map(Self)
+        let (user, run) = named(parts, server).await?;
+        Ok(Self(server.find(&user, &run).await?, user))
     }
+}
+
+impl FromRequestParts<Arc<Server>> for Readable {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
+        let (user, run) = named(parts, server).await?;
+        server.find_to_read(&user, &run).await.map(Self)
+    }
+}
+
+/// The caller, and the run in the path.
+async fn named(parts: &mut Parts, server: &Arc<Server>) -> Result<(Person, String), Refusal> {
+    let User(user) = User::from_request_parts(parts, server).await?;
+    let path = RawPathParams::from_request_parts(parts, server).await.map_err(|_| Refusal::not_found("run"))?;
+    Ok((user, path.iter().next().map_or("", |(_, run)| run).to_owned()))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewRun {
-    /// What the agent is to do.
-    #[schemars(length(min = 1))]
+    /// What the agent is to do, or the answer to the one question that the thread waits for. It may be empty only if
+    /// there are attachments.
     input: String,
     /// The thread to continue or to begin. By default, a new one.
     #[schemars(length(min = 1, max = 200))]
@@ -50,6 +71,9 @@ pub(super) struct NewRun {
     /// Values for scripts, by name. The model sees a preview of a large one.
     #[serde(default)]
     variables: BTreeMap<String, Value>,
+    /// Files, of 20 MiB in all.
+    #[serde(default)]
+    attachments: Vec<Attached>,
     /// For this run's tools and policies. The model never sees it.
     #[serde(default)]
     metadata: Map<String, Value>,
@@ -61,9 +85,9 @@ pub(super) struct NewRun {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Verdict {
-    approve: bool,
-    reason: Option<String>,
+pub(super) struct Answer {
+    /// Any text, whether or not it is among the question's choices.
+    answer: String,
     /// False responds as soon as this is stored. The default is true.
     wait: Option<bool>,
 }
@@ -136,11 +160,19 @@ pub(super) async fn start(
     User(user): User,
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
-    Body(new): Body<NewRun>,
+    Upload(new): Upload<NewRun>,
 ) -> Reply {
-    let NewRun { input, thread, mode, variables, metadata, output_schema, wait } = new;
-    let request =
-        Request { thread, mode, variables, metadata, output_schema, ..Request::new(Task::Answer(input), &user) };
+    let NewRun { input, thread, mode, variables, attachments, metadata, output_schema, wait } = new;
+    let attachments = attachments.into_iter().map(Into::into).collect();
+    let request = Request {
+        thread,
+        mode,
+        variables,
+        attachments,
+        metadata,
+        output_schema,
+        ..Request::new(Task::Answer(input), user)
+    };
     let follower = match headers.get("idempotency-key") {
         Some(key) => Box::pin(server.runs.start_once(request, key.as_bytes())).await?,
         None => server.runs.start(request).await?,
@@ -148,7 +180,7 @@ pub(super) async fn start(
     deliver(follower, wait, &headers).await
 }
 
-async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) -> Reply {
+pub(super) async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) -> Reply {
     Ok(if wait == Some(false) {
         let body = Running::new(follower.run.to_string(), follower.thread.clone());
         (StatusCode::ACCEPTED, [(header::LOCATION, format!("/v1/runs/{}", follower.run))], Json(body)).into_response()
@@ -163,7 +195,10 @@ async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) ->
     })
 }
 
-pub(super) async fn read(Own(run): Own, State(server): State<Arc<Server>>) -> Result<Json<Standing>, Refusal> {
+pub(super) async fn read(
+    Readable(run): Readable,
+    State(server): State<Arc<Server>>,
+) -> Result<Json<Standing>, Refusal> {
     if run.status != Status::Running {
         let tail = server.history().tail_from_now(&run).await?;
         if tail.journal().is_at_rest() && !server.runs.is_driving(&run.id()) {
@@ -174,40 +209,49 @@ pub(super) async fn read(Own(run): Own, State(server): State<Arc<Server>>) -> Re
     Ok(Json(Standing::Running(Running::new(run.run, run.thread))))
 }
 
-pub(super) async fn events(Own(run): Own, State(server): State<Arc<Server>>, headers: HeaderMap) -> Reply {
+pub(super) async fn events(Readable(run): Readable, State(server): State<Arc<Server>>, headers: HeaderMap) -> Reply {
     let seen = text(&headers, "last-event-id").filter(|id| !id.is_empty()).map_or(Ok(0), |id| id.trim().parse());
     let seen = seen.map_err(|_| Refusal::bad_request("Last-Event-ID must be the `seq` of an event"))?;
     Ok(sse::respond(server.runs.follow(&run, seen), Vec::new(), Verbatim))
 }
 
-pub(super) async fn decide(
-    Own(run): Own,
+pub(super) async fn answer(
+    Own(run, user): Own,
     State(server): State<Arc<Server>>,
     Path((_, id)): Path<(String, String)>,
     headers: HeaderMap,
-    Body(Verdict { approve, reason, wait }): Body<Verdict>,
+    Body(Answer { answer, wait }): Body<Answer>,
 ) -> Reply {
-    deliver(server.runs.decide(&run, &ApprovalId::new(id), Decision::new(approve, reason)).await?, wait, &headers).await
+    deliver(server.runs.answer(&run, &id, &user, Decision::answer(answer)).await?, wait, &headers).await
 }
 
 pub(super) async fn resume(
-    Own(run): Own,
+    Own(run, user): Own,
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
     Body(body): Body<Resumption>,
 ) -> Reply {
-    deliver(server.runs.resume(&run, Vec::new()).await?, body.wait, &headers).await
+    deliver(server.runs.resume(&run, &user, Vec::new()).await?, body.wait, &headers).await
 }
 
-pub(super) async fn cancel(Own(run): Own, State(server): State<Arc<Server>>) -> Result<Json<Finished>, Refusal> {
+pub(super) async fn cancel(Own(run, _): Own, State(server): State<Arc<Server>>) -> Result<Json<Finished>, Refusal> {
     Ok(Json(Finished::new(server.runs.cancel(&run).await?, None)))
 }
 
 pub(super) async fn value(
-    Own(run): Own,
+    Readable(run): Readable,
     State(server): State<Arc<Server>>,
     Path((_, reference)): Path<(String, String)>,
 ) -> Reply {
     let value = server.history().value(&run, &BlobHash::new(reference)).await?;
     Ok(Json(value.ok_or(Refusal::not_found("value"))?).into_response())
+}
+
+pub(super) async fn file(
+    Readable(run): Readable,
+    State(server): State<Arc<Server>>,
+    Path((_, reference)): Path<(String, String)>,
+) -> Reply {
+    let (file, content) = server.history().file(&run, &reference).await?.ok_or(Refusal::not_found("file"))?;
+    Ok(files::download(file, content))
 }

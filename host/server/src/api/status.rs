@@ -10,10 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use terret_core::about::About;
 
-use crate::access::User;
 use crate::error::Refusal;
 use crate::metrics;
-use crate::state::Server;
+use crate::state::{Server, User};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct App {
@@ -21,6 +20,8 @@ pub(super) struct App {
     about: Arc<About>,
     /// Who is asking.
     user: String,
+    /// Their roles.
+    roles: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -29,7 +30,7 @@ pub(super) struct Health {
 }
 
 pub(super) async fn app(User(user): User, State(server): State<Arc<Server>>) -> Json<App> {
-    Json(App { about: server.apps.latest().await.about, user })
+    Json(App { about: server.apps.latest().await.about, user: user.name, roles: user.roles })
 }
 
 pub(super) async fn health(State(server): State<Arc<Server>>) -> Result<Json<Health>, Refusal> {

@@ -15,9 +15,8 @@ use terret_core::event::Status;
 use terret_core::json::parse;
 use terret_core::store::{RunSummary, ThreadKey, ThreadSummary};
 
-use crate::access::User;
 use crate::error::Refusal;
-use crate::state::Server;
+use crate::state::{Server, User};
 
 /// By plugin, then by key.
 type PluginState = BTreeMap<String, BTreeMap<String, Value>>;
@@ -87,7 +86,7 @@ pub(super) async fn list(
 ) -> Result<Json<ThreadPage>, Refusal> {
     let Query(Paging { limit, before }) = paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
     let limit = super::paging::page_size(limit);
-    let threads = server.history().store().threads(&user, before.unwrap_or(i64::MAX), limit + 1).await?;
+    let threads = server.history().store().threads(&user.name, before.unwrap_or(i64::MAX), limit + 1).await?;
     let next = threads.get(limit).map(|thread| (thread.place + 1).to_string());
     let listed = |ThreadSummary { title, latest, .. }| ListedThread {
         thread: latest.thread,
@@ -100,12 +99,12 @@ pub(super) async fn list(
 }
 
 pub(super) async fn read(
-    User(owner): User,
+    User(user): User,
     State(server): State<Arc<Server>>,
     Path(id): Path<String>,
     wanted: Result<Query<Wanted>, QueryRejection>,
 ) -> Result<Json<Thread>, Refusal> {
-    let thread = ThreadKey { owner, id };
+    let thread = ThreadKey { owner: user.name, id };
     let wants_messages = wanted.unwrap_or_default().messages != Some(false);
     let runs = server.history().store().runs_of(&thread).await?;
     let newest = runs.last().ok_or(Refusal::not_found("thread"))?;
@@ -122,11 +121,11 @@ pub(super) async fn read(
 }
 
 pub(super) async fn delete(
-    User(owner): User,
+    User(user): User,
     State(server): State<Arc<Server>>,
     Path(id): Path<String>,
 ) -> Result<StatusCode, Refusal> {
-    let thread = ThreadKey { owner, id };
+    let thread = ThreadKey { owner: user.name, id };
     let latest = server.history().store().runs_of(&thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
     if matches!(latest.status, Status::Waiting | Status::Interrupted) {
         // Its policies get to release what they reserved.

@@ -13,24 +13,27 @@ use rmcp::ServiceExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session::Session;
+use terret_core::people::Person;
 use terret_core::store::LOCAL_USER;
+use terret_runtime::RunLimits;
 
-use crate::access::User;
 use crate::app::Apps;
-use crate::error::BODY_BYTES;
-use crate::state::Server;
+use crate::body::BODY_BYTES;
+use crate::identity::Identities;
+use crate::state::{Server, User};
 
 /// Until the client leaves.
 pub async fn serve_stdio(apps: Arc<dyn Apps>) -> Result<(), String> {
-    let session = Session::new(Server::new(apps, usize::MAX), LOCAL_USER.into());
+    let user = apps.current().auth.members.person(LOCAL_USER.into(), Vec::new());
+    let session = Session::new(Server::new(apps, Identities::default(), RunLimits::NONE, None), user);
     let running = session.serve(rmcp::transport::stdio()).await;
     let running = running.map_err(|error| format!("no MCP client is on standard input: {error}"))?;
     running.waiting().await.map(drop).map_err(|error| error.to_string())
 }
 
-/// One for each user, so that a session's id is of no use to anyone else.
+/// One for each user and set of roles, so that a session's id is of no use to anyone else.
 #[derive(Default)]
-pub(crate) struct Endpoints(Mutex<HashMap<String, StreamableHttpService<Session, LocalSessionManager>>>);
+pub(crate) struct Endpoints(Mutex<HashMap<Person, StreamableHttpService<Session, LocalSessionManager>>>);
 
 pub(crate) async fn over_http(
     User(user): User,
@@ -38,7 +41,7 @@ pub(crate) async fn over_http(
     Extension(endpoints): Extension<Arc<Endpoints>>,
     request: Request,
 ) -> Response {
-    let open = |user: &String| {
+    let open = |user: &Person| {
         // Host and Origin have been checked, as for every route.
         let config =
             StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(BODY_BYTES);

@@ -1,5 +1,6 @@
 //! One MCP client: the app's tools, behind the gate, and the agent itself.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,10 +15,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use terret_agent::{Decision, Request, Task};
 use terret_core::event::{Event, EventKind, Outcome, Status};
+use terret_core::people::Person;
 use terret_runtime::Follower;
 use tokio::sync::Mutex;
 
-use super::shapes::{self, agent_tool, decision, question, shaped};
+use super::shapes::{self, agent_tool, decisions, forms, shaped, waits_for_others};
 use crate::error::Refusal;
 use crate::state::Server;
 
@@ -25,7 +27,7 @@ type Context = RequestContext<RoleServer>;
 
 pub(super) struct Session {
     server: Arc<Server>,
-    user: String,
+    user: Person,
     /// A session is one thread, so that plugins and the agent remember. Its calls take turns.
     latest: Mutex<Option<Outcome>>,
     wants_logs: AtomicBool,
@@ -56,31 +58,31 @@ impl ServerHandler for Session {
         let can_ask = context.client_capabilities().is_some_and(|client| client.elicitation.is_some());
         while let Ok(so_far) = &outcome {
             *latest = Some(so_far.clone());
-            if so_far.status != Status::Waiting {
+            if so_far.status != Status::Waiting || waits_for_others(so_far) {
                 break;
             }
             // The newest revision has no requests to the client: it comes back with the answers instead.
             if can_ask && context.protocol_version() == Some(ProtocolVersion::V_2026_07_28) {
-                let questions = so_far.approvals.iter().map(|approval| {
-                    (&approval.id, json!({"method": "elicitation/create", "params": question(approval)}))
-                });
+                let questions = forms(so_far).into_iter();
+                let questions =
+                    questions.map(|(id, form)| (id, json!({"method": "elicitation/create", "params": form})));
                 let asking = InputRequiredResult::new(Some(shaped(questions.collect())?), Some(so_far.run.clone()));
                 return Ok(CallToolResponse::InputRequired(asking));
             }
-            let mut decisions = Vec::new();
-            for approval in &so_far.approvals {
-                let asked = async { context.peer.create_elicitation(shaped(question(approval)).ok()?).await.ok() };
-                let reply = if can_ask { context.ct.run_until_cancelled(asked).await.flatten() } else { None };
-                decisions.push(decision(approval, reply.map(|reply| json!(reply)).as_ref()));
+            let mut replies = BTreeMap::new();
+            for (id, form) in forms(so_far).into_iter().filter(|_| can_ask) {
+                let asked = async { context.peer.create_elicitation(shaped(form).ok()?).await.ok() };
+                let reply = context.ct.run_until_cancelled(asked).await.flatten();
+                replies.extend(reply.map(|reply| (id, json!(reply))));
             }
-            outcome = self.decide(&so_far.run, decisions, &context).await;
+            outcome = self.decide(&so_far.run, decisions(so_far, &replies), &context).await;
         }
         shapes::result(outcome, is_direct).map(CallToolResponse::Complete)
     }
 }
 
 impl Session {
-    pub(super) fn new(server: Arc<Server>, user: String) -> Self {
+    pub(super) fn new(server: Arc<Server>, user: Person) -> Self {
         Self { server, user, latest: Mutex::default(), wants_logs: AtomicBool::new(false) }
     }
 
@@ -92,26 +94,15 @@ impl Session {
         context: &Context,
     ) -> Result<Outcome, Refusal> {
         if let Some(run) = call.request_state {
-            let approvals = self
-                .server
-                .history()
-                .tail_from_now(&self.server.find(&self.user, &run).await?)
-                .await?
-                .outcome()
-                .await?
-                .approvals;
-            if approvals.is_empty() {
+            let summary = self.server.find(&self.user, &run).await?;
+            let waiting = self.server.history().tail_from_now(&summary).await?.outcome().await?;
+            if waiting.status != Status::Waiting {
                 return Err(Refusal::bad_request("That call no longer waits for approval; make it again."));
             }
-            let replies = call.input_responses.unwrap_or_default();
-            return self
-                .decide(
-                    &run,
-                    approvals.iter().map(|approval| decision(approval, replies.get(&approval.id))).collect(),
-                    context,
-                )
-                .await;
+            return self.decide(&run, decisions(&waiting, &call.input_responses.unwrap_or_default()), context).await;
         }
+        // A run that waits for an approver keeps its thread, and the session goes on in a new one.
+        let latest = latest.filter(|latest| !waits_for_others(latest));
         if let Some(abandoned) = latest.filter(|latest| latest.status == Status::Waiting) {
             self.server.runs.cancel(&self.server.find(&self.user, &abandoned.run).await?).await?;
         }
@@ -124,19 +115,20 @@ impl Session {
         let named = json!(context.meta)["terret/thread"].as_str().map(str::to_owned);
         let thread = named.or(latest.map(|latest| latest.thread.clone()));
         let metadata = json!(context.meta)["terret/metadata"].as_object().cloned().unwrap_or_default();
-        let request = Request { thread, metadata, ..Request::new(task, &self.user) };
+        let request = Request { thread, metadata, ..Request::new(task, self.user.clone()) };
         self.finish(self.server.runs.start(request).await?, context).await
     }
 
     async fn decide(&self, run: &str, decisions: Vec<Decision>, context: &Context) -> Result<Outcome, Refusal> {
-        self.finish(self.server.runs.resume(&self.server.find(&self.user, run).await?, decisions).await?, context).await
+        let run = self.server.find(&self.user, run).await?;
+        self.finish(self.server.runs.resume(&run, &self.user, decisions).await?, context).await
     }
 
     async fn finish(&self, mut follower: Follower, context: &Context) -> Result<Outcome, Refusal> {
         let mut outcome = Err(Refusal::unavailable("The run was interrupted."));
         loop {
             let Some(next) = context.ct.run_until_cancelled(follower.next()).await else {
-                let run = self.server.runs.find(&self.user, &follower.run).await?;
+                let run = self.server.runs.find(&self.user.name, &follower.run).await?;
                 return Ok(self.server.runs.cancel(&run).await?);
             };
             match next?.as_deref() {

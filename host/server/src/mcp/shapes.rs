@@ -1,12 +1,14 @@
 //! Tools, approvals and outcomes as MCP has them. Its shapes read more plainly as JSON than through builders.
 
+use std::collections::BTreeMap;
+
 use rmcp::ErrorData;
 use rmcp::model::CallToolResult;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use terret_agent::Decision;
 use terret_core::envelope::{Envelope, Failure, code};
-use terret_core::event::{Approval, Outcome, Status};
+use terret_core::event::{Approval, Outcome, Question, Status};
 
 use crate::App;
 use crate::error::Refusal;
@@ -42,8 +44,41 @@ pub(super) fn tools(app: &App) -> Value {
     tools.chain([json!({"name": agent_tool(app), "description": description.trim(), "inputSchema": schema})]).collect()
 }
 
+/// Whether a run waits, and for nothing that its own user can give.
+pub(super) fn waits_for_others(outcome: &Outcome) -> bool {
+    let is_for_others = |approval: &Approval| !approval.approvers.is_empty();
+    outcome.questions.is_empty() && !outcome.approvals.is_empty() && outcome.approvals.iter().all(is_for_others)
+}
+
+/// A form for each thing that a run waits for from its user, by that thing's id.
+pub(super) fn forms(waiting: &Outcome) -> Vec<(String, Value)> {
+    let own = waiting.approvals.iter().filter(|approval| approval.approvers.is_empty());
+    let approvals = own.map(|approval| (approval.id.clone(), approval_form(approval)));
+    let questions = waiting.questions.iter().map(|question| (question.id.clone(), question_form(question)));
+    approvals.chain(questions).collect()
+}
+
+/// What has no reply is denied, or left unanswered, unless it is for someone else to decide.
+pub(super) fn decisions(waiting: &Outcome, replies: &BTreeMap<String, Value>) -> Vec<Decision> {
+    let is_put = |approval: &&Approval| approval.approvers.is_empty() || replies.contains_key(&approval.id);
+    let verdicts =
+        waiting.approvals.iter().filter(is_put).map(|approval| decision(approval, replies.get(&approval.id)));
+    let answers = waiting.questions.iter().map(|question| {
+        let reply = replies.get(&question.id).filter(|reply| reply["action"] == "accept");
+        let text = reply.and_then(|reply| reply["content"]["answer"].as_str()).filter(|text| !text.trim().is_empty());
+        text.map_or_else(Decision::decline, Decision::answer).only(&question.id)
+    });
+    verdicts.chain(answers).collect()
+}
+
+fn question_form(question: &Question) -> Value {
+    let fields = json!({"answer": {"type": "string", "title": "Answer"}});
+    let schema = json!({"type": "object", "properties": fields, "required": ["answer"]});
+    json!({"mode": "form", "message": question.in_words(), "requestedSchema": schema})
+}
+
 /// The default is no, since a client may fill in defaults with no person looking.
-pub(super) fn question(approval: &Approval) -> Value {
+fn approval_form(approval: &Approval) -> Value {
     let schema =
         json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve", "default": false}}});
     json!({
@@ -53,7 +88,7 @@ pub(super) fn question(approval: &Approval) -> Value {
     })
 }
 
-pub(super) fn decision(approval: &Approval, reply: Option<&Value>) -> Decision {
+fn decision(approval: &Approval, reply: Option<&Value>) -> Decision {
     let decision = match reply {
         Some(reply) => Decision::new(
             reply["action"] == "accept" && reply["content"].get("approve").is_none_or(|approve| approve == true),
@@ -82,6 +117,10 @@ pub(super) fn result(outcome: Result<Outcome, Refusal>, is_direct: bool) -> Resu
 
 fn envelope(outcome: Result<Outcome, Refusal>, is_direct: bool) -> Value {
     let failure = match outcome {
+        Ok(outcome) if waits_for_others(&outcome) => {
+            let error = format!("Someone else must approve this. It goes on by itself then, as {}.", outcome.run);
+            Failure::new(Status::Waiting.as_str(), error + " Do not make the call again.")
+        }
         Ok(outcome) if is_direct && !outcome.answer.is_null() => return outcome.answer,
         Ok(outcome) if outcome.status == Status::Answered => return Envelope::Ok(outcome.answer).into_json(),
         Ok(outcome) if outcome.status == Status::Blocked => Failure::new(code::DENIED, outcome.text()),

@@ -33,6 +33,14 @@ export function approvalCard(approval, decide) {
   const call =
     approval.tool !== undefined &&
     el("div", "subject", el("p", "", icon("tool"), name(approval.tool)), argumentList(approval.arguments ?? {}));
+  const expiry = approval.expires_at ? new Date(approval.expires_at).toLocaleString() : "";
+  const actions = el(
+    "div",
+    "actions",
+    reason,
+    button("button", "Deny", (click) => choose(false, click)),
+    button("button primary", "Approve", (click) => choose(true, click)),
+  );
   const card = el(
     "section",
     { class: "approval", tabindex: "-1", "aria-label": "Approval needed" },
@@ -44,15 +52,16 @@ export function approvalCard(approval, decide) {
       approval.agent && el("span", "tag", "for ", visible(approval.agent)),
     ),
     el("p", { class: "question verbatim", dir: "auto" }, visibleInProse(approval.message)),
-    el("p", "muted", AT_STAKE[approval.stage]),
+    !approval.approvers && el("p", "muted", AT_STAKE[approval.stage]),
     call,
-    el(
-      "div",
-      "actions",
-      reason,
-      button("button", "Deny", (click) => choose(false, click)),
-      button("button primary", "Approve", (click) => choose(true, click)),
-    ),
+    expiry && el("p", "muted", `It is denied if nobody has decided by ${expiry}.`),
+    approval.approvers ? forOthers(approval.approvers) : actions,
   );
   return card;
+}
+
+/** @param {string[][]} approvers */
+function forOthers(approvers) {
+  const roles = approvers.map((alternatives) => alternatives.join(" or ")).join(", and ");
+  return el("p", "muted", "Someone else must decide this, with the role ", visible(roles), ".");
 }

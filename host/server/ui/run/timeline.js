@@ -46,10 +46,11 @@ export class Timeline {
 
   /**
    * @param {Approval & { within?: string }} approval
-   * @param {{ approved: boolean, reason: string | null }} decision
+   * @param {{ approved: boolean, reason: string | null, by: string | null }} decision
    */
-  addDecision({ tool, stage, within }, { approved, reason }) {
+  addDecision({ tool, stage, within, approvers }, { approved, reason, by }) {
     const words = [el("b", "", approved ? "Approved" : "Denied"), " ", tool ? name(tool) : `the ${stage}`];
+    if (approvers && by) words.push(" by ", name(by));
     const { track } = this.#calls.get(within ?? "") ?? this;
     track.add(note(approved ? "check" : "close", approved ? "good" : "bad", ...words, detail(reason)));
     this.element.hidden = false;

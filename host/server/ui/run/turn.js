@@ -10,6 +10,8 @@ import { Timeline } from "./timeline.js";
 
 /** @import { Approval, Run, RunEvent, Status } from "../types.js" */
 
+const WATCH_MILLISECONDS = 5000;
+
 export class Turn {
   seq = 0;
   /** @type {Status} */
@@ -24,6 +26,7 @@ export class Turn {
   /** The server takes a decision only while the run rests, so commands and streams take turns. */
   #queue = Promise.resolve();
   #isConnected = true;
+  #isWatching = false;
   #signal;
   #onEvent;
 
@@ -100,6 +103,7 @@ export class Turn {
         for (const id of this.#pending.keys()) if (!open.some((approval) => approval.id === id)) this.#withdraw(id);
         for (const approval of open) this.#ask(approval);
         this.#setStatus(event.status);
+        if (open.some((approval) => approval.approvers || approval.expires_at)) this.#watch();
         this.timeline.clearDrafts();
         const retry = () => this.#enqueue(async () => this.status === "failed" && this.#wake(api.resume(this.run)));
         fill(this.#ending, ending(event, retry));
@@ -117,6 +121,17 @@ export class Turn {
     );
     this.#pending.set(id, { approval, card });
     this.#cards.append(card);
+  }
+
+  /** Someone else, or the clock, may end this wait, and no stream is open to say so. */
+  async #watch() {
+    if (this.#isWatching) return;
+    this.#isWatching = true;
+    while (this.status === "waiting" && !this.#signal.aborted) {
+      await new Promise((wake) => setTimeout(wake, WATCH_MILLISECONDS));
+      if (!document.hidden && !this.#signal.aborted) await this.catchUp();
+    }
+    this.#isWatching = false;
   }
 
   /** @param {string} id */

@@ -55,9 +55,10 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
                            SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[])"
         }
         Table::Runs => {
-            "INSERT INTO terret.runs (app, id, owner, thread, status, direct, input, started_at, last_seq)
+            "INSERT INTO terret.runs (app, id, owner, thread, status, direct, input, started_at, last_seq, is_unlisted)
                         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[]::boolean[],
-                                                 $7::text[], $8::text[]::bigint[], $9::text[]::bigint[])"
+                                                 $7::text[], $8::text[]::bigint[], $9::text[]::bigint[],
+                                                 $10::text[]::boolean[])"
         }
         Table::Records => {
             "INSERT INTO terret.records
@@ -66,6 +67,12 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
         }
         Table::Blobs => {
             "INSERT INTO terret.blobs SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[])"
+        }
+        Table::Approvals => {
+            "INSERT INTO terret.approvals
+                 (app, key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed)
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::boolean[], $6::text[], $7::text[],
+                                      $8::text[]::bigint[], $9::text[]::bigint[], $10::text[])"
         }
         Table::State => {
             parameters[3] = &keys;

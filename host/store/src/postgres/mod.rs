@@ -1,6 +1,7 @@
 //! The store in PostgreSQL, which many hosts and many apps can share.
 
 mod address;
+mod approvals;
 mod holds;
 mod import;
 mod pool;
@@ -14,9 +15,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use address::Address;
-use pool::{Pool, PostgresError};
+use pool::{Parameters, Pool, PostgresError};
 use presence::Presence;
 use terret_core::store::{StoreError, ThreadKey};
+use tokio_postgres::Row;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::turns::Turns;
@@ -66,6 +68,14 @@ impl PostgresStore {
             turns: Turns::default(),
             _keeper: keeper,
         })))
+    }
+}
+
+impl PostgresStore {
+    /// With the app as `$1`.
+    async fn query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
+        let app: Parameters<'_> = &[&self.0.app];
+        self.0.pool.query(statement, &[app, parameters].concat()).await
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use terret_core::approvals::{ApprovalQuery, ApprovalRow};
 use terret_core::event::Status;
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
@@ -15,7 +16,7 @@ use tokio_postgres::Row;
 
 use super::holds::{StateHold, ThreadHold};
 use super::pool::{Parameters, PostgresError};
-use super::{PostgresStore, storable};
+use super::{PostgresStore, approvals, storable};
 use crate::scope::{scope_of, scopes_of};
 
 const APPEND: &str =
@@ -29,6 +30,14 @@ const PRUNE: &str = "
             AND NOT terret.is_alive(holder)
         LIMIT 100 FOR UPDATE OF threads SKIP LOCKED
     ) RETURNING true";
+/// The rest of a thread's rows go with it.
+const ERASE: &str = "
+    WITH owned AS MATERIALIZED (SELECT holder FROM terret.threads WHERE (app, owner) = ($1, $2) FOR UPDATE),
+    free AS MATERIALIZED (SELECT WHERE NOT EXISTS (SELECT FROM owned WHERE terret.is_alive(holder))),
+    threads AS (DELETE FROM terret.threads USING free WHERE (app, owner) = ($1, $2)),
+    states AS (DELETE FROM terret.states USING free WHERE (app, owner) = ($1, $2) AND thread IS NULL),
+    decisions AS (DELETE FROM terret.approvals USING free WHERE (app, owner) = ($1, $2) AND thread IS NULL)
+    SELECT (SELECT count(*) FROM terret.runs WHERE (app, owner) = ($1, $2)) FROM free";
 
 impl PostgresStore {
     /// `condition` follows `$1`, which is the app.
@@ -66,6 +75,11 @@ impl PostgresStore {
             &keys,
             &values,
         ];
+        let listed = serde_json::json!(append.approvals).to_string();
+        let (statement, parameters) = match append.approvals.is_empty() {
+            true => (APPEND.to_owned(), parameters.to_vec()),
+            false => (approvals::with_rows(APPEND), [parameters, &[&listed]].concat()),
+        };
         let mark = |is_holder| {
             self.0
                 .held
@@ -77,20 +91,14 @@ impl PostgresStore {
         mark(true);
         // A run that has not begun is refused at once. One that has may hold a result that exists nowhere else.
         let rows = match opens {
-            Some(_) => self.0.pool.query(APPEND, parameters).await?,
-            None => self.0.pool.insist(APPEND, parameters).await?,
+            Some(_) => self.0.pool.query(&statement, &parameters).await?,
+            None => self.0.pool.insist(&statement, &parameters).await?,
         };
         if !rows.first().is_some_and(|row| row.get(0)) {
             return Err(StoreError::Superseded);
         }
         mark(status.is_none_or(|status| status == Status::Running));
         Ok(())
-    }
-
-    /// With the app as `$1`.
-    async fn query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
-        let app: Parameters<'_> = &[&self.0.app];
-        self.0.pool.query(statement, &[app, parameters].concat()).await
     }
 }
 
@@ -220,6 +228,8 @@ impl Store for PostgresStore {
     }
 
     async fn prune(&self, before: i64) -> Result<u64, StoreError> {
+        let decisions = "DELETE FROM terret.approvals WHERE app = $1 AND thread IS NULL AND decided_at < $2";
+        self.query(decisions, &[&before]).await?;
         let mut removed = 0;
         loop {
             match self.query(PRUNE, &[&before]).await?.len() {
@@ -227,6 +237,23 @@ impl Store for PostgresStore {
                 more => removed += more as u64,
             }
         }
+    }
+
+    async fn erase(&self, user: &str) -> Result<u64, StoreError> {
+        let erased = self.query(ERASE, &[&storable(user)]).await?.pop().ok_or(StoreError::Busy)?;
+        Ok(erased.get::<_, i64>(0) as u64)
+    }
+
+    async fn approvals(&self, query: ApprovalQuery) -> Result<Vec<(i64, String)>, StoreError> {
+        self.list_approvals(query).await
+    }
+
+    async fn unlisted_runs(&self) -> Result<Vec<RunId>, StoreError> {
+        self.find_unlisted().await
+    }
+
+    async fn list_run(&self, run: &RunId, rows: Vec<ApprovalRow>) -> Result<(), StoreError> {
+        self.add_rows(run, &rows).await
     }
 
     async fn is_up(&self) -> bool {

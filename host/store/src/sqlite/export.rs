@@ -56,13 +56,18 @@ fn select(table: Table) -> String {
     match table {
         Table::Threads => "SELECT owner, id, latest_run, checkpoint FROM threads".into(),
         Table::Runs => format!(
-            "SELECT id, owner, thread, status, direct || '', input, started_at || '', {LAST_SEQ} || '' FROM runs
-             ORDER BY number"
+            "SELECT id, owner, thread, status, direct || '', input, started_at || '', {LAST_SEQ} || '',
+                    is_unlisted || ''
+             FROM runs ORDER BY number"
         ),
         Table::Records => {
             "SELECT id, (place & 0xffffffff) || '', body FROM records JOIN runs ON number = place >> 32".into()
         }
         Table::Blobs => "SELECT owner, thread, hash, json FROM blobs".into(),
         Table::State => "SELECT scope, plugin, key, value FROM plugin_state".into(),
+        Table::Approvals => "SELECT key, owner, thread, is_waiting || '', approvers, requesters, expires_at || '',
+                                    decided_at || '', listed
+                             FROM approvals ORDER BY number"
+            .into(),
     }
 }

@@ -1,5 +1,6 @@
 //! The store in one SQLite file, which the processes of one machine can share.
 
+mod approvals;
 mod checkpoint;
 mod database;
 mod error;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rusqlite::Connection;
+use terret_core::approvals::{ApprovalQuery, ApprovalRow};
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
@@ -136,6 +138,24 @@ impl Store for SqliteStore {
 
     async fn prune(&self, before: i64) -> Result<u64, StoreError> {
         self.database.work(move |connection, database| threads::prune(connection, &database.locks, before)).await
+    }
+
+    async fn erase(&self, user: &str) -> Result<u64, StoreError> {
+        let user = user.to_owned();
+        self.database.work(move |connection, database| threads::erase(connection, &database.locks, &user)).await
+    }
+
+    async fn approvals(&self, query: ApprovalQuery) -> Result<Vec<(i64, String)>, StoreError> {
+        self.database.work(move |connection, _| approvals::list(connection, &query)).await
+    }
+
+    async fn unlisted_runs(&self) -> Result<Vec<RunId>, StoreError> {
+        self.database.work(|connection, _| approvals::unlisted_runs(connection)).await
+    }
+
+    async fn list_run(&self, run: &RunId, rows: Vec<ApprovalRow>) -> Result<(), StoreError> {
+        let run = run.clone();
+        self.database.work(move |connection, _| approvals::list_run(connection, &run, &rows)).await
     }
 
     async fn is_up(&self) -> bool {

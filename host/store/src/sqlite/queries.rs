@@ -8,6 +8,7 @@ use terret_core::ids::BlobHash;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunQuery, RunSummary, StoreError, ThreadKey};
 
+use super::approvals;
 use super::error::SqliteError;
 use super::locks::Locks;
 use super::writing::Writing;
@@ -125,7 +126,7 @@ fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> 
     if let Some(change) = &append.state {
         write_state(transaction, change)?;
     }
-    Ok(())
+    approvals::write(transaction, thread, &append.approvals)
 }
 
 pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<Vec<String>, SqliteError> {

@@ -1,7 +1,7 @@
-//! The SQL that reads and deletes whole threads.
+//! The SQL that reads and deletes whole threads, and all of a user's.
 
 use rusqlite::{Connection, OptionalExtension, params};
-use terret_core::store::{PluginStates, RunSummary, ThreadKey, ThreadSummary};
+use terret_core::store::{PluginStates, RunSummary, StoreError, ThreadKey, ThreadSummary};
 
 use super::checkpoint::empty_log;
 use super::error::SqliteError;
@@ -81,10 +81,30 @@ pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> 
         }
         transaction.commit()?;
     }
+    connection.execute("DELETE FROM approvals WHERE thread IS NULL AND decided_at < ?", [before])?;
     if removed > 0 {
         connection.execute_batch("VACUUM")?;
     }
     empty_log(connection).map(|()| removed)
+}
+
+pub(super) fn erase(connection: &mut Connection, locks: &Locks, user: &str) -> Result<u64, SqliteError> {
+    let transaction = Writing::begin(connection)?;
+    let runs: i64 = transaction.query_row("SELECT count(*) FROM runs WHERE owner = ?", [user], |row| row.get(0))?;
+    let threads: Vec<(String, Option<String>)> = transaction
+        .prepare("SELECT id, holder FROM threads WHERE owner = ?")?
+        .query_map([user], |row| row.try_into())?
+        .collect::<Result<_, _>>()?;
+    for (id, holder) in threads {
+        if holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+            return Err(StoreError::Busy.into());
+        }
+        remove(&transaction, &ThreadKey { owner: user.into(), id })?;
+    }
+    transaction.execute("DELETE FROM plugin_state WHERE scope ->> 0 = ?", [user])?;
+    transaction.execute("DELETE FROM approvals WHERE owner = ?", [user])?;
+    transaction.commit()?;
+    empty_log(connection).map(|()| runs as u64)
 }
 
 fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), SqliteError> {
@@ -93,6 +113,7 @@ fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), SqliteError
              SELECT place FROM runs JOIN records ON place > number << 32 AND place < (number + 1) << 32
              WHERE owner = ? AND thread = ?)",
         "DELETE FROM runs WHERE owner = ? AND thread = ?",
+        "DELETE FROM approvals WHERE owner = ? AND thread = ?",
         "DELETE FROM blobs WHERE owner = ? AND thread = ?",
         "DELETE FROM threads WHERE owner = ? AND id = ?",
     ] {

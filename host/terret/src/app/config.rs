@@ -9,6 +9,7 @@ use terret_agent::{Limits, Mode, Settings};
 use terret_core::cost::Cost;
 use terret_models::ModelSettings;
 
+use super::auth::AuthTable;
 use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
 use super::mcp::{self, ServerTable};
@@ -24,12 +25,14 @@ pub(crate) struct Config {
     pub(crate) name: Option<String>,
     pub(crate) description: String,
     pub(crate) mode: Mode,
+    pub(crate) ask_user: bool,
     pub(crate) tools: Globs,
     pub(crate) examples: Vec<String>,
     pub(crate) skills: Globs,
     pub(crate) agents: BTreeMap<String, Specialist>,
     pub(crate) model: ModelSettings,
     pub(crate) embeddings: EmbeddingsTable,
+    pub(crate) auth: AuthTable,
     limits: LimitsTable,
     output: OutputTable,
     pub(crate) plugins: BTreeMap<String, Grants>,
@@ -104,6 +107,7 @@ impl Config {
             instructions: self.instructions.clone().unwrap_or_default(),
             mode: self.mode,
             inherits_mode: false,
+            may_ask: self.ask_user,
             output_schema: self.output.read.clone(),
             limits: Limits {
                 steps: table.steps.map_or(default.steps, NonZeroU64::get),

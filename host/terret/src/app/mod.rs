@@ -1,6 +1,7 @@
 //! An app's folder: reading its files, and holding its plugins to what it grants.
 
 pub(crate) mod assemble;
+pub(crate) mod auth;
 pub(crate) mod config;
 pub(crate) mod definition;
 mod drop_in;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use terret_core::schema::change_all;
 use terret_core::tool::ToolSpec;
 
-use super::body::{Body, written};
+use super::body::{Body, to_write};
 use super::fields::{function, set};
 use super::format::{Decoder, Wire};
 use super::prompt::Prompt;
@@ -84,7 +84,7 @@ impl Wire for ChatCompletions {
         // watsonx has no lower level than this.
         let effort = effort.map(|effort| if effort == "none" && self.watsonx.is_some() { "low" } else { effort });
         set(&mut settings, "reasoning_effort", effort);
-        Body { settings, tools: prompt.tools, conversation: ("messages", written(&turns::of(prompt, quirks))) }
+        Body { settings, tools: prompt.tools, conversation: ("messages", to_write(turns::of(prompt, quirks))) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {

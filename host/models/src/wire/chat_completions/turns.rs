@@ -8,6 +8,7 @@ use terret_core::model::{Message, ToolCall};
 
 use super::echoes::Echoes;
 use crate::wire::fields::{Invocation, fit_id};
+use crate::wire::images::{Content, DataUrl, Image};
 use crate::wire::prompt::Prompt;
 use crate::wire::quirks::{Quirk, Quirks};
 
@@ -23,7 +24,7 @@ pub(super) enum Turn<'a> {
         content: &'a str,
     },
     User {
-        content: Cow<'a, str>,
+        content: Content<'a, Part<'a>>,
     },
     Tool {
         tool_call_id: Cow<'a, str>,
@@ -36,6 +37,18 @@ pub(super) enum Turn<'a> {
         #[serde(flatten)]
         echoes: Map<String, Value>,
     },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum Part<'a> {
+    Text { text: Cow<'a, str> },
+    ImageUrl { image_url: Address<'a> },
+}
+
+#[derive(Serialize)]
+pub(super) struct Address<'a> {
+    url: DataUrl<'a>,
 }
 
 #[derive(Serialize)]
@@ -52,15 +65,15 @@ pub(super) fn of<'a>(prompt: &Prompt<'a>, quirks: &Quirks) -> Vec<Turn<'a>> {
     let mut turns = Vec::from_iter(has_system_role.then_some(Turn::System { content: prompt.system }));
     for (message, reasoning) in prompt.messages(quirks) {
         let turn = match message {
-            Message::User { text } if turns.is_empty() => {
-                Turn::User { content: format!("{}\n\n{text}", prompt.system).into() }
+            Message::User { text, .. } if turns.is_empty() => {
+                user(format!("{}\n\n{text}", prompt.system).into(), prompt.images(message))
             }
-            Message::User { text } => {
+            Message::User { text, .. } => {
                 let needs_bridge = matches!(turns.last(), Some(Turn::User { .. } | Turn::Tool { .. }));
                 if needs_bridge && quirks.has(Quirk::StrictTurns) {
                     turns.push(assistant(BRIDGE, &[], &[], quirks));
                 }
-                Turn::User { content: text.into() }
+                user(text.into(), prompt.images(message))
             }
             Message::Tool { id, content, .. } => Turn::Tool { tool_call_id: fit_id(id, quirks), content },
             Message::Assistant { text, calls, .. } => assistant(text, calls, reasoning, quirks),
@@ -68,6 +81,14 @@ pub(super) fn of<'a>(prompt: &Prompt<'a>, quirks: &Quirks) -> Vec<Turn<'a>> {
         turns.push(turn);
     }
     turns
+}
+
+fn user<'a>(text: Cow<'a, str>, images: Vec<Image<'a>>) -> Turn<'a> {
+    if images.is_empty() {
+        return Turn::User { content: Content::Text(text) };
+    }
+    let images = images.into_iter().map(|image| Part::ImageUrl { image_url: Address { url: DataUrl(image) } });
+    Turn::User { content: Content::Parts(images.chain([Part::Text { text }]).collect()) }
 }
 
 fn assistant<'a>(text: &'a str, calls: &'a [ToolCall], reasoning: &[Value], quirks: &Quirks) -> Turn<'a> {

@@ -9,7 +9,6 @@ use rmcp::transport::auth::{
 };
 
 const PATIENCE: Duration = Duration::from_secs(30);
-const MOST_BYTES: usize = 1 << 20;
 
 /// `challenge` is the MCP server's `WWW-Authenticate`, which may say where to look.
 pub(crate) async fn discover(
@@ -35,21 +34,8 @@ struct Requests;
 impl OAuthHttpClient for Requests {
     fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
-            let mut request = Request::try_from(request.request)?;
-            *request.timeout_mut() = Some(PATIENCE);
             // The library follows those of its redirects that are safe.
-            let client = terret_net::client_without_redirects(request.url())?;
-            let mut response = client.execute(request).await.map_err(|error| terret_net::cause(&error))?;
-            let mut whole = http::Response::new(Vec::new());
-            *whole.status_mut() = response.status();
-            *whole.headers_mut() = response.headers().clone();
-            while let Some(chunk) = response.chunk().await? {
-                whole.body_mut().extend_from_slice(&chunk);
-                if whole.body().len() > MOST_BYTES {
-                    return Err("its reply is larger than the limit of 1 MiB".into());
-                }
-            }
-            Ok(whole)
+            Ok(terret_net::short_exchange(Request::try_from(request.request)?, PATIENCE).await?)
         })
     }
 }

@@ -12,7 +12,7 @@ use terret_core::policy::{Policies, Policy};
 use terret_core::skill::Skill;
 use terret_core::tool::{DELEGATE_TO, ToolSource};
 use terret_policy::{AbsentSource, KnownTool, Matcher, Report};
-use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter};
+use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter, SandboxedReader};
 use terret_search::Index;
 
 use super::definition::Definition;
@@ -83,6 +83,10 @@ impl Assembler {
             models: BTreeMap::new(),
             stateful: BTreeSet::new(),
         })
+    }
+
+    pub(crate) fn reader(&self) -> Arc<SandboxedReader> {
+        Arc::new(SandboxedReader::new(self.sandbox.clone(), terret_assets::component))
     }
 
     pub(crate) async fn app(
@@ -199,7 +203,7 @@ impl Assembler {
     ) -> AgentParts {
         // One call is put before several agents' policies, whose verdicts are kept by these keys.
         all.iter_mut().for_each(|policy| policy.key.insert_str(0, prefix));
-        let (toolbox, clashes) = Toolbox::new(tools, skills);
+        let (toolbox, clashes) = Toolbox::new(tools, skills, settings.may_ask);
         self.findings.fatal.extend(clashes.iter().map(Problem::error));
         AgentParts {
             settings,

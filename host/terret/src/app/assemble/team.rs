@@ -125,6 +125,7 @@ impl Assembler {
             mode: specialist.mode.unwrap_or_default(),
             inherits_mode: specialist.mode.is_none(),
             limits: pool.settings.limits,
+            may_ask: pool.settings.may_ask,
             output_schema: None,
         };
         settings.limits.context_window = self.choose_model(pool, name, specialist.model.clone(), pool.app);

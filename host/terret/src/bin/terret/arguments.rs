@@ -8,7 +8,7 @@ use terret::{Mode, Status};
 
 const STATUSES: [&str; 7] = ["running", "interrupted", "waiting", "answered", "blocked", "failed", "cancelled"];
 const EXIT_STATUSES: &str = "Exit status: 0 answered, 1 failed, 2 bad usage or a bad app, \
-    3 waiting for approval, 4 blocked by a policy, 130 cancelled.";
+    3 waiting for a person, 4 blocked by a policy, 130 cancelled.";
 
 /// Runs agents whose tools are sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -74,18 +74,13 @@ pub enum Command {
     Policy(Policy),
     /// List runs, the newest first
     Runs(Runs),
+    /// List the approvals that wait, or who decided what and when
+    Approvals(Approvals),
     /// Print a run's events
-    Show {
-        run: String,
-        /// Print only the whole of a large value, by an event's `ref`
-        #[arg(long, value_name = "REF")]
-        value: Option<String>,
-        #[command(flatten)]
-        format: Format,
-    },
+    Show(Show),
     /// End a run
     Cancel { run: String },
-    /// Move or trim the app's history
+    /// Move or trim the app's history, or erase a user
     #[command(subcommand)]
     Store(Store),
     /// Print the completions for a shell
@@ -106,6 +101,14 @@ pub enum Store {
         /// Such as 30d
         #[arg(long, value_name = "TIME")]
         older_than: humantime::Duration,
+    },
+    /// Erase all that is stored of a user: runs, threads, files, variables, approvals and plugin state
+    Erase {
+        #[arg(value_name = "NAME")]
+        user: String,
+        /// Erase without being asked
+        #[arg(long, short)]
+        yes: bool,
     },
 }
 
@@ -207,6 +210,9 @@ pub struct Setting {
     /// Give the thread a variable, from a file (NAME=@FILE) or as JSON or text (NAME=VALUE)
     #[arg(long = "var", value_name = "NAME=@FILE")]
     pub variables: Vec<String>,
+    /// Attach an image, or a document that becomes a variable named after the file
+    #[arg(long = "attach", value_name = "FILE")]
+    pub attachments: Vec<PathBuf>,
     /// Have the answer fit the JSON Schema in this file, in place of the app's [output]
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
@@ -227,6 +233,22 @@ pub struct Caller {
 }
 
 #[derive(Args)]
+pub struct Show {
+    pub run: String,
+    /// Print only the whole of a large value, by an event's `ref`
+    #[arg(long, value_name = "REF", group = "part")]
+    pub value: Option<String>,
+    /// Write only a file that a tool returned to standard output, by its `ref`
+    #[arg(long, value_name = "REF", group = "part")]
+    pub file: Option<String>,
+    /// Print each request that a model was sent, as a line of JSON
+    #[arg(long, group = "part")]
+    pub requests: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
 pub struct Runs {
     /// List at most this many
     #[arg(long, value_name = "N")]
@@ -244,6 +266,21 @@ pub struct Runs {
     pub format: Format,
 }
 
+#[derive(Args)]
+pub struct Approvals {
+    /// List those that were decided, in place of those that wait
+    #[arg(long)]
+    pub decided: bool,
+    /// Only those that were decided since then, such as 7d or 2026-11-30
+    #[arg(long, value_name = "TIME", requires = "decided", value_parser = terret_runtime::parse_moment)]
+    pub since: Option<i64>,
+    /// Only those of this user's runs
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
 fn user(name: &str) -> Result<String, &'static str> {
     let is_fit = terret_core::text::is_fit_for_id(name);
     is_fit.then(|| name.to_owned()).ok_or("a user's name must be 1 to 200 bytes with no control characters")
@@ -252,6 +289,10 @@ fn user(name: &str) -> Result<String, &'static str> {
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write it as KEY=VALUE")?;
     Ok((key.into(), value.into()))
+}
+
+fn json(text: &str) -> Result<serde_json::Value, String> {
+    terret_core::json::unwrap_arguments(text).map_err(|error| format!("it must be a JSON object, but this {error}"))
 }
 
 fn example_names() -> PossibleValuesParser {
@@ -272,9 +313,15 @@ pub struct Resume {
     /// Deny what the run has listed; the agent is told, and goes on
     #[arg(long, group = "decision")]
     pub deny: bool,
-    /// Decide only this approval
+    /// Answer the run's question
+    #[arg(long, value_name = "TEXT", group = "decision", conflicts_with = "reason", allow_hyphen_values = true)]
+    pub answer: Option<String>,
+    /// Reply only to this approval or question
     #[arg(long, value_name = "ID", requires = "decision")]
     pub only: Option<String>,
+    /// Approve the call with these arguments in place of its own
+    #[arg(long, value_name = "JSON", requires_all = ["approve", "run"], value_parser = json)]
+    pub arguments: Option<serde_json::Value>,
     /// Say why
     #[arg(long, value_name = "TEXT", requires = "decision")]
     pub reason: Option<String>,
@@ -286,12 +333,18 @@ pub struct Resume {
 
 #[derive(Args)]
 pub struct Serve {
-    /// Anything but loopback needs TERRET_TOKENS
+    /// Anything but loopback needs TERRET_TOKENS, or `oidc` under [auth]
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7860")]
     pub listen: String,
     /// Answer 429 while this many runs are in progress
     #[arg(long, value_name = "N", default_value = "1024")]
     pub max_runs: std::num::NonZeroUsize,
+    /// Answer 429 to a user who has this many runs in progress
+    #[arg(long, value_name = "N")]
+    pub max_user_runs: Option<std::num::NonZeroUsize>,
+    /// Answer 429 to a user who makes more requests than this in a minute
+    #[arg(long, value_name = "N")]
+    pub max_user_requests: Option<std::num::NonZeroU32>,
     /// How long runs get to finish after SIGTERM or Ctrl-C; the rest resume at the next start
     #[arg(long, value_name = "TIME", default_value = "25s")]
     pub drain: humantime::Duration,

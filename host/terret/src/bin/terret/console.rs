@@ -70,8 +70,13 @@ pub fn has_styles() -> bool {
 }
 
 fn write_out(text: &str) {
+    bytes(text.as_bytes());
+}
+
+/// Writes to standard output exactly, so the caller must know that it is no terminal.
+pub fn bytes(content: &[u8]) {
     let mut stdout = io::stdout().lock();
-    if let Err(fault) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    if let Err(fault) = stdout.write_all(content).and_then(|()| stdout.flush()) {
         // A reader such as `head` that has had enough is no fault, and the run is still recorded.
         if fault.kind() != io::ErrorKind::BrokenPipe && !LOST_OUTPUT.swap(true, Ordering::Relaxed) {
             error(&format!("cannot write to standard output: {fault}"));

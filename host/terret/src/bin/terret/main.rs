@@ -19,6 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
     count_cores_once();
+    give_back_large_buffers();
     let arguments = arguments::Arguments::parse();
     let telemetry = telemetry::start();
     let exit = match tokio::runtime::Runtime::new() {
@@ -47,4 +48,13 @@ fn count_cores_once() {
         // SAFETY: this is the first thing that `main` does, so there is no other thread yet.
         unsafe { std::env::set_var("RAYON_NUM_THREADS", cores.to_string()) };
     }
+}
+
+/// The allocator keeps what is freed for a second. An attachment passes through several large buffers in less time
+/// than that, and they would all count at once.
+#[expect(unsafe_code, reason = "the allocator has no safe way to set an option")]
+fn give_back_large_buffers() {
+    const FROM_KIBIBYTES: std::ffi::c_long = 8 << 10;
+    // SAFETY: there is no other thread yet, and this only sets a number that the allocator reads.
+    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_arena_purge_immediate_size, FROM_KIBIBYTES) };
 }

@@ -1,5 +1,6 @@
 //! Events as lines for people.
 
+use bytesize::ByteSize;
 use terret::{Envelope, Event, EventKind, Outcome, Status};
 use terret_core::envelope::code;
 use terret_core::text::{clip, counted};
@@ -40,8 +41,19 @@ fn lines(kind: &EventKind) -> Option<String> {
             let call = tool.as_ref().map(|tool| format!(", for a call of {tool}")).unwrap_or_default();
             styled(NOTICE, &brief(&format!("§ {policy}: {decision}{call} ({trigger}{score})")))
         }
-        EventKind::ApprovalDecided { id, approved, .. } => {
-            styled(NOTICE, &format!("§ {id} {}", if *approved { "approved" } else { "denied" }))
+        EventKind::ApprovalDecided { id, expired: true, .. } => {
+            styled(NOTICE, &format!("§ {id} expired, and is denied"))
+        }
+        EventKind::ApprovalDecided { id, approved, by, new_arguments, .. } => {
+            let decision = if *approved { "approved" } else { "denied" };
+            let by = by.as_ref().map(|name| format!(" by {}", reveal(name))).unwrap_or_default();
+            let edit = new_arguments.as_ref().map(|new| format!(", with {}", reveal(&new.to_string())));
+            styled(NOTICE, &format!("§ {id} {decision}{by}{}", edit.unwrap_or_default()))
+        }
+        EventKind::QuestionAnswered { id, .. } => styled(NOTICE, &format!("? {id} answered")),
+        EventKind::Attachment { name, bytes, variable, .. } => {
+            let becomes = variable.as_ref().map(|name| format!(", as the variable {name}")).unwrap_or_default();
+            styled(DIM, &format!("attached {} ({}){becomes}", reveal(name), ByteSize(*bytes)))
         }
         EventKind::Compacted { messages, .. } => {
             styled(DIM, &format!("summarised {} to save room", counted(*messages, "message")))
@@ -68,7 +80,7 @@ fn lines(kind: &EventKind) -> Option<String> {
     })
 }
 
-/// What a run cost, and how to find it again.
+/// The files that a run has made, what it cost, and how to find it again.
 pub fn receipt(outcome: &Outcome) -> String {
     let Outcome { run, status, usage, .. } = outcome;
     let mut parts = vec![counted(usage.steps, "step"), counted(usage.tool_calls, "call")];
@@ -78,7 +90,11 @@ pub fn receipt(outcome: &Outcome) -> String {
     if *status != Status::Answered {
         parts.insert(0, status.as_str().into());
     }
-    styled(DIM, &parts.join(" · "))
+    let files = outcome.files.iter().map(|file| {
+        let (name, size) = (reveal(&file.name), ByteSize(file.bytes));
+        format!("file {name} ({size}): terret show {run} --file {} > FILE\n", file.reference)
+    });
+    styled(DIM, &(String::from_iter(files) + &parts.join(" · ")))
 }
 
 /// One line of limited width.
@@ -92,4 +108,10 @@ fn duration(millis: f64) -> String {
         ..1000.0 => format!("{millis:.0} ms"),
         _ => format!("{:.1} s", millis / 1000.0),
     }
+}
+
+/// A time in milliseconds since 1970, to the second and in UTC.
+pub fn time(millis: i64) -> String {
+    let moment = std::time::UNIX_EPOCH + std::time::Duration::from_millis(millis.unsigned_abs());
+    humantime::format_rfc3339_seconds(moment).to_string()
 }

@@ -1,11 +1,12 @@
-//! Puts a waiting run's approvals to the person at the terminal, or says how to answer them later.
+//! Puts a waiting run's approvals and questions to the person at the terminal, or says how to reply later.
 
 use std::io::IsTerminal;
 
 use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
 use rustyline::error::ReadlineError;
-use terret::{Approval, Decision, Error, Outcome, Run, Status};
+use terret::{Approval, Decision, Error, Outcome, Question, Run, Status};
+use terret_core::people::approvers_in_words;
 use terret_core::unseen::{reveal, reveal_in_prose};
 
 use super::follow::{Output, follow};
@@ -20,7 +21,7 @@ pub async fn see_through(app: &RunningApp, mut run: Run, output: Output) -> Resu
         if outcome.status != Status::Waiting || output == Output::Events {
             return Ok(outcome);
         }
-        run = match tokio::task::block_in_place(|| ask(&outcome.approvals)) {
+        run = match tokio::task::block_in_place(|| ask(&outcome.approvals, &outcome.questions)) {
             Answers::Cancel => {
                 return app
                     .agent()
@@ -29,10 +30,7 @@ pub async fn see_through(app: &RunningApp, mut run: Run, output: Output) -> Resu
                     .inspect(|ended| console::progress(&timeline::receipt(ended)));
             }
             Answers::Given(decisions) if decisions.is_empty() => {
-                let run = &outcome.run;
-                console::progress(&format!(
-                    "to go on:\n  terret resume {run} --approve\n  terret resume {run} --deny --reason \"…\""
-                ));
+                console::progress(&how_to_go_on(&outcome));
                 return Ok(outcome);
             }
             Answers::Given(decisions) => {
@@ -41,6 +39,19 @@ pub async fn see_through(app: &RunningApp, mut run: Run, output: Output) -> Resu
             }
         };
     }
+}
+
+fn how_to_go_on(Outcome { run, approvals, questions, .. }: &Outcome) -> String {
+    let mut lines = vec!["to go on:".to_owned()];
+    for question in questions {
+        let only = if questions.len() > 1 { format!(" --only {}", question.id) } else { String::new() };
+        lines.push(format!("terret resume {run} --answer \"…\"{only}"));
+    }
+    if !approvals.is_empty() || questions.is_empty() {
+        lines.push(format!("terret resume {run} --approve"));
+        lines.push(format!("terret resume {run} --deny --reason \"…\""));
+    }
+    lines.join("\n  ")
 }
 
 /// For `--approve` with no run named, which may find another run than the user has in mind. A person at a terminal is
@@ -54,7 +65,7 @@ pub fn confirm(run: &str, approvals: &[Approval], decision: &Decision) -> Option
         return Some(approvals.iter().map(|approval| decision.clone().only(&approval.id)).collect());
     }
     console::progress(&format!("{run} waits for:"));
-    match tokio::task::block_in_place(|| ask(approvals)) {
+    match tokio::task::block_in_place(|| ask(approvals, &[])) {
         Answers::Given(decisions) if !decisions.is_empty() => Some(decisions),
         _ => None,
     }
@@ -83,12 +94,22 @@ enum Answers {
     Cancel,
 }
 
-fn ask(approvals: &[Approval]) -> Answers {
+fn ask(approvals: &[Approval], questions: &[Question]) -> Answers {
     let Some(mut editor) = editor() else {
+        questions.iter().for_each(show_question);
         approvals.iter().for_each(show);
         return Answers::Given(Vec::new());
     };
     let mut decisions = Vec::new();
+    for question in questions {
+        discard_typing();
+        show_question(question);
+        match editor.readline("Answer: ") {
+            Ok(line) => decisions.push(answer(line.trim(), &question.choices).only(&question.id)),
+            Err(ReadlineError::Interrupted) => return Answers::Cancel,
+            Err(_) => return Answers::Given(decisions),
+        }
+    }
     for approval in approvals {
         discard_typing();
         show(approval);
@@ -99,6 +120,31 @@ fn ask(approvals: &[Approval]) -> Answers {
         }
     }
     Answers::Given(decisions)
+}
+
+/// An empty line gives no answer, and a number picks a choice.
+fn answer(line: &str, choices: &[String]) -> Decision {
+    let picked = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
+    match picked.filter(|_| are_numbered(choices)) {
+        Some(choice) => Decision::answer(choice),
+        None if line.is_empty() => Decision::decline(),
+        None => Decision::answer(line),
+    }
+}
+
+/// Where a choice is a number itself, a number that is typed means that number.
+fn are_numbered(choices: &[String]) -> bool {
+    choices.iter().all(|choice| choice.trim().parse::<f64>().is_err())
+}
+
+fn show_question(question: &Question) {
+    let asker = question.agent.as_ref().map(|agent| format!(", from {agent}")).unwrap_or_default();
+    let heading = styled(NOTICE.bold(), &format!("question {}{asker}:", question.id));
+    console::progress(&format!("{heading} {}", inert(&reveal_in_prose(&question.message))));
+    for (number, choice) in (1..).zip(&question.choices) {
+        let mark = if are_numbered(&question.choices) { format!("{number}.") } else { "-".into() };
+        console::progress(&format!("  {mark} {}", inert(&reveal(choice))));
+    }
 }
 
 /// Anything but a plain yes denies, and is passed on as the reason.
@@ -114,7 +160,10 @@ fn decision(line: &str) -> Decision {
 
 /// The arguments are shown whole, since they are what is approved.
 fn show(approval: &Approval) {
-    let asker = approval.agent.as_ref().map(|agent| format!(", for {agent}")).unwrap_or_default();
+    let mut asker = approval.agent.as_ref().map(|agent| format!(", for {agent}")).unwrap_or_default();
+    if !approval.approvers.is_empty() {
+        asker += &format!(", meant for the role {}", reveal(&approvers_in_words(&approval.approvers)));
+    }
     console::progress(&format!(
         "{} {}",
         styled(NOTICE.bold(), &format!("approval {}{asker}:", approval.id)),

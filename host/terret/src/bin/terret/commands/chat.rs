@@ -25,7 +25,10 @@ pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
     if is_typed {
         // There is none at first, and a chat works without one.
         let _ = editor.load_history(&history);
-        console::progress(&styled(DIM, "Ctrl-C stops an answer, /new begins another thread, and Ctrl-D leaves."));
+        console::progress(&styled(
+            DIM,
+            "Ctrl-C stops an answer, /attach FILE adds a file, /new begins another thread, and Ctrl-D leaves.",
+        ));
     }
     let mut exit = Exit::Done;
     loop {
@@ -38,18 +41,32 @@ pub async fn converse(app: &Path, mut setting: Setting) -> Result<Exit, Error> {
             "" => {}
             "/exit" | "/quit" => return Ok(Exit::Done),
             "/new" => setting.thread = Thread { id: None, latest: false },
+            text if let Some(file) = text.strip_prefix("/attach ") => setting.attachments.push(file.trim().into()),
             text => {
                 if is_typed {
                     let _ = editor.add_history_entry(text).and_then(|_| editor.append_history(&history));
                 }
                 refresh(&running.live).await;
                 let agent = running.agent();
-                let request = in_setting(Request::new(text), &agent, &setting).await?;
-                let outcome = see_through(&running, agent.start(request), Output::Rendered).await?;
+                let turn = async {
+                    let request = in_setting(Request::new(text), &agent, &setting).await?;
+                    see_through(&running, agent.start(request), Output::Rendered).await
+                };
+                let outcome = turn.await;
+                let had_files = !std::mem::take(&mut setting.attachments).is_empty();
+                let outcome = match outcome {
+                    // A file that cannot be read is no reason to end a conversation.
+                    Err(error) if had_files && is_typed => {
+                        console::error(&error.to_string());
+                        continue;
+                    }
+                    outcome => outcome?,
+                };
                 setting.variables.clear();
                 setting.thread = Thread { id: Some(outcome.thread), latest: false };
                 exit = outcome.status.into();
-                if exit == Exit::Waiting {
+                // The next line is the answer to a lone question.
+                if exit == Exit::Waiting && (outcome.questions.len() != 1 || !outcome.approvals.is_empty()) {
                     return Ok(exit);
                 }
             }

@@ -8,6 +8,7 @@ mod inspect;
 mod loading;
 mod login;
 mod packages;
+mod people;
 mod policy;
 mod reloading;
 mod run;
@@ -17,7 +18,7 @@ mod test;
 
 use terret::Error;
 
-use crate::arguments::{Arguments, Command, Plugin, Policy};
+use crate::arguments::{Arguments, Command, Plugin, Policy, Store};
 use crate::exit::Exit;
 
 pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Error> {
@@ -44,9 +45,12 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Check => inspect::check(&app).await,
         Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs(arguments) => runs::list(&app, arguments).await,
-        Command::Show { run, value, format } => runs::show(&app, &run, value, format).await,
+        Command::Show(arguments) => runs::show(&app, arguments).await,
         Command::Completions { shell } => Ok(inspect::completions(shell)),
-        Command::Store(command) => runs::store(&app, command).await,
+        Command::Approvals(arguments) => people::approvals(&app, arguments).await,
+        Command::Store(Store::Copy { from, to }) => runs::copy(&app, &from, &to).await,
+        Command::Store(Store::Prune { older_than }) => runs::prune(&app, older_than.into()).await,
+        Command::Store(Store::Erase { user, yes }) => people::erase(&app, &user, yes).await,
         Command::Cancel { run } => runs::cancel(&app, &run).await,
     }
 }

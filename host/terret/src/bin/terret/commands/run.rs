@@ -47,12 +47,15 @@ pub async fn resume(app: &Path, arguments: arguments::Resume) -> Result<Exit, Er
         app.agent().model()?;
     }
     let decision = Decision::new(arguments.approve, arguments.reason);
+    let decision = arguments.arguments.into_iter().fold(decision, Decision::arguments);
     let mut unconfirmed = Vec::new();
     if arguments.approve && arguments.run.is_none() {
         unconfirmed = listed_approvals(&history, &run.run).await?;
         unconfirmed.retain(|approval| arguments.only.as_ref().is_none_or(|id| *id == approval.id));
     }
-    let decisions = if !unconfirmed.is_empty() {
+    let decisions = if let Some(answer) = arguments.answer {
+        vec![arguments.only.into_iter().fold(Decision::answer(answer), Decision::only)]
+    } else if !unconfirmed.is_empty() {
         let Some(decisions) = confirm(&run.run, &unconfirmed, &decision) else { return Ok(Exit::Waiting) };
         refresh(&app.live).await;
         decisions
@@ -82,7 +85,7 @@ fn replayed(Replay { replay }: Replay) -> Result<Option<Model>, Error> {
     replay.map(Model::replay).transpose()
 }
 
-/// The request, with the thread, caller, schema, mode and variables that the command line gives it.
+/// The request, with the thread, caller, schema, mode, variables and files that the command line gives it.
 pub async fn in_setting(mut request: Request, agent: &Agent, setting: &Setting) -> Result<Request, Error> {
     for variable in &setting.variables {
         let malformed = || Error::new(ErrorKind::Usage, format!("--var {variable} has no `=`; write it as NAME=@FILE"));
@@ -92,6 +95,7 @@ pub async fn in_setting(mut request: Request, agent: &Agent, setting: &Setting) 
             None => request.variable(name, json::parse(&with_long_integers_quoted(value)).unwrap_or(value.into())),
         };
     }
+    request = setting.attachments.iter().try_fold(request, Request::attach_file)?;
     request = by(request, &setting.caller);
     if let Some(file) = &setting.schema {
         request = request.output_schema_from_file(file)?;

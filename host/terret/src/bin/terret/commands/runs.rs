@@ -1,13 +1,14 @@
 //! `runs`, `show` and `cancel`, which need the store alone and so work on a broken app.
 
+use std::io::IsTerminal;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use terret::{Error, ErrorKind, EventKind, History, RunQuery, RunSummary, Status};
 
 use terret_core::text::counted;
 
-use crate::arguments::{Format, Runs, Store};
+use crate::arguments::{Runs, Show};
 use crate::console::{self, inert};
 use crate::exit::Exit;
 use crate::timeline;
@@ -23,15 +24,27 @@ pub async fn list(app: &Path, Runs { limit, status, since, user, format }: Runs)
             continue;
         }
         let RunSummary { run, thread, status, input, started_at, .. } = summary;
-        let time = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(started_at.unsigned_abs()));
+        let time = timeline::time(started_at);
         let input = timeline::brief(&terret_core::text::clip(&input, 60));
         console::line(&format!("{run}  {time}  {:11}  {thread}  {input}", status.as_str()));
     }
     Ok(Exit::Done)
 }
 
-pub async fn show(app: &Path, run: &str, value: Option<String>, format: Format) -> Result<Exit, Error> {
+pub async fn show(app: &Path, Show { run, value, file, requests, format }: Show) -> Result<Exit, Error> {
     let history = History::open(app).await?;
+    let run = run.as_str();
+    if requests {
+        history.requests(run).await?.iter().for_each(console::json_line);
+        return Ok(Exit::Done);
+    }
+    if let Some(reference) = file {
+        if std::io::stdout().is_terminal() {
+            return Err(Error::new(ErrorKind::Usage, "a file is not written to a terminal; add `> NAME` to save it"));
+        }
+        console::bytes(&history.file(run, &reference).await?);
+        return Ok(Exit::Done);
+    }
     if let Some(reference) = value {
         console::json_line(&history.value(run, &reference).await?);
         return Ok(Exit::Done);
@@ -69,14 +82,14 @@ pub async fn cancel(app: &Path, run: &str) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-pub async fn store(app: &Path, command: Store) -> Result<Exit, Error> {
-    console::line(&match command {
-        Store::Copy { from, to } => {
-            format!("copied {}; set TERRET_STORE to use them", counted(History::copy(app, from, &to).await?, "run"))
-        }
-        Store::Prune { older_than } => {
-            format!("deleted {}", counted(History::open(app).await?.prune(older_than.into()).await?, "thread"))
-        }
-    });
+pub async fn copy(app: &Path, from: &Path, to: &str) -> Result<Exit, Error> {
+    let runs = History::copy(app, from, to).await?;
+    console::line(&format!("copied {}; set TERRET_STORE to use them", counted(runs, "run")));
+    Ok(Exit::Done)
+}
+
+pub async fn prune(app: &Path, older_than: Duration) -> Result<Exit, Error> {
+    let threads = History::open(app).await?.prune(older_than).await?;
+    console::line(&format!("deleted {}", counted(threads, "thread")));
     Ok(Exit::Done)
 }

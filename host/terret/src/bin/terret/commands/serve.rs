@@ -5,7 +5,8 @@ use std::path::Path;
 
 use terret::{Error, ErrorKind, Model, command};
 use terret_core::text::counted;
-use terret_server::{Access, Options};
+use terret_runtime::RunLimits;
+use terret_server::{Access, Identities, Options};
 use tokio::net::{TcpListener, TcpSocket};
 
 use super::loading::load_live;
@@ -20,10 +21,16 @@ pub async fn mcp(app: &Path) -> Result<Exit, Error> {
 }
 
 pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
-    let Serve { listen, max_runs, drain, allow_host, allow_origin, replay } = arguments;
+    let Serve { listen, max_runs, max_user_runs, max_user_requests, drain, allow_host, allow_origin, replay } =
+        arguments;
     let address = address(&listen).await?;
     let tokens = command::variable(app, "TERRET_TOKENS")?;
-    let access = Access::new(address, tokens.as_deref(), allow_host, allow_origin).map_err(usage)?;
+    let auth = command::auth(app)?;
+    let identities = Identities::new(tokens.as_deref(), &auth).map_err(usage)?;
+    if !identities.need_tokens(&auth) && (!address.ip().is_loopback() || tokens.is_some()) {
+        let remedy = "set TERRET_TOKENS=user:token, or `oidc` under [auth], or listen on 127.0.0.1";
+        return Err(usage(format!("anyone who can reach {address} could use the app\n  {remedy}")));
+    }
     let live = load_live(app, replay.replay.map(Model::replay).transpose()?).await?;
     if let Err(error) = live.current().model() {
         console::warning(&error.to_string());
@@ -42,8 +49,10 @@ pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
         });
     };
     let options = Options {
-        access,
-        max_runs: max_runs.get(),
+        access: Access::new(address, allow_host, allow_origin),
+        identities,
+        runs: RunLimits { in_all: max_runs.get(), for_each_user: max_user_runs.map_or(usize::MAX, usize::from) },
+        requests_a_minute: max_user_requests,
         drain: drain.into(),
         continue_trace: crate::telemetry::continue_trace,
     };
