@@ -47,6 +47,7 @@ impl StateLocker for NoState {
 async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> Vec<Duration> {
     let sandbox = Sandbox::new(Some(cache), Arc::new(|_| ())).unwrap();
     let plugin = Plugin::load(&sandbox, "measured", &component, None, Grants::default()).await.unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let [id, agent, user, thread, run] = Default::default();
     let context = CallContext {
         id,
@@ -57,6 +58,7 @@ async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> 
         roles: Arc::default(),
         metadata: Arc::default(),
         state: Arc::new(NoState),
+        facts: Arc::new(terret_store::SqliteStore::open(&folder.path().join("store.db")).unwrap()),
     };
     let mut times = Vec::new();
     for _ in 0..CALLS {

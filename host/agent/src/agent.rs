@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use terret_core::memory::Recall;
 use terret_core::policy::{Policies, Policy, Stage};
 use terret_core::remote::RemoteAgent;
 use terret_core::script::Interpreter;
@@ -21,6 +22,7 @@ pub struct AgentParts {
     pub interpreter: Arc<dyn Interpreter>,
     /// Makes an index of some texts.
     pub index: Box<dyn Fn(Vec<String>) -> Box<dyn Search> + Send + Sync>,
+    pub memory: Option<Box<dyn Recall>>,
     pub specialists: BTreeMap<String, Specialist<AgentParts>>,
 }
 
@@ -40,12 +42,13 @@ pub struct Agent {
     pub(crate) interpreter: Arc<dyn Interpreter>,
     pub(crate) tool_search: Box<dyn Search>,
     pub(crate) skill_search: Box<dyn Search>,
+    pub(crate) memory: Option<Box<dyn Recall>>,
     pub(crate) specialists: BTreeMap<String, Specialist<Agent>>,
 }
 
 impl Agent {
     pub fn new(parts: AgentParts) -> Self {
-        let AgentParts { settings, toolbox, policies, interpreter, index, specialists } = parts;
+        let AgentParts { settings, toolbox, policies, interpreter, index, memory, specialists } = parts;
         let specialists = specialists.into_iter().map(|(name, specialist)| match specialist {
             Specialist::Local(parts) => (name, Specialist::Local(Self::new(parts))),
             Specialist::Remote(remote) => (name, Specialist::Remote(remote)),
@@ -62,6 +65,7 @@ impl Agent {
             toolbox,
             policies,
             interpreter,
+            memory,
         }
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use terret_core::model::{Message, split_date};
 use terret_core::remote::RemoteTask;
 
+use crate::citations::Passages;
 use crate::prompts;
 use crate::tools::names::is_named_in;
 use crate::values::StoredValue;
@@ -35,6 +36,9 @@ pub(crate) struct Conversation {
     /// The ids of the calls that loaded skills, and what they gave, the oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) skills: Vec<(String, Arc<Value>)>,
+    /// Those that searches have returned, which an answer may cite. They outlast compaction.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) passages: Passages,
     /// How often the model has called each tool, by the tool's name in scripts.
     pub(crate) call_counts: BTreeMap<String, u64>,
 }

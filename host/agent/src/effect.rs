@@ -4,6 +4,7 @@ use serde_json::Value;
 use terret_core::envelope::Failure;
 use terret_core::event::{Event, EventKind};
 use terret_core::ids::BlobHash;
+use terret_core::memory::{Fact, Recall};
 use terret_core::model::{Delta, ModelError, ModelRequest, Reply};
 use terret_core::policy::{Check, Match, Stage, Triggers, Verdict};
 use terret_core::remote::{PendingReply, RemoteAgent, RemoteMessage, RemoteReply, RemoteTask};
@@ -60,6 +61,8 @@ pub enum Effect<'a> {
     ReadSkillFile { skill: &'a Skill, path: String },
     /// `Ranked`.
     Search { index: &'a dyn Search, query: String },
+    /// `Recalled`, with facts of the thread's owner.
+    Recall { memory: &'a dyn Recall, request: String },
     /// `Stepped`. The script is given these variables, whole.
     StartScript { interpreter: &'a dyn Interpreter, script: Script, variables: Vec<(String, StoredValue)> },
     /// `Stepped`. The script is given these results, whole.
@@ -81,6 +84,7 @@ pub enum EffectResult {
     Judged(Verdict, Option<StateChange>),
     Returned(ToolOutcome),
     Ranked(Vec<usize>),
+    Recalled(Vec<Fact>),
     Stepped(Result<script::Step, Failure>),
     Sent(Result<(RemoteTask, PendingReply), Failure>),
     RemoteReplied(Result<RemoteReply, Failure>),

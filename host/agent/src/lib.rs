@@ -9,6 +9,7 @@ mod agent;
 mod aside;
 mod attachments;
 mod authority;
+mod citations;
 mod closing;
 mod context;
 mod conversation;

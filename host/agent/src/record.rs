@@ -422,6 +422,9 @@ pub(crate) struct Changes {
     /// What the planner is told of the files and variables that came with an answer to a script.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) enclosed: Option<String>,
+    /// The result has passages, which an answer may cite from now on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) found_passages: bool,
 }
 
 /// A call in the planner's reply.

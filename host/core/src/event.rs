@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::cost::Cost;
 use crate::envelope::Envelope;
 use crate::file::File;
+use crate::passage::Passage;
 use crate::unseen::{reveal, reveal_in_prose};
 
 /// One thing that happened in a run.
@@ -259,6 +260,8 @@ pub struct Outcome {
     pub questions: Vec<Question>,
     /// The images and other files that its tools have returned.
     pub files: Vec<File>,
+    /// The passages that its answer cites. A search in its thread has returned each.
+    pub citations: Vec<Passage>,
     /// What it cost.
     pub usage: Usage,
     /// The models that replied, in the order of their first replies.
@@ -281,6 +284,7 @@ impl Outcome {
             approvals: Vec::new(),
             questions: Vec::new(),
             files: Vec::new(),
+            citations: Vec::new(),
             usage,
             models: Vec::new(),
             usage_at_failure: Usage::default(),

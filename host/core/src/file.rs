@@ -132,6 +132,19 @@ pub fn content_of(block: &Value) -> Option<Vec<u8>> {
     }
 }
 
+/// Changes whenever a file does.
+pub fn fingerprint(metadata: &std::fs::Metadata) -> String {
+    // Copying can preserve the time of modification, but not these.
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = metadata.created().ok();
+    format!("{:?}", (metadata.len(), metadata.modified().ok(), identity))
+}
+
 /// What a document says.
 pub struct Document {
     /// JSON: a text, or rows.

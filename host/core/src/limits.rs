@@ -28,3 +28,9 @@ pub const STATE_BYTES: usize = 4 * MIB;
 pub const HTTP_BODY_BYTES: usize = 16 * MIB;
 /// All that one call sends and receives over HTTP.
 pub const HTTP_CALL_BYTES: usize = 64 * MIB;
+/// A file in a folder of documents.
+pub const INDEXED_FILE_BYTES: usize = 100 * MIB;
+/// A fact in a user's memory.
+pub const FACT_BYTES: usize = 1024;
+/// How many facts a user may have.
+pub const FACTS: usize = 1000;

@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::approvals::{ApprovalQuery, ApprovalRow};
 use crate::event::Status;
 use crate::ids::{BlobHash, RunId};
+use crate::memory::FactStore;
 use crate::state::{StateChange, StateKey, StateLease, StateScope};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
@@ -174,9 +175,9 @@ pub enum StoreError {
     Failed(String),
 }
 
-/// Journals, large values and plugin state for one app.
+/// Journals, large values, plugin state and facts for one app.
 #[async_trait]
-pub trait Store: Send + Sync {
+pub trait Store: FactStore {
     /// Takes a thread, creating it if it is new.
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError>;
 

@@ -8,11 +8,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
+use crate::memory::FactStore;
 use crate::state::StateChange;
 use crate::store::StateLocker;
 
 /// The built-in tool that runs a script.
 pub const RUN_PYTHON: &str = "run_python";
+
+/// The name of the source of the tools that Terret itself provides.
+pub const HARNESS: &str = "terret";
 
 /// With a specialist's name after it, the tool that gives it a task.
 pub const DELEGATE_TO: &str = "delegate_to_";
@@ -101,6 +105,8 @@ pub struct CallContext {
     pub run: String,
     pub metadata: Metadata,
     pub state: Arc<dyn StateLocker>,
+    /// Only the harness's own tools use it.
+    pub facts: Arc<dyn FactStore>,
 }
 
 /// All that a call leaves behind.
@@ -136,6 +142,11 @@ pub trait ToolSource: Send + Sync {
 
     /// Whether it checks arguments for itself, so that a rule of a schema that cannot be read may be left to it.
     fn checks_arguments(&self) -> bool {
+        false
+    }
+
+    /// Whether a tool's result has `passages`, which a model is shown whole and an answer may cite.
+    fn gives_passages(&self, _tool: &str) -> bool {
         false
     }
 

@@ -17,10 +17,15 @@ pub fn spaced(name: &str) -> String {
     text
 }
 
+/// Whether a word in lower case says nothing of a text's subject.
+pub fn is_filler(word: &str) -> bool {
+    FILLER.split(' ').any(|filler| filler == word)
+}
+
 /// The stems of a text's words, without those that say nothing of its subject.
 pub fn words(text: &str) -> Vec<String> {
     let text = spaced(text).to_lowercase();
-    text.split_whitespace().filter(|word| !FILLER.split(' ').any(|filler| filler == *word)).map(stem).collect()
+    text.split_whitespace().filter(|word| !is_filler(word)).map(stem).collect()
 }
 
 /// Just enough that `prices`, `priced` and `pricing` meet.

@@ -1,5 +1,6 @@
 //! Approvals across runs: their listings, and the end of those that nobody decides in time.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use terret_core::approvals::{ApprovalFilter, ApprovalQuery, ListedApproval};
@@ -29,16 +30,21 @@ impl History {
         rows.into_iter().map(|(place, json)| Ok((place, parse_stored(&json).map_err(damaged)?))).collect()
     }
 
+    /// A run that cannot be read is tried again at the next listing, and keeps no other out of this one.
     async fn list_old_runs(&self) -> Result<(), StoreError> {
+        let mut tried = HashSet::new();
         loop {
-            let runs = self.store().unlisted_runs().await?;
+            let mut runs = self.store().unlisted_runs().await?;
+            runs.retain(|run| tried.insert(run.clone()));
             if runs.is_empty() {
                 return Ok(());
             }
             for run in runs {
                 let Some(summary) = self.store().run(&run).await? else { continue };
-                let rows = self.journal(&summary).await?.approval_rows();
-                self.store().list_run(&run, rows).await?;
+                match self.journal(&summary).await {
+                    Ok(journal) => self.store().list_run(&run, journal.approval_rows()).await?,
+                    Err(error) => tracing::warn!("the approvals of {run} are not listed: {error}"),
+                }
             }
         }
     }

@@ -52,6 +52,9 @@ impl World<'_> {
                 EffectResult::Returned(skill.folder.read(&path).await.map(Value::String).into())
             }
             Effect::Search { index, query } => EffectResult::Ranked(index.rank(&query).await),
+            Effect::Recall { memory, request } => {
+                EffectResult::Recalled(memory.recall(&**self.store, &self.thread.owner, &request).await?)
+            }
             Effect::StartScript { interpreter, mut script, variables } => {
                 for (name, value) in variables {
                     script.variables.push((name, values::load_json(&value, &**self.store).await?));
@@ -81,6 +84,7 @@ impl World<'_> {
             user: self.thread.owner.clone(),
             thread: self.thread.id.clone(),
             run: self.run.to_string(),
+            facts: self.store.clone(),
             state: Arc::new(ThreadLocker { store: self.store.clone(), thread: self.thread.clone() }),
         }
     }

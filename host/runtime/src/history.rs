@@ -8,6 +8,7 @@ use terret_agent::{CheckpointReader, Journal, Requests};
 use terret_core::event::{Event, Outcome, Status};
 use terret_core::file::File;
 use terret_core::ids::{BlobHash, RunId};
+use terret_core::memory::Fact;
 use terret_core::model::SentRequest;
 use terret_core::store::{Claim, RunSummary, Store, StoreError, ThreadKey};
 
@@ -35,6 +36,10 @@ impl History {
 
     pub fn store(&self) -> &Arc<dyn Store> {
         &self.store
+    }
+
+    pub async fn facts(&self, user: &str) -> Result<Vec<Fact>, StoreError> {
+        Ok(self.store().facts(user, None).await?.into_iter().map(|stored| stored.fact).collect())
     }
 
     pub async fn summary(&self, run: &RunId) -> Result<RunSummary, RunError> {

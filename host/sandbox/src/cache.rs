@@ -10,6 +10,7 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use terret_core::file::fingerprint;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -116,17 +117,4 @@ impl Cache {
 
 fn path_note(path: &Path) -> String {
     format!("{}.path", blake3::hash(path.as_os_str().as_encoded_bytes()))
-}
-
-/// Changes whenever a file does.
-pub fn fingerprint(metadata: &Metadata) -> String {
-    // Copying can preserve the time of modification, but not these.
-    #[cfg(unix)]
-    let identity = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let identity = metadata.created().ok();
-    format!("{:?}", (metadata.len(), metadata.modified().ok(), identity))
 }

@@ -19,7 +19,7 @@ mod policy;
 mod readers;
 mod settings;
 
-pub use cache::{cache_folder, fingerprint};
+pub use cache::cache_folder;
 pub use code::{read_component, sha256};
 pub use drop_in::DropIn;
 pub use engine::{OnCompile, Sandbox};

@@ -25,21 +25,6 @@ impl Index {
         Self { documents, embedder, words: OnceLock::new(), vectors: OnceCell::new() }
     }
 
-    /// Without an embedder that works, words alone decide.
-    async fn scores(&self, query: &str) -> Vec<f32> {
-        let by_words = self.words.get_or_init(|| WordIndex::new(&self.documents)).scores(query);
-        let best = by_words.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        match self.cosines(query).await {
-            Ok(cosines) => {
-                cosines.iter().zip(by_words).map(|(cosine, words)| cosine + WORD_WEIGHT * words / best).collect()
-            }
-            Err(error) => {
-                tracing::warn!("searching by words alone: {error}");
-                by_words
-            }
-        }
-    }
-
     async fn cosines(&self, query: &str) -> Result<Vec<f32>, String> {
         let vectors = self.vectors.get_or_try_init(|| self.embedder.embed_lasting(&self.documents)).await?;
         let query = self.embedder.embed(&[query.to_owned()]).await?.concat();
@@ -50,9 +35,24 @@ impl Index {
 #[async_trait]
 impl Search for Index {
     async fn rank(&self, query: &str) -> Vec<usize> {
-        let scores = self.scores(query).await;
-        let mut positions: Vec<_> = (0..scores.len()).collect();
-        positions.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        positions
+        let by_words = self.words.get_or_init(|| WordIndex::new(&self.documents)).scores(query);
+        best_first(by_words, self.cosines(query).await)
     }
+}
+
+/// The positions of some texts, from their scores. Without an embedder that works, words alone decide.
+pub(crate) fn best_first(by_words: Vec<f32>, cosines: Result<Vec<f32>, String>) -> Vec<usize> {
+    let best = by_words.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    let scores = match cosines {
+        Ok(cosines) => {
+            cosines.iter().zip(by_words).map(|(cosine, words)| cosine + WORD_WEIGHT * words / best).collect()
+        }
+        Err(error) => {
+            tracing::warn!("searching by words alone: {error}");
+            by_words
+        }
+    };
+    let mut positions: Vec<_> = (0..scores.len()).collect();
+    positions.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    positions
 }

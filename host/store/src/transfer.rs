@@ -12,12 +12,13 @@ pub(crate) enum Table {
     Blobs,
     State,
     Approvals,
+    Facts,
 }
 
 impl Table {
     /// Each refers only to those before it.
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Threads, Self::Runs, Self::Records, Self::Blobs, Self::State, Self::Approvals];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Threads, Self::Runs, Self::Records, Self::Blobs, Self::State, Self::Approvals, Self::Facts];
 }
 
 /// Some rows of a table, by column and as text.

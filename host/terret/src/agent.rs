@@ -26,6 +26,8 @@ pub struct Agent {
     pub(crate) history: History,
     pub(crate) model: Result<Model, Error>,
     pub(crate) specialists_models: Arc<BTreeMap<String, Model>>,
+    /// Its own documents under the empty name, and those of specialists under their paths.
+    pub(crate) libraries: Arc<BTreeMap<String, Arc<terret_documents::Library>>>,
     pub(crate) matcher: Arc<Matcher>,
     pub(crate) servers: Arc<[Arc<terret_remote::mcp::Server>]>,
     pub(crate) problems: Arc<[Problem]>,

@@ -12,6 +12,7 @@ use terret_runtime::Harness;
 
 use crate::app::assemble::{Assembled, Assembler};
 use crate::app::definition::Definition;
+use crate::app::documents::{DocumentsTable, MemoryTable};
 use crate::app::location::Location;
 use crate::native::NativeTool;
 use crate::progress::OnProgress;
@@ -105,6 +106,24 @@ impl AgentBuilder {
         self
     }
 
+    /// Lets the agent search a folder of documents, and cite them. The model is told the name and the description.
+    pub fn documents(
+        mut self,
+        name: impl Into<String>,
+        folder: impl Into<PathBuf>,
+        description: impl Into<String>,
+    ) -> Self {
+        let table = DocumentsTable { folder: folder.into(), description: description.into() };
+        self.app.config.documents.insert(name.into(), table);
+        self
+    }
+
+    /// Lets the agent remember facts about each user, from one thread to the next.
+    pub fn memory(mut self, is_on: bool) -> Self {
+        self.app.config.memory = is_on.then_some(MemoryTable {});
+        self
+    }
+
     /// Adds a specialist, which the agent calls as `delegate_to_<name>`.
     pub fn specialist(mut self, name: impl Into<String>, specialist: Specialist) -> Self {
         self.app.config.agents.insert(name.into(), specialist);
@@ -183,8 +202,7 @@ impl AgentBuilder {
         assembler.servers.earlier = servers;
         let Assembled { parts, matcher, plugins, skills, .. } =
             assembler.app(&app, "", app.config.settings(), native_tools).await?;
-        let reader = assembler.reader();
-        let Assembler { mut findings, models, stateful, servers, .. } = assembler;
+        let Assembler { mut findings, models, stateful, servers, reader, libraries, .. } = assembler;
         if app.config.settings().limits.cost.is_some() {
             findings.fatal.extend(missing_prices(model.iter().chain(models.values())));
         }
@@ -206,6 +224,7 @@ impl AgentBuilder {
             about: crate::about::describe(&app.config, harness.agent(), &plugins, &skills, &findings.others).into(),
             stateful: stateful.into(),
             page: app.layout.root.join("ui"),
+            libraries: libraries.into(),
             harness,
             matcher,
             history,

@@ -16,7 +16,7 @@ use crate::app::layout::Layout;
 use crate::app::location::Location;
 use crate::app::postgres;
 use crate::error::{from_run, from_store};
-use crate::{Error, ErrorKind, Event, Outcome, RunFilter, RunQuery, RunSummary};
+use crate::{Error, ErrorKind, Event, Fact, Outcome, RunFilter, RunQuery, RunSummary};
 
 /// Lists, reads and cancels runs.
 #[derive(Clone)]
@@ -71,6 +71,16 @@ impl History {
     /// Removes all that is stored of a user, after ending any run of theirs. Gives the number of their runs.
     pub async fn erase(&self, user: &str) -> Result<u64, Error> {
         self.runs.erase(user, |run| async move { self.runs.cancel(&run.id()).await }).await.map_err(from_run)
+    }
+
+    /// What is remembered of a user, the oldest first.
+    pub async fn facts(&self, user: &str) -> Result<Vec<Fact>, Error> {
+        self.runs.facts(user).await.map_err(from_store)
+    }
+
+    /// Removes a fact from a user's memory, and says whether it was there.
+    pub async fn forget(&self, user: &str, id: &str) -> Result<bool, Error> {
+        self.runs.store().forget(user, id).await.map_err(from_store)
     }
 
     /// Every user's, the oldest first.

@@ -30,6 +30,7 @@ mod builder;
 mod case;
 #[doc(hidden)]
 pub mod command;
+mod documents;
 mod error;
 mod explain;
 mod history;
@@ -56,8 +57,11 @@ pub use terret_core::cost::Cost;
 pub use terret_core::envelope::{Envelope, Failure};
 pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Question, Status, Usage};
 pub use terret_core::file::File;
+pub use terret_core::memory::Fact;
+pub use terret_core::passage::Passage;
 pub use terret_core::store::{RunFilter, RunQuery, RunSummary};
 pub use terret_core::tool::ToolSpec;
+pub use terret_documents::{FileProblem, Found, IndexReport};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/commands.md")]

@@ -20,4 +20,22 @@ pub enum Progress {
         /// Bytes in all, if the server said.
         total: Option<u64>,
     },
+    /// Documents that are new or have changed are being read.
+    #[non_exhaustive]
+    Reading {
+        /// Files so far.
+        done: usize,
+        /// Files in all.
+        total: usize,
+    },
+    /// Their passages are being embedded.
+    #[non_exhaustive]
+    Embedding {
+        /// Passages so far.
+        done: usize,
+        /// Passages in all.
+        total: usize,
+    },
+    /// A document gave no text, and is passed over.
+    Unreadable(terret_documents::FileProblem),
 }

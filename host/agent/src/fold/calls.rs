@@ -5,6 +5,7 @@ use terret_core::file::{self, File};
 use terret_core::ids::CallId;
 
 use crate::attachments::Attached;
+use crate::citations;
 use crate::preview::PREVIEW_BYTES;
 use crate::prompts;
 use crate::record::{Changes, Returned};
@@ -59,6 +60,9 @@ impl RunState {
         self.note_abandoned(id, result);
         if let Ok(data) = result {
             self.note_skill(id, data);
+            if changes.found_passages {
+                self.conversation.passages.extend(citations::found_in(&data.shown));
+            }
         }
         if self.step.call(id).is_none() {
             return;

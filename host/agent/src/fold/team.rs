@@ -60,6 +60,9 @@ impl RunState {
             memory.push(as_message(answer));
         }
         memory.turns += 1;
+        // They are the whole thread's, so that a caller can pass on its specialist's citations.
+        memory.passages.clear();
+        self.conversation.passages.extend(child.conversation.passages.clone());
     }
 
     /// Remembers a remote task whose end was never heard, so that the next delegation can cancel it.

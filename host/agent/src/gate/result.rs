@@ -19,7 +19,6 @@ use crate::policies::approval;
 use crate::policies::round::{Round, Subject};
 use crate::record::{Changes, Record, Returned};
 use crate::tools::Tool;
-use crate::tools::builtin::Builtin;
 use crate::values::{PromptBudget, StoredValue};
 
 /// How much of what a tool printed is kept, from the end.
@@ -62,7 +61,7 @@ fn store(
 }
 
 fn budget(call: &Checked<'_>, context: &Context<'_, '_>) -> PromptBudget {
-    if call.tool.and_then(Tool::builtin).is_some_and(Builtin::is_never_cut) {
+    if call.tool.is_some_and(Tool::is_never_cut) {
         PromptBudget::UNLIMITED
     } else if call.id.parent().is_some() {
         PromptBudget::RECORD

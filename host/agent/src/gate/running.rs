@@ -100,7 +100,9 @@ impl<'a> Running<'a> {
             Self::Tool(id, tool) => {
                 let EffectResult::Returned(mut outcome) = context.result(*id)? else { wrong_result() };
                 outcome.result = outcome.result.and_then(|data| tool.check_result(&data).map(|()| data));
-                Ok(outcome.into())
+                let mut completion = Completion::from(outcome);
+                completion.changes.found_passages = tool.gives_passages() && completion.outcome.result.is_ok();
+                Ok(completion)
             }
             Self::FindingTools(id) => Ok(Ok(toolbox.found(&ranking(*id, context)?)).into()),
             Self::FindingSkills(id) => Ok(Ok(toolbox.skills.found(&ranking(*id, context)?)).into()),

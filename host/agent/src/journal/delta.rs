@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::model::Message;
+use terret_core::passage::Passage;
 use terret_core::remote::RemoteTask;
 
 use crate::conversation::Conversation;
@@ -39,6 +40,8 @@ pub(super) struct Delta {
     #[serde(skip_serializing_if = "is_default")]
     skills: Option<Vec<(String, Arc<Value>)>>,
     #[serde(skip_serializing_if = "is_default")]
+    passages: Changes<Arc<Passage>>,
+    #[serde(skip_serializing_if = "is_default")]
     call_counts: Changes<u64>,
 }
 
@@ -55,6 +58,7 @@ impl Delta {
             abandoned,
             turns,
             skills,
+            passages,
             call_counts,
         } = new;
         let kept = old.messages.iter().zip(messages).take_while(|(old, new)| Arc::ptr_eq(old, new)).count();
@@ -75,6 +79,7 @@ impl Delta {
             abandoned: changes(&old.abandoned, abandoned),
             turns: *turns,
             skills: (old.skills != *skills).then(|| skills.clone()),
+            passages: changes(&old.passages, passages),
             call_counts: changes(&old.call_counts, call_counts),
         }
     }
@@ -86,6 +91,7 @@ impl Delta {
         change(&mut to.definitions, self.definitions);
         change(&mut to.remotes, self.remotes);
         change(&mut to.abandoned, self.abandoned);
+        change(&mut to.passages, self.passages);
         change(&mut to.call_counts, self.call_counts);
         to.turns = self.turns;
         if let Some(summary) = self.summary {

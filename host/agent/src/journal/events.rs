@@ -10,6 +10,7 @@ use terret_core::policy::{Stage, Verdict, shown_score};
 use terret_core::store::ThreadKey;
 
 use crate::attachments::Attached;
+use crate::citations::{self, Passages};
 use crate::preview;
 use crate::record::{Admission, Firing, Opinion, PolicyName, Record, Reply, Returned};
 use crate::state::{RunState, sole_call};
@@ -227,7 +228,10 @@ pub(super) fn outcome(state: &RunState) -> Deferred<Outcome> {
         (None, Some(Err(failure))) => Deferred::Ready(Envelope::Failed(failure.clone()).into_json()),
         (None, None) => Deferred::Ready(Value::Null),
     };
+    let is_an_answer = status == Status::Answered && !state.is_direct();
+    let passages = if is_an_answer { state.conversation.passages.clone() } else { Passages::new() };
     answer.map(move |answer| {
+        outcome.citations = citations::of(&answer, &passages);
         outcome.answer = answer;
         outcome
     })

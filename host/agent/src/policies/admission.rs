@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 use terret_core::event::PlanStep;
+use terret_core::memory::Fact;
 use terret_core::policy::{Policy, Rule, Stage, Timing};
 use terret_core::store::Append;
 
 use super::input::{InputScreening, Passed};
 use crate::context::Context;
+use crate::effect::{Effect, EffectId, EffectResult, wrong_result};
 use crate::halt::Halt;
 use crate::prompts;
 use crate::record::{Admission, Ending, Oversight, Record};
@@ -20,31 +22,54 @@ use crate::request::headline;
 use crate::state::Phase;
 use crate::values::StoredValue;
 
-/// It has no screening until the request's variables have been loaded.
 #[derive(Default)]
-pub(crate) struct Admitting<'a>(Option<InputScreening<'a>>);
+pub(crate) enum Admitting<'a> {
+    /// The request's variables may have to be loaded first.
+    #[default]
+    Beginning,
+    Screening(InputScreening<'a>),
+    /// It has passed, and the facts that bear on it are being found.
+    Recalling(EffectId, Passed<'a>),
+}
 
 impl<'a> Admitting<'a> {
     pub(crate) fn advance(&mut self, context: &mut Context<'_, 'a>) -> Result<(), Halt> {
-        let screening = match &mut self.0 {
-            Some(screening) => screening,
-            unstarted => unstarted.insert(begin(context)?),
-        };
-        let passed = screening
-            .advance(context)?
-            .map_err(|rejection| Halt::end(Ending { error: rejection.cause, ..Ending::blocked(rejection.words) }))?;
-        if context.state().phase == Phase::Admitting {
-            admit(passed, context);
-        } else {
-            let mut in_force: Vec<_> = passed.in_force.iter().map(|policy| policy.key.clone()).collect();
-            // Answers are not tested again, so what one of them may have set off stays in force.
-            if context.state().tree().iter().any(|state| !state.questions.is_empty()) {
-                in_force.extend(fired(context));
+        loop {
+            *self = match self {
+                Self::Beginning => Self::Screening(begin(context)?),
+                Self::Screening(screening) => {
+                    let passed = screening.advance(context)?.map_err(|rejection| {
+                        Halt::end(Ending { error: rejection.cause, ..Ending::blocked(rejection.words) })
+                    })?;
+                    if context.state().phase != Phase::Admitting {
+                        readmit(&passed, context);
+                        return Ok(());
+                    }
+                    let Some(memory) = context.agent().memory.as_deref().filter(|_| !context.state().is_direct())
+                    else {
+                        admit(passed, &[], context);
+                        return Ok(());
+                    };
+                    let request = passed.new_text.as_ref().unwrap_or(&context.state().request).clone();
+                    Self::Recalling(context.perform(Effect::Recall { memory, request }), passed)
+                }
+                Self::Recalling(id, passed) => {
+                    let EffectResult::Recalled(facts) = context.result(*id)? else { wrong_result() };
+                    admit(std::mem::take(passed), &facts, context);
+                    return Ok(());
+                }
             }
-            context.append(Record::Readmitted { oversight: oversight(context), in_force });
         }
-        Ok(())
     }
+}
+
+fn readmit(passed: &Passed<'_>, context: &mut Context<'_, '_>) {
+    let mut in_force: Vec<_> = passed.in_force.iter().map(|policy| policy.key.clone()).collect();
+    // Answers are not tested again, so what one of them may have set off stays in force.
+    if context.state().tree().iter().any(|state| !state.questions.is_empty()) {
+        in_force.extend(fired(context));
+    }
+    context.append(Record::Readmitted { oversight: oversight(context), in_force });
 }
 
 fn begin<'a>(context: &mut Context<'_, 'a>) -> Result<InputScreening<'a>, Halt> {
@@ -83,7 +108,7 @@ fn fired(context: &Context<'_, '_>) -> Vec<String> {
     keys
 }
 
-fn admit(passed: Passed<'_>, context: &mut Context<'_, '_>) {
+fn admit(passed: Passed<'_>, facts: &[Fact], context: &mut Context<'_, '_>) {
     let Passed { new_text, new_variables, in_force } = passed;
     let state = context.state();
     let mut with = Append::default();
@@ -92,7 +117,7 @@ fn admit(passed: Passed<'_>, context: &mut Context<'_, '_>) {
     }
     let budget = context.agent().variable_budget();
     let store = |(name, value)| (name, StoredValue::new(value, budget, &mut with.blobs));
-    let guidance = in_force.iter().filter_map(|policy| guidance(policy));
+    let guidance = prompts::facts(facts).into_iter().chain(in_force.iter().filter_map(|policy| guidance(policy)));
     let guidance = guidance.chain(state.output_schema().map(crate::output::guidance));
     let admission = Admission {
         request: new_text,

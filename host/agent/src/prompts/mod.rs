@@ -1,6 +1,7 @@
 //! What the harness itself says to a model. Small models pay for every word here.
 
 use terret_core::event::PlanStep;
+use terret_core::memory::Fact;
 use terret_core::model::{DATE_OPENING, Purpose};
 use terret_core::text::clip;
 
@@ -28,6 +29,12 @@ pub(crate) const MOST_FAILED_BLOCKS: u32 = 5;
 pub(crate) fn date(now_millis: i64) -> Option<String> {
     let now = jiff::Timestamp::from_millisecond(now_millis).ok()?;
     Some(format!("{DATE_OPENING}{}.)", now.strftime("%A, %Y-%m-%d")))
+}
+
+/// As JSON, a line each, so that no fact can pass for the harness's own words.
+pub(crate) fn facts(facts: &[Fact]) -> Option<String> {
+    let lines = facts.iter().map(|fact| format!("\n{}", serde_json::json!({"id": fact.id, "fact": fact.fact})));
+    (!facts.is_empty()).then(|| include_str!("facts.txt").trim().to_owned() + &String::from_iter(lines))
 }
 
 /// Fixed for the life of an agent, as prompt caches need.

@@ -11,7 +11,6 @@ use terret_core::tool::RUN_PYTHON;
 use crate::context::Context;
 use crate::effect::Effect;
 use crate::settings::Mode;
-use crate::tools::builtin::Builtin;
 use crate::tools::names::is_named_in;
 use crate::tools::{Tool, ids};
 
@@ -32,7 +31,7 @@ pub(super) fn prepare<'a>(id: &CallId, code: &str, context: &Context<'_, 'a>) ->
     let block = state.step.is_code.then(|| {
         let offered =
             context.offer().functions.iter().filter_map(|function| agent.toolbox.resolve(&function.name).ok());
-        let readers: Vec<_> = offered.filter(|tool| tool.builtin().is_none() && tool.spec.is_read_only()).collect();
+        let readers: Vec<_> = offered.filter(|tool| !tool.comes_with_terret() && tool.spec.is_read_only()).collect();
         let free_to_call = readers.iter().filter(|tool| may_report && is_free_to_call(tool, context));
         Block {
             request: clip(&state.request, 2000).into_owned(),
@@ -92,6 +91,6 @@ fn function(tool: &Tool, script: &CallId, context: &Context<'_, '_>) -> Function
         search_parameter: ids::search_parameter(&tool.spec).map(str::to_owned),
         is_read_only: tool.spec.is_read_only(),
         is_new: !earlier.any(|call| matches!(call.result(), Some(Ok(_)))),
-        is_for_reading: tool.builtin().is_some_and(Builtin::is_never_cut),
+        is_for_reading: tool.is_never_cut(),
     }
 }

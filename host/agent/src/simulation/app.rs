@@ -89,6 +89,7 @@ fn parts(
         policies: Policies { all: policies, triggers: Arc::new(Unused) },
         interpreter: Arc::new(ListInterpreter),
         index: Box::new(|_| Box::new(Unused)),
+        memory: None,
         specialists,
     }
 }

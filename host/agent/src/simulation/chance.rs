@@ -56,7 +56,9 @@ impl Chance {
             Effect::AwaitRemote(_) => EffectResult::RemoteReplied(self.remote_reply()),
             Effect::CancelRemoteTasks(_) => EffectResult::Done,
             Effect::RunTool { .. } | Effect::Load(_) => unreachable!("the host deals with these"),
-            Effect::Search { .. } | Effect::ReadSkillFile { .. } => unreachable!("the app has few tools and no skills"),
+            Effect::Search { .. } | Effect::ReadSkillFile { .. } | Effect::Recall { .. } => {
+                unreachable!("the app has few tools, no skills and no memory")
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use terret_core::envelope::Failure;
-use terret_core::tool::{DELEGATE_TO, ToolSource, ToolSpec};
+use terret_core::tool::{DELEGATE_TO, HARNESS, ToolSource, ToolSpec};
 
 use super::builtin::Builtin;
 use super::schema::Schemas;
@@ -79,7 +79,7 @@ impl Tool {
     pub fn source(&self) -> &str {
         match &self.runner {
             Runner::Source { source, .. } => source.name(),
-            Runner::Specialist(_) | Runner::Builtin(_) => "terret",
+            Runner::Specialist(_) | Runner::Builtin(_) => HARNESS,
         }
     }
 
@@ -113,6 +113,20 @@ impl Tool {
 
     pub(crate) fn builtin(&self) -> Option<Builtin> {
         if let Runner::Builtin(builtin) = self.runner { Some(builtin) } else { None }
+    }
+
+    pub(crate) fn gives_passages(&self) -> bool {
+        matches!(&self.runner, Runner::Source { source, name } if source.gives_passages(name))
+    }
+
+    /// The model asked for its result in order to read it.
+    pub(crate) fn is_never_cut(&self) -> bool {
+        self.gives_passages() || self.builtin().is_some_and(Builtin::is_never_cut)
+    }
+
+    /// Whether it comes with Terret, as the search of documents does. It then says nothing of the app's own tools.
+    pub(crate) fn comes_with_terret(&self) -> bool {
+        self.specialist().is_none() && self.source() == HARNESS
     }
 
     /// As a model is offered it.

@@ -98,7 +98,7 @@ impl Toolbox {
 
     /// An app that marks no tool as read-only has not said which ones change things.
     fn marks_reads(&self) -> bool {
-        self.listed().any(|tool| tool.spec.is_read_only())
+        self.listed().any(|tool| tool.spec.is_read_only() && !tool.comes_with_terret())
     }
 
     /// The app's tools that are known to change things.
@@ -114,7 +114,7 @@ impl Toolbox {
         self.offers[usize::from(plans)][usize::from(has_scripts)].get_or_init(|| {
             let is_few = self.listed().count() <= MOST_OFFERED;
             let is_offered = |tool: &&Tool| match tool.builtin() {
-                None => is_few,
+                None => is_few || tool.comes_with_terret(),
                 Some(Builtin::RunPython) => has_scripts,
                 Some(Builtin::UpdatePlan) => plans,
                 Some(_) => true,

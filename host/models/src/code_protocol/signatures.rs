@@ -32,7 +32,8 @@ pub(super) fn definition(tool: &ToolSpec) -> String {
         }
         describe(name, field, DEPTH, &mut notes);
     }
-    if fields.iter().any(|(name, _)| is_page_parameter(name)) {
+    let gives_text = tool.output_schema.as_ref().is_some_and(|schema| schema["type"] == "string");
+    if !gives_text && fields.iter().any(|(name, _)| is_page_parameter(name)) {
         let whole = format!("all_pages({}({}))", tool.name, Vec::from_iter(tool.required()).join(", "));
         notes.push(format!("It returns one page. Use {whole} for a list of all the items."));
     }

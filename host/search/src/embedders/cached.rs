@@ -6,17 +6,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
-use terret_core::embed::Embedder;
+use terret_core::embed::{Embedder, from_bytes, to_bytes};
 
 /// An embedder with a cache in a SQLite file. If the file cannot be used, it only works more.
 pub struct CachedEmbedder {
     pub embedder: Arc<dyn Embedder>,
     pub file: Option<PathBuf>,
-}
-
-/// As sqlite-vec reads a vector.
-pub(crate) fn as_bytes(vector: &[f32]) -> Vec<u8> {
-    vector.iter().flat_map(|number| number.to_ne_bytes()).collect()
 }
 
 #[async_trait]
@@ -43,7 +38,7 @@ impl Embedder for CachedEmbedder {
                 for (&place, vector) in missing.iter().zip(&fresh) {
                     transaction
                         .prepare_cached("REPLACE INTO vectors VALUES (?, ?)")?
-                        .execute(params![keys[place], as_bytes(vector)])?;
+                        .execute(params![keys[place], to_bytes(vector)])?;
                 }
                 transaction.commit()
             });
@@ -77,5 +72,5 @@ fn open(file: &Path) -> rusqlite::Result<Connection> {
 fn read(cache: &Connection, key: &[u8]) -> rusqlite::Result<Option<Vec<f32>>> {
     let mut query = cache.prepare_cached("SELECT vector FROM vectors WHERE key = ?")?;
     let bytes: Option<Vec<u8>> = query.query_row([key], |row| row.get(0)).optional()?;
-    Ok(bytes.map(|bytes| bytes.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect()))
+    Ok(bytes.as_deref().map(from_bytes))
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
+use terret_bert::FILES;
 
-pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
 const STALL: Duration = Duration::from_secs(300);
 const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 /// Guards' thresholds were set with these weights, so a change at the hub must not reach them.

@@ -7,12 +7,12 @@
 mod windows;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use rusqlite::{Connection, params};
-use terret_core::embed::{Embedder, cosine};
+use terret_core::embed::{Embedder, cosine, to_bytes};
 
-use crate::embedders::cached::as_bytes;
+use crate::extension::register_sqlite_vec;
 use windows::windows;
 
 const DEFAULT_THRESHOLD: f32 = 0.7;
@@ -78,7 +78,7 @@ impl ExampleIndex {
         )?;
         let least_cosine =
             self.unrelated + (1.0 - self.unrelated) * PIVOT_FOR_MEAN * (floor / DEFAULT_THRESHOLD).min(1.0);
-        let rows = query.query_map(params![as_bytes(vector), 1.0 - least_cosine], |row| {
+        let rows = query.query_map(params![to_bytes(vector), 1.0 - least_cosine], |row| {
             let (trigger, pivot, distance): (u32, f32, f32) = row.try_into()?;
             Ok((trigger as usize, calibrate((1.0 - distance - self.unrelated) / (1.0 - self.unrelated), pivot)))
         })?;
@@ -103,9 +103,9 @@ fn store(triggers: &[&[String]], mut vectors: &[Vec<f32>]) -> rusqlite::Result<C
     for (examples, number) in triggers.iter().zip(0_u32..) {
         let own = vectors.split_off(..examples.len()).unwrap_or_default();
         let mut insert = connection.prepare_cached("INSERT INTO vectors VALUES (?, ?, ?)")?;
-        insert.execute(params![number, PIVOT_FOR_MEAN, as_bytes(&mean_direction(own))])?;
+        insert.execute(params![number, PIVOT_FOR_MEAN, to_bytes(&mean_direction(own))])?;
         for vector in own.iter().filter(|_| own.len() > 1) {
-            insert.execute(params![number, PIVOT_FOR_EXAMPLE, as_bytes(vector)])?;
+            insert.execute(params![number, PIVOT_FOR_EXAMPLE, to_bytes(vector)])?;
         }
     }
     Ok(connection)
@@ -118,17 +118,4 @@ fn mean_direction(vectors: &[Vec<f32>]) -> Vec<f32> {
         sum.iter_mut().zip(vector).for_each(|(total, x)| *total += x / length);
     }
     sum
-}
-
-#[expect(unsafe_code, reason = "sqlite-vec is a C extension")]
-fn register_sqlite_vec() {
-    static REGISTERED: Once = Once::new();
-    // SAFETY: the crate declares SQLite's extension entry point with no signature; this restores its real one.
-    REGISTERED.call_once(|| unsafe {
-        let entry = std::mem::transmute::<unsafe extern "C" fn(), rusqlite::auto_extension::RawAutoExtension>(
-            sqlite_vec::sqlite3_vec_init,
-        );
-        // If this fails, so does the first query, which reports it.
-        let _ = rusqlite::auto_extension::register_auto_extension(entry);
-    });
 }

@@ -36,7 +36,7 @@ impl Speaker {
         )
     }
 
-    /// The answer, and the files that tools returned on the way to it.
+    /// The answer, its sources, and the files that tools returned on the way to it.
     fn artifacts(&self, outcome: &Outcome) -> Vec<Value> {
         if outcome.status != Status::Answered {
             return Vec::new();
@@ -47,7 +47,11 @@ impl Speaker {
             let address = format!("{}/v1/runs/{}/files/{}", self.origin, outcome.run, file.reference);
             json!({"artifactId": file.reference, "name": file.name, "parts": [self.version.file_part(&address, file)]})
         });
-        [answer].into_iter().chain(files).collect()
+        let citations = (!outcome.citations.is_empty()).then(|| {
+            let part = self.version.part(json!({"citations": outcome.citations}));
+            json!({"artifactId": "citations", "name": "citations", "parts": [part]})
+        });
+        [answer].into_iter().chain(citations).chain(files).collect()
     }
 
     fn status(&self, outcome: &Outcome) -> Value {

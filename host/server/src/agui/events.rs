@@ -152,6 +152,9 @@ impl Translator {
 
     fn finish(&mut self, outcome: &Outcome) {
         self.say(&outcome.text());
+        if !outcome.citations.is_empty() {
+            self.out.push(json!({"type": "CUSTOM", "name": "terret.citations", "value": outcome.citations}));
+        }
         let mut finished = json!({"type": "RUN_FINISHED", "threadId": self.thread.id, "runId": self.client_run});
         finished["outcome"] = match outcome.status {
             Status::Failed => {

@@ -4,6 +4,7 @@ mod approvals;
 mod document;
 mod files;
 mod listing;
+mod memory;
 mod operation;
 mod paging;
 mod runs;
@@ -96,6 +97,13 @@ fn operations() -> Vec<Operation> {
             .with_json::<threads::Thread>(),
         Operation::new("DELETE /v1/threads/{thread}", threads::delete)
             .named("deleteThread", "Delete a thread and all that is stored of it")
+            .responds(204, "It is gone."),
+        Operation::new("GET /v1/memory", memory::list)
+            .named("readMemory", "What the agent remembers of you")
+            .responds(200, "All of it.")
+            .with_json::<memory::Memory>(),
+        Operation::new("DELETE /v1/memory/{id}", memory::forget)
+            .named("forgetFact", "Remove a fact from your memory")
             .responds(204, "It is gone."),
         Operation::new("DELETE /v1/users/{name}", users::erase)
             .named("eraseUser", "Erase all that is stored of a user. It needs the role admin")

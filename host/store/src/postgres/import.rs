@@ -74,6 +74,10 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
              SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::boolean[], $6::text[], $7::text[],
                                       $8::text[]::bigint[], $9::text[]::bigint[], $10::text[])"
         }
+        Table::Facts => {
+            "INSERT INTO terret.facts (app, owner, id, fact, created_at)
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::bigint[])"
+        }
         Table::State => {
             parameters[3] = &keys;
             "WITH states AS (

@@ -2,6 +2,7 @@
 
 mod address;
 mod approvals;
+mod facts;
 mod holds;
 mod import;
 mod pool;

@@ -36,6 +36,7 @@ const ERASE: &str = "
     free AS MATERIALIZED (SELECT WHERE NOT EXISTS (SELECT FROM owned WHERE terret.is_alive(holder))),
     threads AS (DELETE FROM terret.threads USING free WHERE (app, owner) = ($1, $2)),
     states AS (DELETE FROM terret.states USING free WHERE (app, owner) = ($1, $2) AND thread IS NULL),
+    facts AS (DELETE FROM terret.facts USING free WHERE (app, owner) = ($1, $2)),
     decisions AS (DELETE FROM terret.approvals USING free WHERE (app, owner) = ($1, $2) AND thread IS NULL)
     SELECT (SELECT count(*) FROM terret.runs WHERE (app, owner) = ($1, $2)) FROM free";
 

@@ -65,6 +65,8 @@ fn select(table: Table) -> String {
         }
         Table::Blobs => "SELECT owner, thread, hash, json FROM blobs".into(),
         Table::State => "SELECT scope, plugin, key, value FROM plugin_state".into(),
+        // Their vectors are computed again when they are needed.
+        Table::Facts => "SELECT owner, id, fact, created_at || '' FROM facts".into(),
         Table::Approvals => "SELECT key, owner, thread, is_waiting || '', approvers, requesters, expires_at || '',
                                     decided_at || '', listed
                              FROM approvals ORDER BY number"

@@ -6,6 +6,7 @@ mod database;
 mod error;
 #[cfg(feature = "postgres")]
 mod export;
+mod facts;
 mod health;
 mod locks;
 mod queries;

@@ -103,6 +103,7 @@ pub(super) fn erase(connection: &mut Connection, locks: &Locks, user: &str) -> R
     }
     transaction.execute("DELETE FROM plugin_state WHERE scope ->> 0 = ?", [user])?;
     transaction.execute("DELETE FROM approvals WHERE owner = ?", [user])?;
+    transaction.execute("DELETE FROM facts WHERE owner = ?", [user])?;
     transaction.commit()?;
     empty_log(connection).map(|()| runs as u64)
 }

@@ -10,6 +10,7 @@ use terret_core::cost::Cost;
 use terret_models::ModelSettings;
 
 use super::auth::AuthTable;
+use super::documents::{DocumentsTable, MemoryTable};
 use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
 use super::mcp::{self, ServerTable};
@@ -32,6 +33,8 @@ pub(crate) struct Config {
     pub(crate) agents: BTreeMap<String, Specialist>,
     pub(crate) model: ModelSettings,
     pub(crate) embeddings: EmbeddingsTable,
+    pub(crate) documents: BTreeMap<String, DocumentsTable>,
+    pub(crate) memory: Option<MemoryTable>,
     pub(crate) auth: AuthTable,
     limits: LimitsTable,
     output: OutputTable,

@@ -16,6 +16,8 @@ pub(crate) struct Definition {
     pub(crate) layout: Layout,
     pub(crate) config: Config,
     pub(crate) environment: Environment,
+    /// It has no folder of its own.
+    pub(crate) is_in_code: bool,
     /// By the specialists' names. It is filled by `read_team`.
     pub(crate) apps: BTreeMap<String, Definition>,
 }
@@ -26,6 +28,7 @@ impl Definition {
             layout: Layout::in_code(),
             config: Config::default(),
             environment: Environment::default(),
+            is_in_code: true,
             apps: BTreeMap::new(),
         }
     }
@@ -33,7 +36,9 @@ impl Definition {
     pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
         let layout = Layout::of_app(folder)?;
         match (Config::load(&layout), Environment::load(&layout.env_file())) {
-            (Ok(config), Ok(environment)) => Ok(Self { layout, config, environment, apps: BTreeMap::new() }),
+            (Ok(config), Ok(environment)) => {
+                Ok(Self { layout, config, environment, is_in_code: false, apps: BTreeMap::new() })
+            }
             (config, environment) => {
                 let errors = config.err().into_iter().chain(environment.err());
                 Err(Error::bad_app(errors.flat_map(|error| error.problems().to_vec()).collect()))

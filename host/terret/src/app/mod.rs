@@ -4,6 +4,7 @@ pub(crate) mod assemble;
 pub(crate) mod auth;
 pub(crate) mod config;
 pub(crate) mod definition;
+pub(crate) mod documents;
 mod drop_in;
 mod embeddings;
 pub(crate) mod environment;

@@ -33,7 +33,7 @@ fn sum(path: &Path, depth: usize) -> u64 {
         return loaded.map(|entry| sum(&entry, depth - 1)).fold(0, u64::wrapping_add);
     }
     let mut hasher = DefaultHasher::new();
-    (path, terret_sandbox::fingerprint(&metadata)).hash(&mut hasher);
+    (path, terret_core::file::fingerprint(&metadata)).hash(&mut hasher);
     hasher.finish()
 }
 

@@ -27,3 +27,15 @@ CREATE INDEX ON terret.approvals (app, expires_at) WHERE is_waiting AND expires_
 ALTER TABLE terret.runs ADD COLUMN is_unlisted boolean NOT NULL DEFAULT false;
 UPDATE terret.runs SET is_unlisted = true WHERE number IN (SELECT run FROM terret.records WHERE body LIKE '%{"asked":%');
 CREATE INDEX ON terret.runs (app, number) WHERE is_unlisted;
+
+-- What is remembered of each user. `vector` is by `embedder`, and is computed again when that changes.
+CREATE TABLE terret.facts (
+    app        text NOT NULL,
+    owner      text NOT NULL,
+    id         text NOT NULL,
+    fact       text NOT NULL,
+    created_at bigint NOT NULL,
+    embedder   text,
+    vector     bytea,
+    PRIMARY KEY (app, owner, id)
+);

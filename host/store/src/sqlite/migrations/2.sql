@@ -24,3 +24,14 @@ CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE is_waiting AND e
 ALTER TABLE runs ADD COLUMN is_unlisted INTEGER NOT NULL DEFAULT 0;
 UPDATE runs SET is_unlisted = 1 WHERE number IN (SELECT place >> 32 FROM records WHERE instr(body, '{"asked":'));
 CREATE INDEX runs_unlisted ON runs (number) WHERE is_unlisted;
+
+-- What is remembered of each user. `vector` is by `embedder`, and is computed again when that changes.
+CREATE TABLE facts (
+    owner      TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    fact       TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    embedder   TEXT,
+    vector     BLOB,
+    PRIMARY KEY (owner, id)
+) STRICT;

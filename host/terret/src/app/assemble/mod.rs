@@ -11,14 +11,15 @@ use terret_core::embed::Embedder;
 use terret_core::policy::{Policies, Policy};
 use terret_core::skill::Skill;
 use terret_core::tool::{DELEGATE_TO, ToolSource};
+use terret_documents::{DocumentTools, Library};
 use terret_policy::{AbsentSource, KnownTool, Matcher, Report};
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter, SandboxedReader};
-use terret_search::Index;
+use terret_search::{Index, Memory, MemoryTools};
 
 use super::definition::Definition;
 use super::findings::Findings;
 use super::layout::Guarded;
-use super::{guarded, mcp, plugins, policies, skills};
+use super::{documents, guarded, mcp, plugins, policies, skills};
 use crate::error::Cause;
 use crate::progress::OnProgress;
 use crate::{Error, Model, Problem, Progress, Specialist};
@@ -29,6 +30,7 @@ type Team = BTreeMap<String, terret_agent::Specialist<AgentParts>>;
 pub(crate) struct Assembler {
     sandbox: Arc<Sandbox>,
     interpreter: Arc<SandboxedInterpreter>,
+    pub(crate) reader: Arc<SandboxedReader>,
     on_progress: OnProgress,
     /// No app's plugins may get at another's workings either.
     guarded: Vec<Guarded>,
@@ -38,6 +40,8 @@ pub(crate) struct Assembler {
     pub(crate) models: BTreeMap<String, Model>,
     /// The names under which plugins that have tools keep their state.
     pub(crate) stateful: BTreeSet<String>,
+    /// The documents of each app that has any, by prefixes such as `scout/`.
+    pub(crate) libraries: BTreeMap<String, Arc<Library>>,
 }
 
 pub(crate) struct Assembled {
@@ -74,6 +78,7 @@ impl Assembler {
             terret_assets::INTERPRETER_DIGEST,
         ));
         Ok(Self {
+            reader: Arc::new(SandboxedReader::new(sandbox.clone(), terret_assets::component)),
             sandbox,
             interpreter,
             on_progress,
@@ -82,11 +87,8 @@ impl Assembler {
             servers: mcp::Servers::default(),
             models: BTreeMap::new(),
             stateful: BTreeSet::new(),
+            libraries: BTreeMap::new(),
         })
-    }
-
-    pub(crate) fn reader(&self) -> Arc<SandboxedReader> {
-        Arc::new(SandboxedReader::new(self.sandbox.clone(), terret_assets::component))
     }
 
     pub(crate) async fn app(
@@ -121,8 +123,11 @@ impl Assembler {
         let mut taken = Toolbox::builtin_names(tools.len(), &skills);
         taken.extend(config.agents.keys().map(|name| format!("{DELEGATE_TO}{name}")));
         plugins::skip_clashing_drop_ins(&mut plugins, &mut tools, taken, &mut self.findings);
-        let mut pool =
-            Pool { app, prefix, settings: &settings, embedder: self.embedder(app)?, plugins, tools, skills, down };
+        let embedder = self.embedder(app)?;
+        let memory = config.memory.as_ref().map(|_| Memory { embedder: embedder.clone() });
+        self.add_documents(app, prefix, embedder.clone(), &mut tools);
+        memory.iter().for_each(|memory| documents::add_tools(MemoryTools::new(memory.clone()), &mut tools));
+        let mut pool = Pool { app, prefix, settings: &settings, embedder, plugins, tools, skills, down };
 
         let mut team = Team::new();
         let mut known = Vec::new();
@@ -175,13 +180,22 @@ impl Assembler {
         let matcher = Arc::new(matcher);
         let parts = self.parts(settings, (tools, own_skills), (own_policies, matcher.clone()), prefix, embedder);
         Ok(Assembled {
-            parts: AgentParts { specialists: team, ..parts },
+            parts: AgentParts { specialists: team, memory: memory.map(|memory| Box::new(memory) as _), ..parts },
             matcher,
             plugins: plugins.into_keys().collect(),
             skills,
             known,
             down,
         })
+    }
+
+    fn add_documents(&mut self, app: &Definition, prefix: &str, embedder: Arc<dyn Embedder>, tools: &mut Vec<Tool>) {
+        let library =
+            documents::library(app, self.reader.clone(), embedder, self.on_progress.clone(), &mut self.findings);
+        if let Some(library) = library {
+            documents::add_tools(DocumentTools::new(library.clone()), tools);
+            self.libraries.insert(prefix.into(), library);
+        }
     }
 
     fn embedder(&self, app: &Definition) -> Result<Arc<dyn Embedder>, Error> {
@@ -211,6 +225,7 @@ impl Assembler {
             policies: Policies { all, triggers },
             index: Box::new(move |documents| Box::new(Index::new(documents, embedder.clone()))),
             interpreter: self.interpreter.clone(),
+            memory: None,
             specialists: Team::new(),
         }
     }

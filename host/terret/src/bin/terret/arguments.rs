@@ -67,6 +67,12 @@ pub enum Command {
     },
     /// List the app's tools
     Tools(Format),
+    /// Bring the index of the app's documents up to date, and report the files that gave no text
+    Index(Format),
+    /// Search the app's documents, with no chat model
+    Search(Search),
+    /// List what is remembered of a user, or forget a fact
+    Memory(Memory),
     /// Load everything and report every problem, calling no model
     Check,
     /// Look into the app's policies
@@ -102,7 +108,7 @@ pub enum Store {
         #[arg(long, value_name = "TIME")]
         older_than: humantime::Duration,
     },
-    /// Erase all that is stored of a user: runs, threads, files, variables, approvals and plugin state
+    /// Erase all that is stored of a user: runs, threads, files, variables, approvals, memory and plugin state
     Erase {
         #[arg(value_name = "NAME")]
         user: String,
@@ -279,6 +285,38 @@ pub struct Approvals {
     pub user: Option<String>,
     #[command(flatten)]
     pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// By default each line of standard input, with a line of JSON for each
+    pub query: Option<String>,
+    /// Give at most this many passages
+    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub limit: u16,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Memory {
+    #[command(subcommand)]
+    pub action: Option<MemoryAction>,
+    /// Whose memory
+    #[arg(long, global = true, value_name = "NAME", default_value = terret_core::store::LOCAL_USER, value_parser = user)]
+    pub user: String,
+    /// Print JSON, one object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum MemoryAction {
+    /// List the facts, the oldest first. This is the default
+    List,
+    /// Remove a fact
+    #[command(alias = "delete")]
+    Forget { id: String },
 }
 
 fn user(name: &str) -> Result<String, &'static str> {

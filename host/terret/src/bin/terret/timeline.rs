@@ -1,8 +1,9 @@
 //! Events as lines for people.
 
 use bytesize::ByteSize;
-use terret::{Envelope, Event, EventKind, Outcome, Status};
+use terret::{Envelope, Event, EventKind, FileProblem, Outcome, Passage, Status};
 use terret_core::envelope::code;
+use terret_core::passage::ids_in;
 use terret_core::text::{clip, counted};
 use terret_core::tool::RUN_PYTHON;
 use terret_core::unseen::reveal;
@@ -78,6 +79,32 @@ fn lines(kind: &EventKind) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+/// Such as `manuals/pump.pdf, page 3`.
+pub fn place(passage: &Passage) -> String {
+    let collection = passage.collection.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
+    let page = passage.page.map(|page| format!("page {page}"));
+    let within = page.or(passage.heading.clone()).map(|part| format!(", {part}")).unwrap_or_default();
+    reveal(&format!("{collection}{}{within}", passage.file))
+}
+
+pub fn file_problem(FileProblem { collection, file, problem, is_indexed, .. }: &FileProblem) -> String {
+    let what = if *is_indexed { "was read only in part" } else { "gave no text" };
+    format!("{} {what}: {problem}", reveal(&format!("{collection}/{file}")))
+}
+
+/// A line for each source that an answer names. One that no search returned is shown as such.
+pub fn sources(outcome: &Outcome) -> Vec<String> {
+    let answer = outcome.text();
+    let line = |id: &str| match outcome.citations.iter().find(|passage| passage.id == id) {
+        Some(passage) => Some(format!("[{id}] {}", inert(&place(passage)))),
+        None if answer.contains(&format!("[{id}]")) => {
+            Some(styled(NOTICE, &format!("[{id}] is no source: no search in this thread returned it")))
+        }
+        None => None,
+    };
+    ids_in(&answer).into_iter().filter_map(line).collect()
 }
 
 /// The files that a run has made, what it cost, and how to find it again.

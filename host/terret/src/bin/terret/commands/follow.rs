@@ -97,6 +97,7 @@ impl Screen {
             self.stream(if answer.is_empty() { "\n" } else { &answer });
             self.end_stream();
         }
+        timeline::sources(outcome).iter().for_each(|line| console::progress(line));
         if let Some(error) = &outcome.error {
             console::error(error);
         }

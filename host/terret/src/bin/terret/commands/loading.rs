@@ -2,10 +2,15 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress};
 
 use crate::console::{self, DIM, styled};
+use crate::timeline::file_problem;
+
+const COUNT_EVERY: Duration = Duration::from_secs(2);
 
 /// An app that a command runs. It follows its files, since they may change while a person is being asked.
 pub struct RunningApp {
@@ -30,8 +35,21 @@ pub fn builder(app: &Path) -> Result<AgentBuilder, Error> {
 }
 
 fn showing_progress(builder: AgentBuilder) -> AgentBuilder {
+    builder.on_progress(show_progress())
+}
+
+pub fn show_progress() -> impl Fn(Progress) + Send + Sync {
     let fifths_shown = AtomicU64::new(u64::MAX);
-    builder.on_progress(move |progress| {
+    let last_count = Mutex::new(None::<Instant>);
+    let is_count_due = move |is_last: bool| {
+        let mut last = last_count.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_due = is_last || last.is_none_or(|last| last.elapsed() > COUNT_EVERY);
+        if is_due {
+            *last = Some(Instant::now());
+        }
+        is_due
+    };
+    move |progress| {
         let line = match progress {
             Progress::Compiling(name) => format!("compiling {name}, once…"),
             Progress::Downloading { name, received, total, .. } => {
@@ -42,10 +60,17 @@ fn showing_progress(builder: AgentBuilder) -> AgentBuilder {
                 let of = total.map(|total| format!(" of {}", total >> 20)).unwrap_or_default();
                 format!("downloading {name}, once… {}{of} MiB", received >> 20)
             }
+            Progress::Reading { done, total, .. } if is_count_due(done == total) => {
+                format!("reading documents: {done} of {total}")
+            }
+            Progress::Embedding { done, total, .. } if is_count_due(done == total) => {
+                format!("embedding passages: {done} of {total}")
+            }
+            Progress::Unreadable(problem) => return console::warning(&file_problem(&problem)),
             _ => return,
         };
         console::progress(&styled(DIM, &line));
-    })
+    }
 }
 
 /// Builds the agent, and warns of whatever it must do without.

@@ -3,10 +3,13 @@
 mod approve;
 mod author;
 mod chat;
+mod documents;
 mod follow;
+mod input;
 mod inspect;
 mod loading;
 mod login;
+mod memory;
 mod packages;
 mod people;
 mod policy;
@@ -42,6 +45,9 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Mcp => serve::mcp(&app).await,
         Command::Login { server } => login::log_in(&app, &server).await,
         Command::Logout { server } => login::log_out(&app, &server).await,
+        Command::Index(format) => documents::index(&app, format).await,
+        Command::Search(arguments) => documents::search(&app, arguments).await,
+        Command::Memory(arguments) => memory::list_or_forget(&app, arguments).await,
         Command::Check => inspect::check(&app).await,
         Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs(arguments) => runs::list(&app, arguments).await,

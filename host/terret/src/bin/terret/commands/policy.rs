@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use serde_json::json;
-use terret::{Agent, Error, ErrorKind, Firing};
+use terret::{Agent, Error, Firing};
 
+use super::input;
 use super::loading::{builder, load};
 use crate::arguments::Format;
 use crate::console::{self, BOLD, DIM, inert, styled};
@@ -15,13 +16,12 @@ pub async fn explain(app: &Path, text: Option<String>, format: Format) -> Result
     if let Some(text) = text {
         return explain_one(&agent, &text, format).await.map(|()| Exit::Done);
     }
-    for line in std::io::stdin().lines() {
-        let line = line.map_err(|error| Error::new(ErrorKind::Usage, format!("standard input: {error}")))?;
-        let line = line.trim_start_matches('\u{feff}');
+    for line in input::lines() {
+        let line = line?;
         if !format.json {
             console::line(&format!("> {line}"));
         }
-        explain_one(&agent, line, format).await?;
+        explain_one(&agent, &line, format).await?;
     }
     Ok(Exit::Done)
 }

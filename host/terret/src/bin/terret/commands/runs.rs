@@ -59,7 +59,8 @@ pub async fn show(app: &Path, Show { run, value, file, requests, format }: Show)
             EventKind::Request { text, .. } => Some(format!("> {}", inert(text))),
             EventKind::RunFinished(outcome) => {
                 let words = outcome.error.clone().unwrap_or_else(|| outcome.text());
-                Some(format!("{}\n{}", inert(&words), timeline::receipt(outcome)).trim_start().to_owned())
+                let lines = [vec![inert(&words).into()], timeline::sources(outcome), vec![timeline::receipt(outcome)]];
+                Some(lines.concat().join("\n").trim_start().to_owned())
             }
             _ => timeline::describe(&event),
         };

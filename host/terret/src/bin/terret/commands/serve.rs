@@ -40,6 +40,7 @@ pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
         .map_err(|error| usage(format!("cannot listen on {address}: {error}\n  choose another with --listen")))?;
     let mut signals = Signals::catch().map_err(usage)?;
     console::progress(&format!("listening on http://{}", listener.local_addr().unwrap_or(address)));
+    index_meanwhile(live.current());
     let stop = async {
         signals.next().await;
         console::progress("finishing the runs in progress; a second signal stops at once");
@@ -61,6 +62,19 @@ pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
         left => console::progress(&format!("{} will resume at the next start", counted(left, "run"))),
     }
     Ok(Exit::Done)
+}
+
+/// So that the first question need not wait for all of it.
+fn index_meanwhile(agent: terret::Agent) {
+    if !agent.has_documents() {
+        return;
+    }
+    tokio::spawn(async move {
+        match agent.index().await {
+            Ok(report) => report.note.iter().for_each(|note| console::warning(note)),
+            Err(error) => console::warning(&error.to_string()),
+        }
+    });
 }
 
 fn usage(message: impl std::fmt::Display) -> Error {
