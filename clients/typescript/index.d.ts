@@ -2,6 +2,7 @@
 
 import type {
   Event,
+  Fact,
   ListedApproval,
   ListedThread,
   Mode,
@@ -82,6 +83,10 @@ export class Terret {
   readThread(thread: string, options?: { messages?: boolean }): Promise<Thread>;
   /** Deletes all that is stored of it. */
   deleteThread(thread: string): Promise<void>;
+  /** What the agent remembers of the caller, the oldest first. */
+  readMemory(): Promise<Fact[]>;
+  /** Removes a fact from the caller's memory. */
+  forgetFact(id: string): Promise<void>;
   /** Those that the caller may decide, the oldest first. */
   listApprovals(options?: { pageSize?: number }): AsyncGenerator<ListedApproval, void>;
   /**

@@ -79,6 +79,8 @@ export interface components {
       questions: components["schemas"]["Question"][];
       /** @description The images and other files that its tools have returned. */
       files: components["schemas"]["StoredFile"][];
+      /** @description The passages that its answer cites. A search in its thread has returned each. */
+      citations: components["schemas"]["Passage"][];
       /** @description What it cost. */
       usage: components["schemas"]["Usage"];
       /** @description The models that replied, in the order of their first replies. */
@@ -136,6 +138,24 @@ export interface components {
       bytes: number;
       /** @description This fetches it. */
       ref: string;
+    };
+    /** @description A part of a document. */
+    Passage: {
+      /** @description An answer cites it as `[id]`. */
+      id: string;
+      /** @description Its collection's name, in an app that has several. */
+      collection?: string | null;
+      /** @description Its file's path in the collection's folder. */
+      file: string;
+      /**
+       * Format: uint32
+       * @description Its page or slide, from 1.
+       */
+      page?: number | null;
+      /** @description The heading or the sheet that it stands under. */
+      heading?: string | null;
+      /** @description What it says. */
+      text: string;
     };
     /** @description A run's receipt. */
     Usage: {
@@ -236,6 +256,8 @@ export interface components {
       questions: components["schemas"]["Question"][];
       /** @description The images and other files that its tools have returned. */
       files: components["schemas"]["StoredFile"][];
+      /** @description The passages that its answer cites. A search in its thread has returned each. */
+      citations: components["schemas"]["Passage"][];
       /** @description What it cost. */
       usage: components["schemas"]["Usage"];
       /** @description The models that replied, in the order of their first replies. */
@@ -364,6 +386,22 @@ export interface components {
       value: unknown;
       /** @description Where `value` is only a preview, this fetches it whole. */
       ref?: string | null;
+    };
+    Memory: {
+      /** @description The oldest first. */
+      facts: components["schemas"]["Fact"][];
+    };
+    /** @description Something that is remembered of a user. */
+    Fact: {
+      /** @description This forgets it. */
+      id: string;
+      /** @description In the model's words. */
+      fact: string;
+      /**
+       * Format: int64
+       * @description When it was remembered, in milliseconds since 1970.
+       */
+      created_at: number;
     };
     SignInWays: {
       /** @description Through the app's OpenID Connect provider. */
@@ -870,6 +908,8 @@ export interface components {
       questions: components["schemas"]["Question"][];
       /** @description The images and other files that its tools have returned. */
       files: components["schemas"]["StoredFile"][];
+      /** @description The passages that its answer cites. A search in its thread has returned each. */
+      citations: components["schemas"]["Passage"][];
       /** @description What it cost. */
       usage: components["schemas"]["Usage"];
       /** @description The models that replied, in the order of their first replies. */
@@ -901,6 +941,7 @@ export type Status = components["schemas"]["Status"];
 export type Approval = components["schemas"]["Approval"];
 export type Question = components["schemas"]["Question"];
 export type StoredFile = components["schemas"]["StoredFile"];
+export type Passage = components["schemas"]["Passage"];
 export type Usage = components["schemas"]["Usage"];
 export type Event = components["schemas"]["Event"];
 export type Envelope = components["schemas"]["Envelope"];
@@ -920,6 +961,8 @@ export type Thread = components["schemas"]["Thread"];
 export type Message = components["schemas"]["Message"];
 export type Role = components["schemas"]["Role"];
 export type Variable = components["schemas"]["Variable"];
+export type Memory = components["schemas"]["Memory"];
+export type Fact = components["schemas"]["Fact"];
 export type SignInWays = components["schemas"]["SignInWays"];
 export type SignInAttempt = components["schemas"]["SignInAttempt"];
 export type SignedIn = components["schemas"]["SignedIn"];

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod cluster;
+mod documents;
 mod plugins;
 mod policies;
 mod queue;
@@ -32,6 +33,8 @@ fn main() {
         ("scale-result", scale::result),
         ("attach-largest", attachments::largest),
         ("attach-refused", attachments::refused),
+        ("documents-search", documents::search),
+        ("documents-index", documents::index_beside_fastembed),
         ("soak", soak::run),
         ("postgres", cluster::writes_and_failover),
         ("team", team::side_by_side),

@@ -193,7 +193,7 @@ impl Contest {
     fn new() -> Self {
         let mock = instant_model();
         let app = crate::app(&["kit"], "tools = [\"add\", \"rows\"]\n[limits]\nsteps = 300").model(&mock);
-        let peers = app.cache().ancestors().nth(2).unwrap().join("rivals");
+        let peers = folder();
         // What the linker has just written is cached in large pieces, which count whole. A user's copy is read from disk.
         let program = env!("CARGO_BIN_EXE_terret");
         let forget = format!("sync {program:?} && dd if={program:?} iflag=nocache count=0 status=none");
@@ -239,11 +239,20 @@ pub fn alone() {
     Contest::new().measure(["Terret"]);
 }
 
+/// Where the peers are installed.
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_terret")).ancestors().nth(2).unwrap().join("rivals")
+}
+
+/// Gives their folder.
+pub fn install(peers: &[&str]) -> PathBuf {
+    assert!(Command::new("sh").arg(source("install.sh")).arg(folder()).args(peers).status().unwrap().success());
+    folder()
+}
+
 pub fn compare() {
     let contest = Contest::new();
-    let installed =
-        Command::new("sh").arg(source("install.sh")).arg(&contest.peers).args(["cuga", "pydantic-ai"]).status();
-    assert!(installed.unwrap().success());
+    install(&["cuga", "pydantic-ai"]);
     let [ours, cuga, pydantic] = contest.measure(["Terret", "cuga", "pydantic-ai"]);
     for (place, what) in ["start", "step", "runs", "memory", "bytes"].into_iter().enumerate() {
         let ratios = [cuga, pydantic].into_iter().filter(|theirs| theirs[place] > 0.0);

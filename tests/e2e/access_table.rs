@@ -67,6 +67,8 @@ fn table() -> Vec<(&'static str, &'static str, Value, Statuses)> {
         ("GET /v1/threads", "", none(), SIGNED_IN),
         ("GET /v1/threads/{thread}", "", none(), OWNER),
         ("DELETE /v1/threads/{thread}", "", none(), [401, 204, 404, 404, 404, 204, 404]),
+        ("GET /v1/memory", "", none(), SIGNED_IN),
+        ("DELETE /v1/memory/{id}", "/v1/memory/{fact}", none(), [401, 204, 404, 404, 404, 204, 404]),
         ("DELETE /v1/users/{name}", "/v1/users/leo", none(), [401, 403, 403, 403, 403, 403, 204]),
         ("POST /agui", "", hello, SIGNED_IN),
         ("POST /agui", "", agui_reply("{thread}", "{run}", &["a2", "q1"]), OWNER),
@@ -107,7 +109,7 @@ fn client_of(caller: &str, server: &Client) -> Client {
 }
 
 /// Begins a run through the back end, and gives what stands for each of its placeholders.
-fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 4] {
+fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 5] {
     let image = json!({"name": "a.png", "data": encode_base64(b"\x89PNG")});
     let variables = json!({"long": "x".repeat(70_000)});
     let owner = client_of("back end for owner", server);
@@ -120,6 +122,7 @@ fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 4] {
     [
         ("{run}", text(&run["run"])),
         ("{thread}", thread.into()),
+        ("{fact}", text(&owner.get("/v1/memory").is(200)["facts"][0]["id"])),
         ("{value}", text(&value)),
         ("{file}", text(&file.unwrap())),
     ]
@@ -139,10 +142,15 @@ fn status_meant(status: u16, text: &str) -> u16 {
 fn each_caller_gets_what_the_table_says_on_every_route() {
     let model = Mock::with(|request| {
         let pay = ("pay", json!({"to": "a", "amount": 1}));
-        let asks = [pay, ("note", json!({"text": "b"})), ("ask_user", json!({"question": "Which?"}))];
-        if request.text.contains("private") && !request.follows_call() { calls(asks) } else { say("Done.") }
+        let asks = [
+            ("remember", json!({"fact": "private"})),
+            pay,
+            ("note", json!({"text": "b"})),
+            ("ask_user", json!({"question": "Which?"})),
+        ];
+        if request.text.contains("image_url") && !request.follows_call() { calls(asks) } else { say("Done.") }
     });
-    let app = office("ask_user = true\n").model(&model);
+    let app = office("ask_user = true\n[memory]\n").model(&model);
     app.policy("approvals/note", "required_tools: [note]", "Note it?");
     let server = app.serve(&[]);
     for (number, (route, path, body, expected)) in table().into_iter().enumerate() {

@@ -58,8 +58,21 @@ fn so_does_a_postgresql_database_of_the_first_format() {
     let app = app_of(1, "name = \"old\"\n");
     // A copy keeps each record's text, so only what the second format adds to the tables needs taking out.
     app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
-    postgres.sql(&url, "DROP TABLE terret.approvals; ALTER TABLE terret.runs DROP is_unlisted");
+    postgres.sql(&url, "DROP TABLE terret.approvals, terret.facts; ALTER TABLE terret.runs DROP is_unlisted");
     postgres.sql(&url, "UPDATE terret.format SET version = 1");
     assert_whole_and_goes_on(app.env("TERRET_STORE", &url), 1);
     assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");
+}
+
+#[test]
+fn the_second_format_keeps_its_facts() {
+    assert_eq!(app_of(2, "").terret(&["memory", "--user", "mia", "--json"]).last()["fact"], "Likes tea");
+}
+
+#[test]
+fn a_damaged_old_run_keeps_no_other_out_of_the_approvals() {
+    let app = app_of(1, "");
+    let store = rusqlite::Connection::open(app.path(".terret/state/store.db")).unwrap();
+    store.execute("INSERT INTO records SELECT (min(number) << 32) + 999, '{\"asked\":' FROM runs", []).unwrap();
+    assert_eq!(app.terret(&["approvals", "--json"]).exits(0).lines().len(), 1);
 }

@@ -39,6 +39,10 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
         crate::approvers::the_queue_comes_in_pages_and_holds_only_what_its_reader_may_decide,
         crate::approvers::of_deciders_who_race_on_two_hosts_one_wins_and_it_is_never_the_requester,
         crate::approvers::an_approval_expires_though_the_host_that_asked_has_died,
+        crate::citations::only_what_a_search_in_the_thread_returned_is_cited,
+        crate::memory::a_fact_follows_its_users_later_requests_and_nobody_elses,
+        crate::memory::the_nearest_facts_are_recalled_and_each_is_embedded_once_for_each_embedder,
+        crate::memory::a_fact_is_kept_once_and_one_that_is_only_alike_is_pointed_out,
         old_threads_are_pruned_unless_a_run_in_them_has_yet_to_end,
     ] {
         postgres.stands_in(test);
@@ -149,9 +153,11 @@ fn a_history_is_copied_whole_shares_its_database_and_leaves_nothing_when_it_is_d
     ]);
     let url = postgres.database();
     let app = named("one", &model);
-    app.call("add", json!({"a": 1, "b": 1}));
+    app.write("agent.toml", app.read("agent.toml") + "\n[memory]");
+    app.terret(&["call", "remember", r#"{"fact": "Likes tea"}"#, "--thread", "t"]).exits(0);
     app.ask("marmalade").exits(3);
-    let seen = |app: &App| (app.runs(), app.terret(&["show", &app.latest_run(), "--json"]).lines());
+    let facts = |app: &App| app.terret(&["memory", "--json"]).last();
+    let seen = |app: &App| (app.runs(), app.terret(&["show", &app.latest_run(), "--json"]).lines(), facts(app));
     let before = seen(&app);
     let copy = ["store", "copy", ".terret/state/store.db", &url];
     assert!(app.terret(&copy).exits(0).stdout.starts_with("copied 2 runs"));

@@ -7,7 +7,7 @@ use crate::approvers::{approve, ask, await_end, office};
 use crate::assert_mentions;
 
 /// Leaves a user's word in every place that a store has: a finished run, a waiting one, one that goes on, a variable,
-/// a file, plugin state, and a decision that has outlasted its thread.
+/// a file, plugin state, a fact, and a decision that has outlasted its thread.
 fn fill(server: &Client, user: &str, word: &str) {
     let client = server.bearing("shop").with("terret-user", user);
     let file =
@@ -29,10 +29,13 @@ fn assert_erases(app: App, stored: impl Fn(&App) -> String) {
             "hangs" => Reply::Hang,
             _ if request.follows_call() => say("Done."),
             "waits" | "paid" => call("pay", json!({"to": word, "amount": 5})),
-            _ => calls([("note", json!({"text": word}))]),
+            _ => calls([("note", json!({"text": word})), ("remember", json!({"fact": word}))]),
         }
     });
-    app.write("agent.toml", app.read("agent.toml").replace("[plugins.kit]", "[plugins.kit]\nstate = \"user\""));
+    app.write(
+        "agent.toml",
+        app.read("agent.toml").replace("[plugins.kit]", "[memory]\n[plugins.kit]\nstate = \"user\""),
+    );
     let app = app.model(&model);
     let server = app.serve(&[]);
     for (user, word) in [("ingrid", "quokka"), ("oidc:a/b", "narwhal"), ("stays", "axolotl")] {

@@ -14,6 +14,8 @@ pub fn measure(arguments: &[String]) -> Result<()> {
     let script = match arguments.first().map(String::as_str) {
         Some("tasks") => "tests/eval/tasks/run.py",
         Some("wire") => "tests/eval/wire.py",
+        Some("answers") => "tests/eval/answers.py",
+        Some("documents") => "tests/eval/documents.py",
         Some("python") => "tests/eval/python.py",
         _ => {
             let mut command = cargo(["test", "--bench", "eval"]);

@@ -24,6 +24,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   eval [NAME]      measure quality on public data, which TERRET_EVAL_DATA holds
   eval tasks       measure whole tasks with a real model; --help has its options
   eval wire        try one task with tools through the server that the environment names
+  eval documents   measure the search of documents on SciFact
+  eval answers     have a real model answer from documents and from memory
   eval python      run HumanEval's solutions as scripts";
 
 fn main() -> Result<()> {

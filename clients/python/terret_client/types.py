@@ -75,6 +75,19 @@ class StoredFile(TypedDict):
     ref: str
 
 
+class Passage(TypedDict):
+    """
+    A part of a document.
+    """
+
+    id: str
+    collection: NotRequired[str | None]
+    file: str
+    page: NotRequired[int | None]
+    heading: NotRequired[str | None]
+    text: str
+
+
 class Usage(TypedDict):
     """
     A run's receipt.
@@ -125,6 +138,7 @@ class Ending(TypedDict):
     approvals: list[Approval]
     questions: list[Question]
     files: list[StoredFile]
+    citations: list[Passage]
     usage: Usage
     models: list[str]
 
@@ -201,6 +215,16 @@ class Variable(TypedDict):
     description: str
     value: Any
     ref: NotRequired[str | None]
+
+
+class Fact(TypedDict):
+    """
+    Something that is remembered of a user.
+    """
+
+    id: str
+    fact: str
+    created_at: int
 
 
 class SignInWays(TypedDict):
@@ -568,6 +592,7 @@ class RunFinishedEvent(TypedDict):
     approvals: list[Approval]
     questions: list[Question]
     files: list[StoredFile]
+    citations: list[Passage]
     usage: Usage
     models: list[str]
     seq: NotRequired[int | None]
@@ -604,6 +629,7 @@ class Outcome(TypedDict):
     approvals: list[Approval]
     questions: list[Question]
     files: list[StoredFile]
+    citations: list[Passage]
     usage: Usage
     models: list[str]
     seq: NotRequired[int | None]
@@ -658,6 +684,10 @@ class Message(TypedDict):
     role: Role
     content: Any
     run: str
+
+
+class Memory(TypedDict):
+    facts: list[Fact]
 
 
 class ErrorBody(TypedDict):

@@ -67,8 +67,25 @@ export class Terret {
 
   /** @type {api.Terret["deleteThread"]} */
   async deleteThread(thread) {
+    await this.#delete(apiPath("threads", thread));
+  }
+
+  /** @type {api.Terret["readMemory"]} */
+  async readMemory() {
+    /** @type {api.Memory} */
+    const memory = await this.#connection.json("GET", apiPath("memory"));
+    return memory.facts;
+  }
+
+  /** @type {api.Terret["forgetFact"]} */
+  async forgetFact(id) {
+    await this.#delete(apiPath("memory", id));
+  }
+
+  /** @param {string} path */
+  async #delete(path) {
     try {
-      await this.#connection.bytes("DELETE", apiPath("threads", thread));
+      await this.#connection.bytes("DELETE", path);
     } catch (error) {
       // An earlier attempt may have deleted it.
       const isGone = error instanceof TerretError && error.code === "not_found" && error.responseLost;

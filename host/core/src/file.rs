@@ -153,11 +153,18 @@ pub struct Document {
     pub notes: Vec<String>,
 }
 
+/// Why a document was not read.
+pub struct Unreadable {
+    /// A cause and a remedy.
+    pub why: String,
+    /// The cause may be the machine's and not the file's, so another try could work.
+    pub may_pass: bool,
+}
+
 /// Reads documents, somewhere that a hostile one can do no harm.
 #[async_trait]
 pub trait DocumentReader: Send + Sync {
-    /// An error is a cause and a remedy.
-    async fn read(&self, file: Attachment) -> Result<Document, String>;
+    async fn read(&self, file: Attachment) -> Result<Document, Unreadable>;
 }
 
 #[cfg(test)]

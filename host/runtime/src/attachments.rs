@@ -52,7 +52,8 @@ async fn read_one(mut file: Attachment, reader: &dyn DocumentReader) -> Result<R
     }
     let claimed = file.media_type.clone().filter(|claimed| file::is_media_type(claimed));
     let media_type = claimed.unwrap_or_else(|| mime_guess::from_ext(&extension).first_or_octet_stream().to_string());
-    Ok(ReadFile { name, media_type, bytes, digest, content: Content::Document(reader.read(file).await?) })
+    let document = reader.read(file).await.map_err(|unreadable| unreadable.why)?;
+    Ok(ReadFile { name, media_type, bytes, digest, content: Content::Document(document) })
 }
 
 /// Whether a picture begins, and never ends. Other data may follow its end, as in a phone's moving photo.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use terret_core::envelope::{Failure, code};
-use terret_core::file::{Attachment, Document, DocumentReader};
+use terret_core::file::{Attachment, Document, DocumentReader, Unreadable};
 use terret_core::limits::DOCUMENT_BYTES;
 use wasmtime::Store;
 
@@ -77,8 +77,14 @@ impl SandboxedReader {
 
 #[async_trait]
 impl DocumentReader for SandboxedReader {
-    async fn read(&self, file: Attachment) -> Result<Document, String> {
-        apart(read(self.code(Family::of(&file)), file)).await.unwrap_or_else(|failure| Err(explain(&failure)))
+    async fn read(&self, file: Attachment) -> Result<Document, Unreadable> {
+        match apart(read(self.code(Family::of(&file)), file)).await {
+            Ok(read) => read.map_err(|why| Unreadable { why, may_pass: false }),
+            Err(failure) => {
+                let may_pass = [code::TIMEOUT, code::OUT_OF_MEMORY, code::UNAVAILABLE].contains(&&*failure.code);
+                Err(Unreadable { why: explain(&failure), may_pass })
+            }
+        }
     }
 }
 

@@ -56,6 +56,7 @@ for name in "$@"; do
         install_peer pydantic-ai 'pydantic-ai-slim[openai]==2.82.0'
         compile_peer pydantic-ai with_pydantic_ai.py
         ;;
+    fastembed) install_peer fastembed 'fastembed==0.10.0' ;;
     smolagents) install_peer smolagents 'smolagents[openai]==1.26.0' ;;
     *)
         echo "there is no peer called $name" >&2

@@ -106,6 +106,14 @@ class Threads(Case):
         answered = self.terret.list_runs(status="answered", since="2020-01-01T00:00:00+02:00", page_size=1)
         self.assertEqual([listed["thread"] for listed in answered], ["c", "a"])
 
+    def test_a_fact_is_listed_and_forgotten(self):
+        self.serve([Call("remember", {"fact": "Likes tea"})], ["Noted."], additions={"agent.toml": "\n[memory]\n"})
+        self.terret.start("I like tea.").wait()
+        [fact] = self.terret.read_memory()
+        self.assertEqual(fact["fact"], "Likes tea")
+        self.terret.forget_fact(fact["id"])
+        self.assertEqual(self.terret.read_memory(), [])
+
     def test_any_text_can_name_a_thread(self):
         self.serve(["Hello."])
         name = "../runs/é ?x=1&y#z%2F"

@@ -115,6 +115,16 @@ test("listings go through every page", async (t) => {
   assert.deepEqual(await threadsOf(answered), ["c", "a"]);
 });
 
+test("a fact is listed and forgotten", async (t) => {
+  const replies = [[call("remember", { fact: "Likes tea" })], ["Noted."]];
+  const { terret } = await serve(t, replies, {}, { additions: { "agent.toml": "\n[memory]\n" } });
+  await (await terret.start("I like tea.")).wait();
+  const [fact] = await terret.readMemory();
+  assert.equal(fact.fact, "Likes tea");
+  await terret.forgetFact(fact.id);
+  assert.deepEqual(await terret.readMemory(), []);
+});
+
 test("any text can name a thread", async (t) => {
   const { terret } = await serve(t, [["Hello."]]);
   const thread = "../runs/é ?x=1&y#z%2F";

@@ -13,7 +13,7 @@ from .._attachment import AttachmentOrPath, encode_attachments
 from .._error import TerretError
 from .._escaping import api_path, encode_headers
 from .._output import Answer, Output
-from ..types import ListedApproval, ListedThread, Mode, NewRun, RunSummary, Status, Thread, Verdict
+from ..types import Fact, ListedApproval, ListedThread, Mode, NewRun, RunSummary, Status, Thread, Verdict
 from .connection import Connection
 from .run import Run
 
@@ -115,8 +115,20 @@ class Terret:
 
     def delete_thread(self, thread: str) -> None:
         """Deletes all that is stored of it."""
+        self._delete(api_path("threads", thread))
+
+    def read_memory(self) -> list[Fact]:
+        """What the agent remembers of the caller, the oldest first."""
+        memory = self._connection.json("GET", api_path("memory"))
+        return cast(list[Fact], memory["facts"])
+
+    def forget_fact(self, fact: str) -> None:
+        """Removes a fact from the caller's memory, by its id."""
+        self._delete(api_path("memory", fact))
+
+    def _delete(self, path: str) -> None:
         try:
-            self._connection.send("DELETE", api_path("threads", thread))
+            self._connection.send("DELETE", path)
         except TerretError as error:
             # An earlier attempt may have deleted it.
             if not (error.code == "not_found" and error.response_lost):

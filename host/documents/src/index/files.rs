@@ -16,7 +16,7 @@ pub(crate) struct FileKey {
 
 pub(crate) struct KnownFile {
     pub(crate) stamp: Option<String>,
-    /// Of its content, if that could be had.
+    /// Of its content. There is none if reading it failed for a cause that may pass.
     pub(crate) digest: Option<[u8; 32]>,
     /// Whether it gave any text.
     pub(crate) is_read: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use terret_core::file::{Attachment, DocumentReader};
+use terret_core::file::{Attachment, Document, DocumentReader, Unreadable};
 
 use super::report::{FileProblem, IndexReport, Indexing, OnIndexing};
 use crate::contents::{self, Format, Page};
@@ -24,7 +24,7 @@ pub(crate) struct Reading {
     pub(crate) on_indexing: OnIndexing,
 }
 
-/// Whether to read again the files that gave no text and have not changed. The cause may have been the machine's.
+/// Whether to read again the unchanged files that gave no text for a cause that may pass, such as a busy machine.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Failures {
     Retry,
@@ -35,6 +35,13 @@ struct Listed {
     /// Its collection's place among the collections.
     collection: usize,
     source: Result<Source, String>,
+}
+
+struct Parsed {
+    pages: Vec<Page>,
+    pieces: Vec<Piece>,
+    /// What the reader left out or is in doubt about.
+    note: Option<String>,
 }
 
 impl Reading {
@@ -53,7 +60,7 @@ impl Reading {
                     continue;
                 }
             };
-            match known.remove(&key).filter(|file| file.is_read || failures == Failures::Leave) {
+            match known.remove(&key).filter(|file| file.digest.is_some() || failures == Failures::Leave) {
                 Some(file) if file.stamp.is_some() && file.stamp == source.stamp => count(&mut report, &key, &file),
                 file => due.push((key, collection, source, file)),
             }
@@ -96,35 +103,23 @@ impl Reading {
         }
         let parsed = match content {
             Ok(content) => self.parse(Attachment { name: key.path.clone(), media_type: None, content }, format).await,
-            Err(why) => Err(why),
+            Err(why) => Err(Unreadable { why, may_pass: true }),
         };
-        let file = |is_read, problem| KnownFile { stamp, digest, is_read, problem };
         match parsed {
-            Ok((pages, pieces, gaps)) => Change::Replace(file(true, gaps), pages, pieces),
-            Err(why) => Change::Replace(file(false, Some(why)), Vec::new(), Vec::new()),
+            Ok(Parsed { pages, pieces, note }) => {
+                Change::Replace(KnownFile { stamp, digest, is_read: true, problem: note }, pages, pieces)
+            }
+            Err(Unreadable { why, may_pass }) => {
+                let digest = digest.filter(|_| !may_pass);
+                let file = KnownFile { stamp, digest, is_read: false, problem: Some(for_a_folder(&why)) };
+                Change::Replace(file, Vec::new(), Vec::new())
+            }
         }
     }
 
-    /// Also gives what the reader had to leave out.
-    async fn parse(&self, file: Attachment, format: Format) -> Result<(Vec<Page>, Vec<Piece>, Option<String>), String> {
-        let document = self.reader.read(file).await.map_err(|why| for_a_folder(&why))?;
-        blocking(move || {
-            // What a reader says of a table, such as a title above its header, may be sought like any other text.
-            let (remarks, gaps) =
-                if format == Format::Rows { (document.notes, vec![]) } else { (vec![], document.notes) };
-            let mut pages = contents::pages(&document.value, format).map_err(|error| error.to_string())?;
-            pages.extend((!remarks.is_empty()).then(|| Page {
-                number: None,
-                text: remarks.join("\n"),
-                has_headings: false,
-            }));
-            let pieces: Vec<_> = pages.iter().flat_map(passages::cut).collect();
-            if pieces.is_empty() {
-                return Err("it has no text".into());
-            }
-            Ok((pages, pieces, (!gaps.is_empty()).then(|| gaps.join(" "))))
-        })
-        .await
+    async fn parse(&self, file: Attachment, format: Format) -> Result<Parsed, Unreadable> {
+        let document = self.reader.read(file).await?;
+        blocking(move || cut(document, format)).await.map_err(|why| Unreadable { why, may_pass: false })
     }
 
     fn tell(&self, key: &FileKey, file: &KnownFile, done: usize, total: usize) {
@@ -140,6 +135,17 @@ impl Reading {
         }
         self.database.write(move |connection| files::apply(connection, changes)).await
     }
+}
+
+fn cut(Document { value, notes }: Document, format: Format) -> Result<Parsed, String> {
+    let mut pages = contents::pages(&value, format).map_err(|error| error.to_string())?;
+    let mut note = (!notes.is_empty()).then(|| notes.join(" "));
+    // What a reader says of a table, such as the title above its header, may be sought like any other text.
+    if let Some(text) = note.take_if(|_| format == Format::Rows) {
+        pages.push(Page { number: None, text, has_headings: false });
+    }
+    let pieces: Vec<_> = pages.iter().flat_map(passages::cut).collect();
+    if pieces.is_empty() { Err("it has no words".into()) } else { Ok(Parsed { pages, pieces, note }) }
 }
 
 fn list(collections: &[Collection]) -> Result<BTreeMap<FileKey, Listed>, DocumentsError> {

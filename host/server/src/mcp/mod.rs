@@ -5,6 +5,7 @@ mod shapes;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::Extension;
 use axum::extract::{Request, State};
@@ -31,9 +32,49 @@ pub async fn serve_stdio(apps: Arc<dyn Apps>) -> Result<(), String> {
     running.waiting().await.map(drop).map_err(|error| error.to_string())
 }
 
+/// An endpoint that has no session is dropped when it has gone unused for this long.
+const IDLE: Duration = Duration::from_secs(60);
+
 /// One for each user and set of roles, so that a session's id is of no use to anyone else.
 #[derive(Default)]
-pub(crate) struct Endpoints(Mutex<HashMap<Person, StreamableHttpService<Session, LocalSessionManager>>>);
+pub(crate) struct Endpoints(Mutex<HashMap<Person, Endpoint>>);
+
+struct Endpoint {
+    service: StreamableHttpService<Session, LocalSessionManager>,
+    sessions: Arc<LocalSessionManager>,
+    last_used: Instant,
+}
+
+impl Endpoint {
+    fn open(server: Arc<Server>, user: Person) -> Self {
+        // Host and Origin have been checked, as for every route.
+        let config =
+            StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(BODY_BYTES);
+        let sessions = Arc::<LocalSessionManager>::default();
+        let begin = move || Ok(Session::new(server.clone(), user.clone()));
+        Self {
+            service: StreamableHttpService::new(begin, sessions.clone(), config),
+            sessions,
+            last_used: Instant::now(),
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.last_used.elapsed() > IDLE && self.sessions.sessions.try_read().is_ok_and(|open| open.is_empty())
+    }
+}
+
+impl Endpoints {
+    fn of(&self, user: Person, server: Arc<Server>) -> StreamableHttpService<Session, LocalSessionManager> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !all.contains_key(&user) {
+            all.retain(|_, endpoint| !endpoint.is_idle());
+        }
+        let endpoint = all.entry(user).or_insert_with_key(|user| Endpoint::open(server, user.clone()));
+        endpoint.last_used = Instant::now();
+        endpoint.service.clone()
+    }
+}
 
 pub(crate) async fn over_http(
     User(user): User,
@@ -41,14 +82,5 @@ pub(crate) async fn over_http(
     Extension(endpoints): Extension<Arc<Endpoints>>,
     request: Request,
 ) -> Response {
-    let open = |user: &Person| {
-        // Host and Origin have been checked, as for every route.
-        let config =
-            StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(BODY_BYTES);
-        let user = user.clone();
-        StreamableHttpService::new(move || Ok(Session::new(server.clone(), user.clone())), Arc::default(), config)
-    };
-    let endpoint =
-        endpoints.0.lock().unwrap_or_else(PoisonError::into_inner).entry(user).or_insert_with_key(open).clone();
-    endpoint.handle(request).await.into_response()
+    endpoints.of(user, server).handle(request).await.into_response()
 }

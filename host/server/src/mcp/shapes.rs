@@ -122,7 +122,13 @@ fn envelope(outcome: Result<Outcome, Refusal>, is_direct: bool) -> Value {
             Failure::new(Status::Waiting.as_str(), error + " Do not make the call again.")
         }
         Ok(outcome) if is_direct && !outcome.answer.is_null() => return outcome.answer,
-        Ok(outcome) if outcome.status == Status::Answered => return Envelope::Ok(outcome.answer).into_json(),
+        Ok(outcome) if outcome.status == Status::Answered => {
+            let mut envelope = Envelope::Ok(outcome.answer).into_json();
+            if !outcome.citations.is_empty() {
+                envelope["citations"] = json!(outcome.citations);
+            }
+            return envelope;
+        }
         Ok(outcome) if outcome.status == Status::Blocked => Failure::new(code::DENIED, outcome.text()),
         Ok(outcome) => Failure::new(outcome.status.as_str(), outcome.error.unwrap_or("The run was cancelled.".into())),
         Err(refusal) => Failure::new(refusal.code(), refusal.message),

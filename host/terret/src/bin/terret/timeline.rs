@@ -90,7 +90,7 @@ pub fn place(passage: &Passage) -> String {
 }
 
 pub fn file_problem(FileProblem { collection, file, problem, is_indexed, .. }: &FileProblem) -> String {
-    let what = if *is_indexed { "was read only in part" } else { "gave no text" };
+    let what = if *is_indexed { "was read, with a note" } else { "gave no text" };
     format!("{} {what}: {problem}", reveal(&format!("{collection}/{file}")))
 }
 
