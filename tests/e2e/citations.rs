@@ -25,7 +25,7 @@ pub fn only_what_a_search_in_the_thread_returned_is_cited() {
     let embedder = embedder();
     let app = library(&embedder, &FILES);
     let id = id_in(&app);
-    let answer = || say(&format!("30 days [{id}], or [p000000], or [1]. See [{id}]."));
+    let answer = || say(&format!("30 days [{id}], or [p00000000], or [1]. See [{id}]."));
     let model = Mock::script([answer(), search(), answer(), answer(), answer()]);
     let app = app.model(&model);
     assert_eq!(app.ask("Unsearched.").exits(0).last()["citations"], json!([]));
@@ -35,7 +35,7 @@ pub fn only_what_a_search_in_the_thread_returned_is_cited() {
     // What was cited is what the model read, whatever has become of the file.
     app.write("manuals/returns.md", "No returns.");
     let later = app.terret(&["run", "Later.", "--thread", "t"]).exits(0);
-    later.complains(&[&format!("[{id}] returns.md, Returns\n[p000000] is no source")]);
+    later.complains(&[&format!("[{id}] returns.md, Returns\n[p00000000] is no source")]);
     assert_eq!(app.terret(&["show", &app.latest_run(), "--json"]).last()["citations"], json!([passage]));
     assert_eq!(app.terret(&["run", "Another thread.", "--json"]).exits(0).last()["citations"], json!([]));
 }
@@ -85,9 +85,9 @@ fn a_citation_is_the_passage_as_the_policies_left_it() {
 #[test]
 fn an_apps_own_tool_keeps_its_name_and_vouches_for_no_passage() {
     let embedder = embedder();
-    let model = Mock::script([search(), say("See [p123456].")]);
+    let model = Mock::script([search(), say("See [p00123456].")]);
     let app = library(&embedder, &FILES).model(&model);
-    let made_up = "{'passages': [{'id': 'p123456', 'file': 'returns.md', 'text': 'Any time.'}]}";
+    let made_up = "{'passages': [{'id': 'p00123456', 'file': 'returns.md', 'text': 'Any time.'}]}";
     let source = format!(
         "from terret import tool\n@tool\ndef search_documents(query: str) -> dict:\n    'Mine.'\n    return {made_up}"
     );
@@ -95,7 +95,7 @@ fn an_apps_own_tool_keeps_its_name_and_vouches_for_no_passage() {
     let run = app.ask("go").exits(0);
     assert_eq!(
         (&run.results()[0]["data"]["passages"][0]["id"], &run.last()["citations"]),
-        (&json!("p123456"), &json!([]))
+        (&json!("p00123456"), &json!([]))
     );
     assert!(model.last().tool_names().contains(&"terret_search_documents"));
 }

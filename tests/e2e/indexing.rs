@@ -67,8 +67,11 @@ fn a_passage_of_each_format_is_found_with_its_page_or_its_heading() {
         &[
             ("care/pump.md", "# Pump\n\nIt hums.\n\n## Winter\n\nDrain it before the frost."),
             ("notes.TXT", "The spare key hangs in the shed."),
-            ("help.html", "<h1>Help</h1><h2>Parking</h2><p>Visitors use the gravel yard.<script>hidden()</script>"),
-            ("staff.csv", "name;desk\nInes;12\nTom;7\n"),
+            (
+                "help.html",
+                "<h1>Help</h1><h2>Parking</h2><pre># a comment</pre><p>Visitors use the gravel yard.<script>hidden()</script>",
+            ),
+            ("staff.csv", "name;desk\nInes;1.10\nTom;7\n"),
         ],
     );
     ["invoice.pdf", "letter.docx", "deck.pptx", "orders.xlsx"].iter().for_each(|name| add_fixture(&app, name));
@@ -76,7 +79,7 @@ fn a_passage_of_each_format_is_found_with_its_page_or_its_heading() {
         ("frost", "care/pump.md", None, Some("Winter"), "Drain it"),
         ("spare key", "notes.TXT", None, None, "shed"),
         ("gravel", "help.html", None, Some("Parking"), "Visitors"),
-        ("Ines", "staff.csv", None, None, "name: Ines; desk: 12"),
+        ("Ines", "staff.csv", None, None, "name: Ines; desk: 1.10"),
         ("total due", "invoice.pdf", Some(2), None, "812.50"),
         ("orders refunds 14:30", "orders.xlsx", None, Some("Refunds"), "amount: 20"),
     ] {
@@ -110,6 +113,7 @@ fn it_finds_a_meaning_an_exact_code_and_text_with_no_spaces() {
         &[
             ("a.md", "Wash the car."),
             ("codes.md", &codes),
+            ("more.md", "## ERR-4012-B\n\nWhat to do when the pump shows this."),
             ("part.md", "Part 4012 is a hose, and what to do with it is up to you."),
             ("zh.md", "购买后三十天内可以退货。\n\n# 其他\n\n保修期为两年。"),
             ("ja.md", "バッテリーの交換は販売店で行います。"),
@@ -189,6 +193,7 @@ fn processes_that_index_at_once_leave_each_passage_once() {
     for indexing in [(); 3].map(|()| app.spawn(&["index"])) {
         assert!(indexing.finish().exits(0).stdout.starts_with("150 passages in 150 files"));
     }
+    assert_eq!(times_embedded(&embedder, "note"), 150);
     assert_eq!(app.terret(&["search", "note", "--limit", "1000"]).stdout.lines().count(), 150);
 }
 
@@ -263,6 +268,26 @@ fn without_an_embedder_it_goes_by_words_and_another_embedder_makes_the_vectors_a
 }
 
 #[test]
+fn a_passage_that_the_embedder_refuses_is_searched_by_its_words_and_stops_no_other() {
+    let embedder = Mock::with(|request| match request.text.contains("poison") {
+        true => Reply::http(400, json!({"error": {"message": "the input is too long"}})),
+        false => vectors(request, 300),
+    });
+    let app = library(&embedder, &[("a.md", "Rat poison."), ("b.md", "Wash the car.")]);
+    app.terret(&["index"]).exits(0).complains(&["a passage of a.md", "too long"]);
+    assert_eq!([&best(&app, "automobile")["file"], &best(&app, "rats")["file"]], ["b.md", "a.md"]);
+    std::fs::remove_file(app.path("manuals/a.md")).unwrap();
+    assert_eq!(search(&app, "rats").len(), 1);
+}
+
+#[test]
+fn an_embedder_that_never_answers_is_given_up() {
+    let embedder = Mock::with(|_| Reply::Hang);
+    let app = library(&embedder, &[("a.md", "Wash the car.")]);
+    assert!(app.terret(&["search", "car"]).exits(0).complains(&["words alone", "no answer"]).stdout.contains("a.md"));
+}
+
+#[test]
 fn a_damaged_index_is_built_again_and_a_missing_folder_is_named() {
     let embedder = embedder();
     let app = library(&embedder, &[("a.md", "Wash the car.")]);
@@ -273,6 +298,19 @@ fn a_damaged_index_is_built_again_and_a_missing_folder_is_named() {
         std::fs::write(file.unwrap().path(), "not a database ".repeat(1000)).unwrap();
     }
     assert_eq!(best(&app, "car"), before);
+    let mut files = cache.join("documents").read_dir().unwrap().map(|file| file.unwrap().path());
+    let index = files.find(|file| file.extension().unwrap() == "db").unwrap();
+    let with_log = rusqlite::Connection::open(&index).unwrap();
+    with_log.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    drop(with_log);
+    let whole = std::fs::read(&index).unwrap();
+    for page in (0..whole.len()).step_by(8192) {
+        let mut damaged = whole.clone();
+        damaged[page..page + 8192].fill(0);
+        let _ = std::fs::remove_file(index.with_extension("db-wal"));
+        std::fs::write(&index, damaged).unwrap();
+        assert_eq!(best(&app, "car"), before, "at {page}");
+    }
 
     app.configure("[documents.manuals]\nfolder = \"manuels\"");
     app.terret(&["check"]).exits(2).complains(&["manuels", "[documents.manuals]"]);

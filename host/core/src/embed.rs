@@ -11,6 +11,11 @@ pub trait Embedder: Send + Sync {
     /// One vector for each text. An error gives the cause and the remedy.
     async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String>;
 
+    /// The same, for a caller that can do without, and so gives up soon on a server that does not answer.
+    async fn embed_promptly(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
+        self.embed(texts).await
+    }
+
     /// The same, for an app's own texts, whose vectors are worth keeping. Users' texts are not kept.
     async fn embed_lasting(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
         self.embed(texts).await

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// An id is this letter and then some hexadecimal digits: short enough for a small model to copy.
 const ID_LETTER: char = 'p';
-const ID_DIGITS: usize = 6;
+const ID_DIGITS: usize = 8;
 
 /// A part of a document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn an_id_is_found_however_it_is_set_off_but_not_inside_a_word() {
-        let text = "Yes [p00000a][p00000b, p00000a]。是【p00000c】 xp00000d p00000e1 [1]";
-        assert_eq!(ids_in(text), ["p00000a", "p00000b", "p00000c"]);
+        let text = "Yes [p0000000a][p0000000b, p0000000a]。是【p0000000c】 xp0000000d p0000000e1 [1]";
+        assert_eq!(ids_in(text), ["p0000000a", "p0000000b", "p0000000c"]);
     }
 }

@@ -16,6 +16,7 @@ use crate::error::DocumentsError;
 /// Some file systems keep times this coarsely, so a newer file can change again and keep its stamp.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 const LEADS_OUT: &str = "it is a link that leads out of the folder. Put a copy in the folder";
+const LEADS_TO_FOLDER: &str = "it is a link to a folder, which is not followed. Make that folder a collection";
 const UNKNOWN_KIND: &str = "it is not a kind that is indexed. Save it as PDF, DOCX, PPTX, XLSX, CSV, HTML, MD or TXT";
 
 /// A folder of documents.
@@ -53,7 +54,10 @@ impl Collection {
 
     pub(crate) fn list(&self) -> Result<Vec<Entry>, DocumentsError> {
         let root = self.root()?;
-        let walk = WalkDir::new(&root).min_depth(1).into_iter().filter_entry(|entry| !is_hidden(entry));
+        let walk = WalkDir::new(&root)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()));
         let entries = walk.filter_map(|entry| match entry {
             Ok(entry) => {
                 let source = source_of(&entry, &root).transpose()?;
@@ -78,20 +82,20 @@ impl Collection {
 }
 
 /// Office keeps a file that begins with `~$` beside one that is open.
-fn is_hidden(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || name.starts_with("~$")
 }
 
-/// A folder gives nothing. Nor does a link to one inside the collection, whose files are found under their own names.
+/// A folder gives nothing.
 fn source_of(entry: &DirEntry, root: &Path) -> Result<Option<Source>, String> {
     let location = if entry.path_is_symlink() { target_within(entry.path(), root)? } else { entry.path().to_owned() };
     let metadata = location.metadata().map_err(|error| unopened(&error))?;
     if metadata.is_dir() {
-        return Ok(None);
+        return if entry.path_is_symlink() { Err(LEADS_TO_FOLDER.into()) } else { Ok(None) };
     }
     // By the target's name, so that a link cannot make a document of a file such as `.env`.
-    let format = Format::of(&location).filter(|_| metadata.is_file()).ok_or(UNKNOWN_KIND)?;
+    let format = Format::of(&location).filter(|_| metadata.is_file() && !is_hidden(&location)).ok_or(UNKNOWN_KIND)?;
     if metadata.len() > INDEXED_FILE_BYTES as u64 {
         return Err(format!("it is larger than the limit of {} MiB. Split it", INDEXED_FILE_BYTES >> 20));
     }
@@ -110,7 +114,10 @@ fn stamp(metadata: &Metadata) -> Option<String> {
 
 fn path_within(path: &Path, root: &Path) -> String {
     let relative = path.strip_prefix(root).unwrap_or(path);
-    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    // Two names that are not UTF-8 must not become one.
+    let chunks = relative.as_os_str().as_encoded_bytes().utf8_chunks();
+    let name = String::from_iter(chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())));
+    name.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn unopened(error: &std::io::Error) -> String {

@@ -6,10 +6,12 @@
 mod contents;
 mod error;
 mod folder;
+mod headings;
 mod index;
 mod library;
 mod passages;
 mod ranking;
+mod splitting;
 mod terms;
 mod text;
 mod tools;

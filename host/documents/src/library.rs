@@ -15,13 +15,13 @@ use crate::error::DocumentsError;
 use crate::folder::Collection;
 use crate::index::lookup::{self, Query};
 use crate::index::{Database, files, vectors};
-use crate::updating::embedding::{Embedding, Failure};
+use crate::updating::embedding::{Embedding, Failure, SAMPLE};
 use crate::updating::reading::{Failures, Reading};
 use crate::updating::{IndexReport, OnIndexing};
 
 const QUERY_CHARACTERS: usize = 2000;
 const MOST_PASSAGES: usize = 1000;
-/// How long a search waits while another task embeds, before it makes do with the vectors that there are.
+/// How long a search waits while another task or process embeds, before it makes do with the vectors that there are.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// An embedder that has failed is left alone for this long, since each try may take a while.
 const REST: Duration = Duration::from_secs(30);
@@ -54,7 +54,6 @@ pub struct Library {
     pub(crate) database: Arc<Database>,
     reading: Mutex<Reading>,
     embedding: Embedding,
-    embedding_turn: Mutex<()>,
     embedder_failure: std::sync::Mutex<Option<(Instant, String)>>,
 }
 
@@ -74,7 +73,6 @@ impl Library {
             reading: reading.into(),
             embedding: Embedding { database: database.clone(), embedder, on_indexing },
             database,
-            embedding_turn: Mutex::default(),
             embedder_failure: std::sync::Mutex::default(),
         }
     }
@@ -83,9 +81,9 @@ impl Library {
         rebuilding(|| async {
             let mut report = self.read_files(Failures::Retry).await?;
             if self.embedding.is_due().await? {
-                let _turn = self.embedding_turn.lock().await;
+                let _turn = self.database.embedding_turn().await?;
                 let embedded = async {
-                    self.embedding.probe("A sample.").await?;
+                    self.embedding.probe(SAMPLE).await?;
                     self.embedding.update().await
                 };
                 report.note = self.unless_failing(embedded).await?.err();
@@ -132,7 +130,11 @@ impl Library {
 
     /// Says whether every passage now has its vector.
     async fn embed_unless_busy(&self) -> Result<bool, Failure> {
-        let Ok(_turn) = tokio::time::timeout(PATIENCE, self.embedding_turn.lock()).await else { return Ok(false) };
+        if !self.embedding.is_due().await? {
+            return Ok(true);
+        }
+        let Ok(turn) = tokio::time::timeout(PATIENCE, self.database.embedding_turn()).await else { return Ok(false) };
+        let _turn = turn?;
         self.embedding.update().await.map(|()| true)
     }
 

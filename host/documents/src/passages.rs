@@ -1,15 +1,11 @@
-//! Cuts a page into passages. None crosses a heading, and each ends with a paragraph or a sentence where it can.
+//! Cuts a page into passages. None crosses a heading.
 
-use std::ops::Range;
-
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use terret_core::text::clip;
-use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
 
 use crate::contents::Page;
+use crate::headings::{self, Heading};
+use crate::splitting::split;
 
-/// With its headings, about the 256 tokens that the default embedder reads.
-const PASSAGE_BYTES: usize = 1000;
 const HEADING_CHARACTERS: usize = 200;
 
 /// A passage that is not in the index yet.
@@ -28,30 +24,15 @@ impl Piece {
     }
 }
 
-/// Bytes follow tokens more closely than characters do, in scripts such as Chinese.
-struct Bytes;
-
-impl ChunkSizer for Bytes {
-    fn size(&self, chunk: &str) -> usize {
-        chunk.len()
-    }
-}
-
-struct Heading {
-    level: HeadingLevel,
-    title: String,
-    place: Range<usize>,
-}
-
-pub(crate) fn cut(page: &Page) -> Vec<Piece> {
-    let splitter = TextSplitter::new(ChunkConfig::new(PASSAGE_BYTES).with_sizer(Bytes));
-    let headings = if page.has_headings { headings(&page.text) } else { Vec::new() };
+/// `has_rows` says that each line is a row of a table.
+pub(crate) fn cut(page: &Page, has_rows: bool) -> Vec<Piece> {
+    let headings = if page.has_headings { headings::of(&page.text) } else { Vec::new() };
     let mut pieces = Vec::new();
     let mut add = |above: &[&Heading], text: &str| {
         let titles = above.iter().map(|heading| clip(&heading.title, HEADING_CHARACTERS).into_owned());
         let titles = Vec::from_iter(titles.filter(|title| !title.is_empty()));
-        let texts = splitter.chunks(text).filter(|text| text.contains(char::is_alphanumeric));
-        pieces.extend(texts.map(|text| Piece { page: page.number, headings: titles.clone(), text: text.into() }));
+        let texts = split(text, has_rows).into_iter().filter(|text| text.contains(char::is_alphanumeric));
+        pieces.extend(texts.map(|text| Piece { page: page.number, headings: titles.clone(), text }));
     };
     let start_of = |place: usize| headings.get(place).map_or(page.text.len(), |heading| heading.place.start);
     add(&[], &page.text[..start_of(0)]);
@@ -71,29 +52,12 @@ pub(crate) fn cut(page: &Page) -> Vec<Piece> {
     pieces
 }
 
-fn headings(markdown: &str) -> Vec<Heading> {
-    let mut headings = Vec::new();
-    let mut open: Option<Heading> = None;
-    for (event, place) in Parser::new_ext(markdown, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter() {
-        match (event, &mut open) {
-            (Event::Start(Tag::Heading { level, .. }), _) => {
-                open = Some(Heading { level, title: String::new(), place })
-            }
-            (Event::Text(words) | Event::Code(words), Some(heading)) => heading.title.push_str(&words),
-            (Event::SoftBreak, Some(heading)) => heading.title.push(' '),
-            (Event::End(TagEnd::Heading(_)), _) => headings.extend(open.take()),
-            _ => {}
-        }
-    }
-    headings
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn cut_markdown(text: &str) -> Vec<(String, String)> {
-        let pieces = cut(&Page { number: None, text: text.into(), has_headings: true });
+        let pieces = cut(&Page { number: None, text: text.into(), has_headings: true }, false);
         pieces.into_iter().map(|piece| (piece.headings.join(" > "), piece.text)).collect()
     }
 
@@ -108,16 +72,5 @@ mod tests {
             ("Hose", "Coil it."),
         ];
         assert_eq!(cut_markdown(text), expected.map(|(headings, text)| (headings.into(), text.into())));
-    }
-
-    #[test]
-    fn a_long_text_is_cut_between_sentences_and_loses_nothing() {
-        for sentence in ["The rein passes through a ring. ", "缰绳穿过一个金属环。"] {
-            let text = sentence.repeat(200);
-            let pieces = cut_markdown(&text);
-            assert!(pieces.iter().all(|(_, piece)| piece.len() <= PASSAGE_BYTES && piece.ends_with(['.', '。'])));
-            let kept: usize = pieces.iter().map(|(_, piece)| piece.matches(sentence.trim()).count()).sum();
-            assert_eq!(kept, 200);
-        }
     }
 }

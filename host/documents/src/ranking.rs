@@ -2,7 +2,7 @@
 
 /// What a passage that has all of the query's words gains, where the same meaning gains 1.
 const WORD_WEIGHT: f32 = 1.0;
-/// What one gains that has a rare code of the query's.
+/// What one gains that has a code of the query's.
 const CODE_WEIGHT: f32 = 0.5;
 
 /// A passage that either search found.

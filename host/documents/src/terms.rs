@@ -1,82 +1,54 @@
-//! What FTS5 is given of a passage, and what it is asked for a query.
-//!
-//! Its tokenizer cuts at spaces, which Chinese, Japanese and Thai do not write. So a run of such letters is given to it
-//! as each letter and each pair of neighbours.
+//! What FTS5 is asked for a query.
 
-use terret_core::unseen::is_ignored_in_words;
 use terret_core::words::is_filler;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use terret_search::folding::{fold, is_ideograph, is_in_word, is_unspaced};
 
 /// The rest of a longer query counts only for its meaning.
 const MOST_TERMS: usize = 64;
-const SHORTEST_CODE: usize = 4;
+/// A shorter number is an amount more often than a code.
+const SHORTEST_NUMBER: usize = 4;
 
 /// One word, or several that must stand together.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Term {
     words: String,
-    /// Such as `ERR-4012`. Whoever asks for one wants that one, and not one that looks like it.
-    pub(crate) is_code: bool,
+    pub(crate) code: Option<Code>,
 }
 
+/// Such as `ERR-4012`, folded. Whoever asks for one wants that one, and not one that looks like it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Code(String);
+
 impl Term {
+    fn plain(words: impl Into<String>) -> Self {
+        Self { words: words.into(), code: None }
+    }
+
     /// In FTS5's language. It holds only letters, digits and spaces, so nothing in a query can be an operator.
     pub(crate) fn phrase(&self) -> String {
         format!("\"{}\"", self.words)
     }
 }
 
-fn is_ideograph(letter: char) -> bool {
-    matches!(letter, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
-}
-
-fn is_unspaced(letter: char) -> bool {
-    let is_kana = matches!(letter, '\u{3005}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}');
-    // Korean has spaces, but its endings are joined to its words.
-    let is_hangul = matches!(letter, '\u{ac00}'..='\u{d7a3}');
-    let is_south_east_asian =
-        matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
-    (is_ideograph(letter) || is_kana || is_hangul || is_south_east_asian) && is_in_word(letter)
-}
-
-fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || is_combining_mark(letter)
-}
-
-fn letters(text: &str) -> Vec<char> {
-    text.chars().filter(|&letter| !is_ignored_in_words(letter)).nfkc().collect()
-}
-
-fn runs(letters: &[char]) -> impl Iterator<Item = &[char]> {
-    letters.chunk_by(|&a, &b| is_unspaced(a) == is_unspaced(b))
-}
-
-pub(crate) fn for_index(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_owned();
+impl Code {
+    /// FTS5 also finds `ERR-4012` in `ERR-4012-B`, and `X100` in `X100S`. This does not.
+    pub(crate) fn is_in(&self, folded: &str) -> bool {
+        let goes_on = |letter: char| is_in_word(letter) && !is_unspaced(letter);
+        folded.match_indices(&self.0).any(|(start, code)| {
+            let after = &folded[start + code.len()..];
+            !folded[..start].ends_with(goes_on)
+                && !after.strip_prefix(['-', '_', '.']).unwrap_or(after).starts_with(goes_on)
+        })
     }
-    let mut spaced = String::new();
-    for run in runs(&letters(text)) {
-        let pieces: Vec<_> =
-            if is_unspaced(run[0]) { run.chunks(1).chain(run.windows(2)).collect() } else { vec![run] };
-        for piece in pieces {
-            spaced.extend(piece);
-            spaced.push(' ');
-        }
-    }
-    spaced
 }
 
 pub(crate) fn of_query(query: &str) -> Vec<Term> {
     let mut all = Vec::new();
-    for run in runs(&letters(&query.to_lowercase())) {
+    for run in Vec::from_iter(fold(query).chars()).chunk_by(|&a, &b| is_unspaced(a) == is_unspaced(b)) {
         if is_unspaced(run[0]) {
             // One ideograph can be a word. One letter of a syllabary seldom is.
             let singles = run.chunks(1).filter(|single| run.len() == 1 || is_ideograph(single[0]));
-            all.extend(
-                run.windows(2).chain(singles).map(|piece| Term { words: piece.iter().collect(), is_code: false }),
-            );
+            all.extend(run.windows(2).chain(singles).map(|piece| Term::plain(String::from_iter(piece))));
         } else {
             all.extend(String::from_iter(run).split_whitespace().flat_map(of_word));
         }
@@ -93,13 +65,13 @@ pub(crate) fn of_query(query: &str) -> Vec<Term> {
 
 /// A code gives itself, and then its parts.
 fn of_word(word: &str) -> Vec<Term> {
-    let word = word.trim_end_matches(|letter| !is_in_word(letter)).trim_end_matches("'s").trim_end_matches("’s");
+    let word = word.trim_matches(|letter| !is_in_word(letter)).trim_end_matches("'s").trim_end_matches("’s");
     let parts: Vec<_> = word.split(|letter| !is_in_word(letter)).filter(|part| !part.is_empty()).collect();
-    let whole = parts.join(" ");
+    let has_digit = word.contains(|letter: char| letter.is_ascii_digit());
     let is_code =
-        whole.len() >= SHORTEST_CODE && word.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
-    let code = is_code.then_some(Term { words: whole, is_code });
-    code.into_iter().chain(parts.into_iter().map(|part| Term { words: part.into(), is_code: false })).collect()
+        word.contains('_') || (has_digit && (word.contains(char::is_alphabetic) || word.len() >= SHORTEST_NUMBER));
+    let code = is_code.then(|| Term { words: parts.join(" "), code: Some(Code(word.into())) });
+    code.into_iter().chain(parts.into_iter().map(Term::plain)).collect()
 }
 
 #[cfg(test)]
@@ -107,21 +79,23 @@ mod tests {
     use super::*;
 
     fn phrases(query: &str) -> String {
-        let shown = |term: &Term| format!("{}{}", term.phrase(), if term.is_code { "!" } else { "" });
+        let shown = |term: &Term| format!("{}{}", term.phrase(), if term.code.is_some() { "!" } else { "" });
         of_query(query).iter().map(shown).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn a_code_is_sought_whole_and_no_query_holds_an_operator() {
-        assert_eq!(phrases("What is ＥＲＲ-4012?"), r#""err 4012"! "err" "4012""#);
+        assert_eq!(phrases("What is ＥＲＲ-4012, or E5?"), r#""err 4012"! "err" "4012" "e5"!"#);
         assert_eq!(phrases(r#"pump's" NEAR(x*) text:^y"#), r#""pump" "near" "x" "text" "y""#);
         assert_eq!(phrases("to be"), r#""to" "be""#);
+        assert_eq!(phrases("猫は?"), r#""猫は" "猫""#);
         assert_eq!(phrases(" ?! "), "");
     }
 
     #[test]
-    fn a_script_with_no_spaces_is_cut_into_letters_and_pairs() {
-        assert_eq!(for_index("用X9退货。"), "用 X9 退 货 退货 。 ");
-        assert_eq!(phrases("猫は?"), r#""猫は" "猫""#);
+    fn a_code_is_not_the_start_of_a_longer_one() {
+        let code = Code("x-100".into());
+        assert!(["x-100", "(x-100).", "see x-100. then", "型号x-100的"].iter().all(|text| code.is_in(text)));
+        assert!(["x-100s", "x-100-b", "x-100.5", "ax-100"].iter().all(|text| !code.is_in(text)));
     }
 }

@@ -5,6 +5,7 @@ use terret_core::text::{clip, counted, did_you_mean};
 use crate::error::DocumentsError;
 use crate::index::files::{self, FileKey};
 use crate::library::{Library, rebuilding};
+use crate::updating::FileProblem;
 use crate::updating::reading::Failures;
 
 impl Library {
@@ -14,13 +15,19 @@ impl Library {
         collection: Option<&str>,
         page: Option<u64>,
     ) -> Result<String, DocumentsError> {
-        rebuilding(|| self.read_files(Failures::Leave)).await?;
+        let file = file.trim_start_matches("./");
+        let report = rebuilding(|| self.read_files(Failures::Leave)).await?;
         let known = self.database.read(files::all).await?;
         let keys = known.keys().filter(|key| collection.is_none_or(|name| key.collection == name));
-        let key = named(file, keys.collect()).map_err(DocumentsError::NotFound)?.clone();
-        if let Some(why) = known[&key].problem.as_ref().filter(|_| !known[&key].is_read) {
-            return Err(DocumentsError::NotFound(format!("`{}` gave no text: {why}", key.path)));
+        let named = named(file, keys.collect());
+        let path = named.as_ref().map_or(file, |key| &key.path);
+        let is_meant = |problem: &&FileProblem| {
+            problem.file == path && named.as_ref().ok().is_none_or(|key| key.collection == problem.collection)
+        };
+        if let Some(unread) = report.problems.iter().filter(|problem| !problem.is_indexed).find(is_meant) {
+            return Err(DocumentsError::NotFound(format!("`{path}` gave no text: {}", unread.problem)));
         }
+        let key = named.map_err(DocumentsError::NotFound)?.clone();
         let pages = self.database.read(move |connection| files::pages(connection, &key)).await?;
         chosen(pages, page).map_err(DocumentsError::NotFound)
     }
@@ -38,7 +45,7 @@ fn named<'a>(file: &str, mut keys: Vec<&'a FileKey>) -> Result<&'a FileKey, Stri
         [key] => Ok(key),
         [] => {
             let guess = did_you_mean(file, keys.iter().map(|key| key.path.as_str()));
-            Err(format!("There is no document `{}`{guess}. Give the `file` of a passage.", clip(file, 200)))
+            Err(format!("Give the `file` of a passage. There is no document `{}`{guess}", clip(file, 200)))
         }
         _ => {
             let names = Vec::from_iter(matching.into_iter().take(10).map(full_name));
@@ -52,7 +59,8 @@ fn chosen(pages: Vec<(Option<u32>, String)>, wanted: Option<u64>) -> Result<Stri
     match wanted {
         Some(wanted) if count > 0 => {
             let page = pages.into_iter().find(|(number, _)| number.map(u64::from) == Some(wanted));
-            page.map(|(_, text)| text).ok_or_else(|| format!("It has only {}.", counted(count, "page")))
+            let (_, text) = page.ok_or_else(|| format!("It has only {}.", counted(count, "page")))?;
+            if text.is_empty() { Err("That page has no text. It may be a picture.".into()) } else { Ok(text) }
         }
         Some(2..) => Err("It has no pages. Leave `page` out.".into()),
         _ => {

@@ -1,5 +1,7 @@
 //! A provider's embeddings endpoint, in OpenAI's format.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
@@ -12,6 +14,9 @@ use crate::sending::within;
 use crate::settings::{ModelSettings, SettingsError};
 
 const BATCH: usize = 128;
+/// Time for a local server to load its model, and then for each text.
+const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE_FOR_EACH: Duration = Duration::from_secs(2);
 
 pub struct RemoteEmbedder(Endpoint);
 
@@ -76,5 +81,11 @@ impl Embedder for RemoteEmbedder {
                 .extend(self.0.with_retries(|| self.attempt(batch), &|_| {}).await.map_err(|error| error.to_string())?);
         }
         Ok(vectors)
+    }
+
+    async fn embed_promptly(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
+        let patience = PATIENCE + PATIENCE_FOR_EACH * texts.len() as u32;
+        let late = || format!("{} gave no answer in {} seconds", self.0.base_url, patience.as_secs());
+        tokio::time::timeout(patience, self.embed(texts)).await.unwrap_or_else(|_| Err(late()))
     }
 }

@@ -6,6 +6,7 @@
 mod embedders;
 mod examples;
 mod extension;
+pub mod folding;
 mod index;
 mod memory;
 mod words;

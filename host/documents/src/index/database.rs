@@ -1,6 +1,6 @@
 //! Opens the index's file, and throws it away if it is damaged.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -12,6 +12,7 @@ use crate::error::DocumentsError;
 /// Raise it when the tables, the readers or the cutting change. It is in the file's name, so the index is built anew.
 const FORMAT: u32 = 1;
 const PATIENCE: Duration = Duration::from_secs(120);
+const PAUSE: Duration = Duration::from_millis(50);
 
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
@@ -27,6 +28,24 @@ impl Database {
         Arc::new(Self { file: cache.map(|cache| cache.join("documents").join(name)), connection: Mutex::default() })
     }
 
+    /// Waits until nobody else is embedding, in any process, and keeps them out until it is dropped.
+    pub(crate) async fn embedding_turn(&self) -> Result<File, DocumentsError> {
+        let fault = |error: std::io::Error| DocumentsError::Index(error.to_string());
+        let file = self.file()?;
+        let turn = make_folder(file).and_then(|()| File::create(file.with_extension("embedding"))).map_err(fault)?;
+        loop {
+            match turn.try_lock() {
+                Ok(()) => return Ok(turn),
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(PAUSE).await,
+                Err(TryLockError::Error(error)) => return Err(fault(error)),
+            }
+        }
+    }
+
+    fn file(&self) -> Result<&Path, DocumentsError> {
+        self.file.as_deref().ok_or(DocumentsError::Index("there is no cache folder".into()))
+    }
+
     /// In one transaction, on a thread that may block.
     async fn work<T: Send + 'static>(
         self: &Arc<Self>,
@@ -35,7 +54,7 @@ impl Database {
     ) -> Result<T, DocumentsError> {
         let database = self.clone();
         let task = tokio::task::spawn_blocking(move || {
-            let file = database.file.as_ref().ok_or(DocumentsError::Index("there is no cache folder".into()))?;
+            let file = database.file()?;
             let mut kept = database.connection.lock().unwrap_or_else(PoisonError::into_inner);
             let attempt = || -> Result<T, Fault> {
                 let mut connection = kept.take().map_or_else(|| open(file), Ok)?;
@@ -65,12 +84,16 @@ impl Database {
     }
 }
 
-fn open(file: &Path) -> Result<Connection, Fault> {
+fn make_folder(file: &Path) -> std::io::Result<()> {
     let mut folder = std::fs::DirBuilder::new();
     // The index holds the documents' text, whoever may read those.
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    file.parent().map(|parent| folder.recursive(true).create(parent)).transpose()?;
+    file.parent().map_or(Ok(()), |parent| folder.recursive(true).create(parent))
+}
+
+fn open(file: &Path) -> Result<Connection, Fault> {
+    make_folder(file)?;
     // SQLite does not wait its turn when two processes make one file at once.
     let turn = File::create(file.with_extension("lock"))?;
     turn.lock()?;
@@ -84,11 +107,25 @@ fn open(file: &Path) -> Result<Connection, Fault> {
 
 fn after_fault(fault: &Fault, file: &Path) -> DocumentsError {
     let code = fault.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
-    if !matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
+    let is_damaged = match code {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => true,
+        // sqlite-vec gives this for every failure.
+        Some(ErrorCode::Unknown) => fails_its_check(file),
+        _ => false,
+    };
+    if !is_damaged {
         return DocumentsError::Index(format!("{}: {fault}", file.display()));
     }
     for extension in ["db", "db-wal", "db-shm"] {
         let _ = std::fs::remove_file(file.with_extension(extension));
     }
     DocumentsError::Damaged
+}
+
+fn fails_its_check(file: &Path) -> bool {
+    let check = |connection: Connection| connection.query_row("PRAGMA quick_check", [], |row| row.get::<_, String>(0));
+    match Connection::open(file).and_then(check) {
+        Ok(verdict) => verdict != "ok",
+        Err(error) => error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt),
+    }
 }

@@ -3,9 +3,11 @@
 use rusqlite::{Connection, Result};
 use terret_core::embed::cosine;
 use terret_core::passage::Passage;
+use terret_search::folding;
 
 use super::{files, vectors, words};
 use crate::ranking::{self, Candidate};
+use crate::terms;
 
 /// How many of the best by words, and how many by meaning, are ranked by both.
 const BY_WORDS: usize = 100;
@@ -21,7 +23,8 @@ pub(crate) struct Query {
 
 pub(crate) fn search(connection: &Connection, query: &Query) -> Result<Vec<Passage>> {
     let collection = query.collection.as_deref();
-    let by_words = words::search(connection, &query.text, collection, files::count_passages(connection)?)?;
+    let terms = terms::of_query(&query.text);
+    let by_words = words::search(connection, &terms, collection, files::count_passages(connection)?)?;
     let mut candidates = Vec::from_iter(by_words.values().copied());
     ranking::rank(&mut candidates);
     candidates.truncate(BY_WORDS.max(query.limit));
@@ -34,9 +37,22 @@ pub(crate) fn search(connection: &Connection, query: &Query) -> Result<Vec<Passa
         for candidate in &mut candidates {
             candidate.cosine = vectors::of_passage(connection, candidate.number)?.map(|own| cosine(&own, vector));
         }
-        ranking::rank(&mut candidates);
     }
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.has_code) {
+        let text = folding::fold(&text_of(connection, candidate.number)?);
+        candidate.has_code = terms.iter().filter_map(|term| term.code.as_ref()).any(|code| code.is_in(&text));
+    }
+    ranking::rank(&mut candidates);
     candidates.iter().take(query.limit).map(|candidate| passage(connection, candidate.number)).collect()
+}
+
+/// With its file's path and its headings, as the search by words has it.
+fn text_of(connection: &Connection, number: i64) -> Result<String> {
+    let mut query = connection.prepare_cached(
+        "SELECT replace(path, '.', ' ') || ' ' || context || text FROM passages JOIN files ON files.number = file
+         WHERE passages.number = ?",
+    )?;
+    query.query_row([number], |row| row.get(0))
 }
 
 fn passage(connection: &Connection, number: i64) -> Result<Passage> {

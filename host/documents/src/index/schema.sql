@@ -29,7 +29,7 @@ CREATE INDEX IF NOT EXISTS passages_to_embed ON passages (number) WHERE NOT is_e
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
     text, collection,
     content = '', contentless_delete = 1,
-    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
+    tokenize = "porter unicode61 remove_diacritics 0 categories 'L* N* M*'"
 );
 
 -- By content, so that a file which is renamed or partly changed keeps its vectors.

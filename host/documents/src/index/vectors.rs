@@ -13,6 +13,7 @@ const CHUNK_ROWS: usize = 64;
 pub(crate) struct Pending {
     number: i64,
     digest: [u8; 32],
+    pub(crate) file: String,
     pub(crate) text: String,
     /// Present if the same text has had one.
     pub(crate) vector: Option<Vec<f32>>,
@@ -55,28 +56,33 @@ pub(crate) fn count_pending(connection: &Connection) -> Result<u32> {
 
 pub(crate) fn pending(connection: &Connection, limit: u32) -> Result<Vec<Pending>> {
     let mut query = connection.prepare_cached(
-        "SELECT number, digest, context || text, vector FROM passages LEFT JOIN vectors USING (digest)
+        "SELECT number, digest, (SELECT path FROM files WHERE files.number = file), context || text, vector
+         FROM passages LEFT JOIN vectors USING (digest)
          WHERE NOT is_embedded ORDER BY number LIMIT ?",
     )?;
     let rows = query.query_map([limit], |row| {
-        let (number, digest, text, vector): (_, _, _, Option<Vec<u8>>) = row.try_into()?;
-        Ok(Pending { number, digest, text, vector: vector.as_deref().map(from_bytes) })
+        let (number, digest, file, text, vector): (_, _, _, _, Option<Vec<u8>>) = row.try_into()?;
+        Ok(Pending { number, digest, file, text, vector: vector.as_deref().map(from_bytes) })
     })?;
     rows.collect()
 }
 
+/// One that has no vector is not tried again.
+///
 /// Says whether they were taken, which they are not if another process has since changed the embedder.
 pub(crate) fn store(connection: &Connection, identity: &str, passages: &[Pending]) -> Result<bool> {
     for Pending { number, digest, vector, .. } in passages {
-        let vector = vector.as_deref().unwrap_or_default();
-        if !are_like(connection, identity, vector)? {
+        if let Some(vector) = vector
+            && !are_like(connection, identity, vector)?
+        {
             return Ok(false);
         }
         let mut mark = connection.prepare_cached(
             "UPDATE passages SET is_embedded = 1 WHERE number = ? AND NOT is_embedded
              RETURNING (SELECT collection FROM files WHERE files.number = file)",
         )?;
-        let Some(collection) = mark.query_row([number], |row| row.get::<_, String>(0)).optional()? else { continue };
+        let collection: Option<String> = mark.query_row([number], |row| row.get(0)).optional()?;
+        let (Some(collection), Some(vector)) = (collection, vector) else { continue };
         connection
             .prepare_cached("INSERT OR IGNORE INTO vectors VALUES (?, ?)")?
             .execute(params![digest, to_bytes(vector)])?;

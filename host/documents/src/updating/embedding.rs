@@ -11,6 +11,8 @@ use crate::index::vectors::{self, Pending};
 
 /// No more than this is lost when indexing is cut off.
 const PASSAGES_AT_ONCE: u32 = 128;
+/// A text that any embedder takes.
+pub(crate) const SAMPLE: &str = "A sample.";
 
 pub(crate) struct Embedding {
     pub(crate) database: Arc<Database>,
@@ -76,9 +78,24 @@ impl Embedding {
     async fn fill(&self, batch: &mut [Pending]) -> Result<(), Failure> {
         let mut lacking = Vec::from_iter(batch.iter_mut().filter(|passage| passage.vector.is_none()));
         let texts = Vec::from_iter(lacking.iter_mut().map(|passage| std::mem::take(&mut passage.text)));
-        if !texts.is_empty() {
-            let fresh = self.embed(&texts).await?;
+        if texts.is_empty() {
+            return Ok(());
+        }
+        if let Ok(fresh) = self.embed(&texts).await {
             lacking.into_iter().zip(fresh).for_each(|(passage, vector)| passage.vector = Some(vector));
+            return Ok(());
+        }
+        // A provider refuses a whole batch for one text. While it takes the sample, the fault is the text's.
+        self.embed(&[SAMPLE.into()]).await?;
+        for (passage, text) in lacking.into_iter().zip(texts) {
+            match self.embed(&[text]).await {
+                Ok(mut vectors) => passage.vector = vectors.pop(),
+                Err(Failure::Embedder(why)) => {
+                    self.embed(&[SAMPLE.into()]).await?;
+                    tracing::warn!("a passage of {} is searched by its words alone: {why}", passage.file);
+                }
+                Err(other) => return Err(other),
+            }
         }
         Ok(())
     }
@@ -86,7 +103,7 @@ impl Embedding {
     async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Failure> {
         // sqlite-vec takes no longer ones.
         const LENGTHS: std::ops::RangeInclusive<usize> = 1..=8192;
-        let vectors = self.embedder.embed(texts).await.map_err(Failure::Embedder)?;
+        let vectors = self.embedder.embed_promptly(texts).await.map_err(Failure::Embedder)?;
         match vectors.iter().find(|vector| !LENGTHS.contains(&vector.len())) {
             Some(odd) => {
                 Err(Failure::Embedder(format!("it gave a vector of {} numbers; choose another model", odd.len())))

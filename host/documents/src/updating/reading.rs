@@ -101,8 +101,10 @@ impl Reading {
         if digest.is_some() && known.is_some_and(|known| known.digest == digest) {
             return Change::Restamp(stamp);
         }
+        // Or version 1.10 would be found and cited as 1.1.
+        let media_type = (format == Format::Rows).then(|| "text/csv; cells=text".into());
         let parsed = match content {
-            Ok(content) => self.parse(Attachment { name: key.path.clone(), media_type: None, content }, format).await,
+            Ok(content) => self.parse(Attachment { name: key.path.clone(), media_type, content }, format).await,
             Err(why) => Err(Unreadable { why, may_pass: true }),
         };
         match parsed {
@@ -144,7 +146,7 @@ fn cut(Document { value, notes }: Document, format: Format) -> Result<Parsed, St
     if let Some(text) = note.take_if(|_| format == Format::Rows) {
         pages.push(Page { number: None, text, has_headings: false });
     }
-    let pieces: Vec<_> = pages.iter().flat_map(passages::cut).collect();
+    let pieces: Vec<_> = pages.iter().flat_map(|page| passages::cut(page, format == Format::Rows)).collect();
     if pieces.is_empty() { Err("it has no words".into()) } else { Ok(Parsed { pages, pieces, note }) }
 }
 

@@ -24,6 +24,10 @@ impl Embedder for CachedEmbedder {
         self.embedder.embed(texts).await
     }
 
+    async fn embed_promptly(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
+        self.embedder.embed_promptly(texts).await
+    }
+
     async fn embed_lasting(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
         let identity = self.identity();
         let keys: Vec<_> =

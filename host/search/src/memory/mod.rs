@@ -11,6 +11,7 @@ use terret_core::memory::{Fact, FactStore, Recall, StoredFact};
 use terret_core::store::StoreError;
 use terret_core::text::clip;
 
+use crate::folding::spaced;
 use crate::index::best_first;
 use crate::words::WordIndex;
 pub use tools::MemoryTools;
@@ -41,7 +42,7 @@ impl Memory {
     ) -> Result<Result<Vec<f32>, String>, StoreError> {
         let mut lacking = Vec::from_iter(facts.iter_mut().filter(|stored| stored.vector.is_none()));
         let texts = Vec::from_iter(lacking.iter().map(|stored| stored.fact.fact.clone()).chain([text.to_owned()]));
-        let mut vectors = match self.embedder.embed(&texts).await {
+        let mut vectors = match self.embedder.embed_promptly(&texts).await {
             Ok(vectors) => vectors,
             Err(cause) => return Ok(Err(cause)),
         };
@@ -66,8 +67,11 @@ impl Recall for Memory {
         facts.reverse();
         let request = clip(request, REQUEST_CHARACTERS);
         let order = if facts.len() > RECALLED && !request.trim().is_empty() {
-            let texts = Vec::from_iter(facts.iter().map(|stored| stored.fact.fact.clone()));
-            best_first(WordIndex::new(&texts).scores(&request), self.cosines(store, user, &mut facts, &request).await?)
+            let texts = Vec::from_iter(facts.iter().map(|stored| spaced(&stored.fact.fact)));
+            best_first(
+                WordIndex::new(&texts).scores(&spaced(&request)),
+                self.cosines(store, user, &mut facts, &request).await?,
+            )
         } else {
             Vec::from_iter(0..facts.len())
         };

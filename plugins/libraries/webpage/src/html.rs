@@ -91,6 +91,7 @@ struct Reader {
     unread: Vec<&'static str>,
     in_anchor: bool,
     in_pre: bool,
+    in_heading: bool,
     /// How many rows of tables have begun.
     rows: usize,
     /// In a table's row, how many columns have begun.
@@ -118,9 +119,15 @@ impl Reader {
             return;
         }
         match name.as_bytes() {
-            [b'h', level @ b'1'..=b'6'] => self.prose.mark("#".repeat(usize::from(level - b'0')) + " "),
+            [b'h', level @ b'1'..=b'6'] => {
+                self.prose.mark("#".repeat(usize::from(level - b'0')) + " ");
+                self.in_heading = true;
+            }
             b"li" => self.prose.mark("- "),
-            b"pre" => self.in_pre = true,
+            b"pre" => {
+                self.fence();
+                self.in_pre = true;
+            }
             // Or 10 to the 6th would read as 106.
             b"sup" => self.prose.mark("^"),
             // Or a price of 50, struck out beside one of 40, would read as 5040.
@@ -132,6 +139,15 @@ impl Reader {
             }
             b"td" | b"th" => self.open_cell(tag),
             _ => {}
+        }
+    }
+
+    /// Sets code off as Markdown does, so that a comment in it is not taken for a heading.
+    fn fence(&mut self) {
+        if self.is_for_text && !self.in_cell {
+            self.prose.line();
+            self.prose.words("```");
+            self.prose.line();
         }
     }
 
@@ -191,7 +207,10 @@ impl Reader {
         }
         match name {
             "a" => self.in_anchor = false,
-            "pre" => self.in_pre = false,
+            "pre" if self.in_pre => {
+                self.fence();
+                self.in_pre = false;
+            }
             "del" | "s" | "strike" if self.unread.is_empty() => self.prose.words("~~"),
             "table" => self.free_from.clear(),
             "li" | "sup" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => self.prose.mark(""),
@@ -202,7 +221,10 @@ impl Reader {
 
     fn separate(&mut self, name: &str) {
         self.in_cell &= !matches!(name, "td" | "th" | "tr" | "table");
-        if self.is_for_text && self.in_cell && matches!(name, "p" | "div" | "br") {
+        self.in_heading &= !PARAGRAPHS.contains(&name);
+        let stays_on_its_line =
+            (self.in_cell && matches!(name, "p" | "div" | "br")) || (self.in_heading && name == "br");
+        if self.is_for_text && stays_on_its_line {
             self.prose.words(" ");
         } else if PARAGRAPHS.contains(&name) {
             self.prose.paragraph();

@@ -13,7 +13,8 @@ const MOST_COLUMNS: usize = 16_384;
 /// Room for the row that passes the limit.
 const SLACK: usize = 1 << 20;
 
-pub fn read(file: Decoded) -> Result<Document, String> {
+/// With `as_written`, no column is read as numbers.
+pub fn read(file: Decoded, as_written: bool) -> Result<Document, String> {
     let Decoded { text, mut notes } = file;
     let text = decoding::tidy(text);
     if text.lines().any(is_too_wide) {
@@ -28,7 +29,7 @@ pub fn read(file: Decoded) -> Result<Document, String> {
     };
     let separator = delimited.separator();
     if !is_clearly_too_large(delimited.clone())
-        && let Ok(value) = as_rows(delimited, &mut notes)?
+        && let Ok(value) = as_rows(delimited, as_written, &mut notes)?
     {
         return Ok(Document { value, notes: notes::fewer(notes) });
     }
@@ -72,14 +73,19 @@ fn least_length(cell: &str) -> usize {
     cell.len() + if is_surely_text { r#""""#.len() } else { 0 }
 }
 
-fn as_rows(delimited: Delimited, notes: &mut Vec<String>) -> Result<Result<String, TooLarge>, String> {
+fn as_rows(
+    delimited: Delimited,
+    as_written: bool,
+    notes: &mut Vec<String>,
+) -> Result<Result<String, TooLarge>, String> {
     let grid = delimited.split()?;
     if grid.is_empty() {
         return Err("all of its cells are empty. Check that it was saved, and attach it again".into());
     }
     let layout = Layout::find(&grid)?;
     let mut doubts = rows::doubts(&layout);
-    let readings: Vec<_> = layout.columns.iter().map(|column| Reading::of(&layout, column, &mut doubts)).collect();
+    let reading = |column| if as_written { Reading::Text } else { Reading::of(&layout, column, &mut doubts) };
+    let readings: Vec<_> = layout.columns.iter().map(reading).collect();
     // Pages that are never written cost nothing, and a buffer that never moves leaves no copies behind.
     let mut json = String::with_capacity(rows::MOST_BYTES + SLACK);
     if let Err(too_large) = rows::write(&mut json, &layout, |place, cell| readings[place].json(cell.text).into()) {

@@ -22,7 +22,7 @@ impl Guest for Reader {
     fn read(name: String, media_type: String, content: Vec<u8>) -> Result<Document, String> {
         let media_type = media_type.to_lowercase();
         match Format::of(&name, &media_type) {
-            Format::Delimited => csv::read(decode(content)?),
+            Format::Delimited => csv::read(decode(content)?, media_type.ends_with("; cells=text")),
             Format::Json => json::read(decode(content)?, json::Form::Single),
             Format::JsonLines => json::read(decode(content)?, json::Form::Lines),
             Format::Html => read_html(content, &media_type),

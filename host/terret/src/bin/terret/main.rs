@@ -18,7 +18,6 @@ use crate::exit::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    count_cores_once();
     give_back_large_buffers();
     let arguments = arguments::Arguments::parse();
     let telemetry = telemetry::start();
@@ -39,15 +38,6 @@ fn main() {
     };
     drop(telemetry);
     std::process::exit(if console::lost_output() { Exit::Failed } else { exit } as i32);
-}
-
-/// Without this variable the embedder counts the cores again for every matrix, which is a third of its time.
-#[expect(unsafe_code, reason = "it reads the number from nowhere but the environment")]
-fn count_cores_once() {
-    if let (None, Ok(cores)) = (std::env::var_os("RAYON_NUM_THREADS"), std::thread::available_parallelism()) {
-        // SAFETY: this is the first thing that `main` does, so there is no other thread yet.
-        unsafe { std::env::set_var("RAYON_NUM_THREADS", cores.to_string()) };
-    }
 }
 
 /// The allocator keeps what is freed for a second. An attachment passes through several large buffers in less time

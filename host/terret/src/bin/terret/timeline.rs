@@ -86,12 +86,12 @@ pub fn place(passage: &Passage) -> String {
     let collection = passage.collection.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
     let page = passage.page.map(|page| format!("page {page}"));
     let within = page.or(passage.heading.clone()).map(|part| format!(", {part}")).unwrap_or_default();
-    reveal(&format!("{collection}{}{within}", passage.file))
+    one_line(&format!("{collection}{}{within}", passage.file))
 }
 
 pub fn file_problem(FileProblem { collection, file, problem, is_indexed, .. }: &FileProblem) -> String {
     let what = if *is_indexed { "was read, with a note" } else { "gave no text" };
-    format!("{} {what}: {problem}", reveal(&format!("{collection}/{file}")))
+    format!("{} {what}: {problem}", one_line(&format!("{collection}/{file}")))
 }
 
 /// A line for each source that an answer names. One that no search returned is shown as such.
@@ -99,7 +99,7 @@ pub fn sources(outcome: &Outcome) -> Vec<String> {
     let answer = outcome.text();
     let line = |id: &str| match outcome.citations.iter().find(|passage| passage.id == id) {
         Some(passage) => Some(format!("[{id}] {}", inert(&place(passage)))),
-        None if answer.contains(&format!("[{id}]")) => {
+        None if answer.contains(&format!("[{id}")) || answer.contains(&format!("{id}]")) => {
             Some(styled(NOTICE, &format!("[{id}] is no source: no search in this thread returned it")))
         }
         None => None,
@@ -122,6 +122,11 @@ pub fn receipt(outcome: &Outcome) -> String {
         format!("file {name} ({size}): terret show {run} --file {} > FILE\n", file.reference)
     });
     styled(DIM, &(String::from_iter(files) + &parts.join(" · ")))
+}
+
+/// Whole, with what cannot be seen made visible.
+pub fn one_line(text: &str) -> String {
+    reveal(text).replace('\n', "\\n")
 }
 
 /// One line of limited width.

@@ -8,7 +8,7 @@ use terret_core::unseen::reveal;
 use crate::arguments::{Memory, MemoryAction};
 use crate::console;
 use crate::exit::Exit;
-use crate::timeline::time;
+use crate::timeline::{one_line, time};
 
 pub async fn list_or_forget(app: &Path, Memory { action, user, json }: Memory) -> Result<Exit, Error> {
     let history = History::open(app).await?;
@@ -29,7 +29,7 @@ pub async fn list_or_forget(app: &Path, Memory { action, user, json }: Memory) -
         if json {
             console::json_line(fact);
         } else {
-            console::line(&format!("{}  {}  {}", fact.id, time(fact.created_at), reveal(&fact.fact)));
+            console::line(&format!("{}  {}  {}", fact.id, time(fact.created_at), one_line(&fact.fact)));
         }
     }
     Ok(Exit::Done)
