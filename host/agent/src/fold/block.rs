@@ -94,7 +94,8 @@ impl RunState {
     }
 
     pub(super) fn with_request(&self, text: &str) -> String {
-        prompts::with_request(text, &self.request) + &output::reminder(self.output_schema())
+        let citing = if self.step.has_passages { format!("\n{}", prompts::CITE.trim()) } else { String::new() };
+        prompts::with_request(text, &self.request) + &citing + &output::reminder(self.output_schema())
     }
 
     fn show_report(&mut self, ToolCall { id, name, .. }: ToolCall, report: &str) {

@@ -79,6 +79,9 @@ fn message(call: &StepCall, result: &Result<StoredValue, Failure>) -> Message {
     if !call.variables_set.is_empty() {
         content["kept"] = call.variables_set.iter().take(NAMES_SHOWN).cloned().collect();
     }
+    if call.found_passages {
+        content["reminder"] = json!(prompts::CITE.trim());
+    }
     if call.is_stuck {
         content["warning"] = json!(prompts::SAME_ERROR);
     }

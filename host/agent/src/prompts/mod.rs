@@ -7,6 +7,7 @@ use terret_core::text::clip;
 
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
 pub(crate) const CHANGES_THINGS: &str = include_str!("changes_things.txt");
+pub(crate) const CITE: &str = include_str!("cite.txt");
 pub(crate) const CUT_OFF_REPLY: &str = include_str!("cut_off_reply.txt");
 pub(crate) const ONLY_CODE: &str = include_str!("only_code.txt");
 pub(crate) const ONLY_FINAL_ANSWER: &str = include_str!("only_final_answer.txt");
@@ -31,10 +32,16 @@ pub(crate) fn date(now_millis: i64) -> Option<String> {
     Some(format!("{DATE_OPENING}{}.)", now.strftime("%A, %Y-%m-%d")))
 }
 
-/// As JSON, a line each, so that no fact can pass for the harness's own words.
-pub(crate) fn facts(facts: &[Fact]) -> Option<String> {
+/// As JSON, a line each, so that no fact can pass for the harness's own words. Without what follows them, a small model
+/// looks for the answer with its tools, and then says that there is none.
+pub(crate) fn facts(facts: &[Fact], request: &str, is_typed: bool) -> Option<String> {
+    if facts.is_empty() {
+        return None;
+    }
     let lines = facts.iter().map(|fact| format!("\n{}", serde_json::json!({"id": fact.id, "fact": fact.fact})));
-    (!facts.is_empty()).then(|| include_str!("facts.txt").trim().to_owned() + &String::from_iter(lines))
+    let listed = include_str!("facts.txt").trim().to_owned() + &String::from_iter(lines);
+    let advice = if is_typed { "" } else { "\nIf those facts answer it, say so in a sentence, with no call." };
+    Some(with_request(&listed, request) + advice)
 }
 
 /// Fixed for the life of an agent, as prompt caches need.
