@@ -114,7 +114,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="cargo xtask eval answers", description=__doc__)
     parser.add_argument("--part", choices=list(QUESTIONS), default="reported")
     part = parser.parse_args().part
-    scores: dict[str, list[bool]] = {"right": [], "right, with its source": [], "says it is not there": [], "memory": []}
+    measures = ["right", "right, with its source", "says it is not there", "memory"]
+    scores: dict[str, list[bool]] = {measure: [] for measure in measures}
     with tempfile.TemporaryDirectory() as folder:
         app = Path(folder)
         make_app(app)

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use terret_core::memory::Recall;
 use terret_core::policy::{Policies, Policy, Stage};
+use terret_core::recall::Recall;
 use terret_core::remote::RemoteAgent;
 use terret_core::script::Interpreter;
 use terret_core::search::Search;

@@ -5,7 +5,7 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::Softmax;
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Attention {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(Deserialize)]
 pub(crate) struct Config {

@@ -5,8 +5,8 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::{Normalize, NormalizeOptions, Sum, SumSquareSub};
 
-use crate::Outcome;
 use crate::config::Config;
+use crate::outcome::Outcome;
 use crate::weights::Weights;
 
 pub(crate) struct Linear {

@@ -8,6 +8,7 @@ mod attention;
 mod config;
 mod layers;
 mod model;
+mod outcome;
 mod weights;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use config::Config;
 use model::Model;
+pub use outcome::Outcome;
 use weights::Weights;
 
 /// What a model's folder must hold.
@@ -25,8 +27,6 @@ pub const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensor
 const MOST_TOKENS: usize = 256;
 /// Short texts go through together, up to this many tokens, so that the weights are read once for all of them.
 const TOKENS_AT_ONCE: usize = 384;
-
-pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub struct Encoder {
     tokenizer: Tokenizer,

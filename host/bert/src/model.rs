@@ -5,10 +5,10 @@ use std::ops::Range;
 use rten_simd::SimdUnaryOp;
 use rten_vecmath::{ApproxGelu, Gelu};
 
-use crate::Outcome;
 use crate::attention::Attention;
 use crate::config::{Activation, Config};
 use crate::layers::{LayerNorm, Linear};
+use crate::outcome::Outcome;
 use crate::weights::Weights;
 
 pub(crate) struct Model {

@@ -7,7 +7,7 @@ use std::path::Path;
 use half::{bf16, f16};
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 
 /// The file starts with the length of its header, in this many bytes.
 const LENGTH_BYTES: usize = 8;

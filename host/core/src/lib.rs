@@ -17,6 +17,7 @@ pub mod passage;
 pub mod people;
 pub mod placeholders;
 pub mod policy;
+pub mod recall;
 pub mod remote;
 pub mod schema;
 pub mod script;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::approvals::{ApprovalQuery, ApprovalRow};
 use crate::event::Status;
 use crate::ids::{BlobHash, RunId};
-use crate::memory::FactStore;
+use crate::memory::{Fact, StoredFact};
 use crate::state::{StateChange, StateKey, StateLease, StateScope};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
@@ -244,4 +244,21 @@ pub trait Store: FactStore {
 #[async_trait]
 pub trait StateLocker: Send + Sync {
     async fn lock(&self, plugin: &str, scope: StateScope) -> Result<StateLease, StoreError>;
+}
+
+/// Users' facts. A vector is kept in its fact's row and not in the cache, so that it goes when the fact does.
+#[async_trait]
+pub trait FactStore: Send + Sync {
+    /// The oldest first. `embedder` is an embedder's identity.
+    async fn facts(&self, user: &str, embedder: Option<&str>) -> Result<Vec<StoredFact>, StoreError>;
+
+    /// Does nothing if the user has a fact with its id.
+    async fn add_fact(&self, user: &str, fact: Fact) -> Result<(), StoreError>;
+
+    /// By the facts' ids. One that has been forgotten meanwhile stays forgotten.
+    async fn set_vectors(&self, user: &str, embedder: &str, vectors: Vec<(String, Vec<f32>)>)
+    -> Result<(), StoreError>;
+
+    /// Says whether there was such a fact.
+    async fn forget(&self, user: &str, id: &str) -> Result<bool, StoreError>;
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
-use crate::memory::FactStore;
 use crate::state::StateChange;
+use crate::store::FactStore;
 use crate::store::StateLocker;
 
 /// The built-in tool that runs a script.

@@ -11,8 +11,8 @@ use terret_remote::mcp::Server;
 use terret_runtime::Harness;
 
 use crate::app::assemble::{Assembled, Assembler};
+use crate::app::config::{DocumentsTable, MemoryTable};
 use crate::app::definition::Definition;
-use crate::app::documents::{DocumentsTable, MemoryTable};
 use crate::app::location::Location;
 use crate::native::NativeTool;
 use crate::progress::OnProgress;

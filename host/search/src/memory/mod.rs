@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use terret_core::embed::{Embedder, cosine};
-use terret_core::memory::{Fact, FactStore, Recall, StoredFact};
-use terret_core::store::StoreError;
+use terret_core::memory::{Fact, StoredFact};
+use terret_core::recall::Recall;
+use terret_core::store::{FactStore, StoreError};
 use terret_core::text::clip;
 
 use crate::folding::spaced;

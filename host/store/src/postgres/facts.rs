@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use terret_core::embed::{from_bytes, to_bytes};
-use terret_core::memory::{Fact, FactStore, StoredFact};
-use terret_core::store::StoreError;
+use terret_core::memory::{Fact, StoredFact};
+use terret_core::store::{FactStore, StoreError};
 use tokio_postgres::Row;
 
 use super::{PostgresStore, storable};

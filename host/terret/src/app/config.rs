@@ -10,7 +10,6 @@ use terret_core::cost::Cost;
 use terret_models::ModelSettings;
 
 use super::auth::AuthTable;
-use super::documents::{DocumentsTable, MemoryTable};
 use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
 use super::mcp::{self, ServerTable};
@@ -42,6 +41,18 @@ pub(crate) struct Config {
     pub(crate) mcp: BTreeMap<String, ServerTable>,
     pub(crate) mcp_file: Option<PathBuf>,
 }
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DocumentsTable {
+    pub(crate) folder: PathBuf,
+    #[serde(default)]
+    pub(crate) description: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MemoryTable {}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,31 +1,18 @@
-//! The `[documents.NAME]` and `[memory]` tables, and the tools that they turn on.
+//! What the `[documents.NAME]` and `[memory]` tables turn on.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use terret_agent::Tool;
 use terret_core::embed::Embedder;
 use terret_core::file::DocumentReader;
 use terret_core::tool::ToolSource;
 use terret_documents::{Collection, Indexing, Library, Parts};
 
+use super::config::DocumentsTable;
 use super::definition::Definition;
 use super::findings::Findings;
 use crate::progress::OnProgress;
 use crate::{Problem, Progress};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct DocumentsTable {
-    pub(crate) folder: PathBuf,
-    #[serde(default)]
-    pub(crate) description: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct MemoryTable {}
 
 /// There is none for an app without documents.
 pub(super) fn library(
