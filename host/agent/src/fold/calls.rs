@@ -71,6 +71,7 @@ impl RunState {
         let is_stuck = self.extend_streak(id, result);
         let Some(call) = self.step.calls.iter_mut().find(|call| call.id == *id) else { return };
         call.is_stuck = is_stuck;
+        call.found_passages = changes.found_passages;
         call.report.clone_from(&changes.report);
         call.stand_in.clone_from(&changes.stand_in);
         call.variables_set =

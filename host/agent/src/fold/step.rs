@@ -57,10 +57,6 @@ impl RunState {
             && results.iter().all(|(_, result)| result.as_ref().is_ok_and(|data| is_empty(&data.shown)));
         let messages: Vec<_> = results.into_iter().map(|(call, result)| message(call, result)).collect();
         messages.into_iter().chain(self.step.advice.take()).for_each(|message| self.conversation.push(message));
-        // Within a result, a small model takes the reminder for data.
-        if self.step.has_passages && self.step.answer.is_none() {
-            self.conversation.push(Message::user(self.with_request("Those are the passages.")));
-        }
         match self.step.answer.clone() {
             Some(answer) => self.phase = Phase::Answering { answer, checked: false },
             // An objection is advice enough.
@@ -82,6 +78,10 @@ fn message(call: &StepCall, result: &Result<StoredValue, Failure>) -> Message {
     }
     if !call.variables_set.is_empty() {
         content["kept"] = call.variables_set.iter().take(NAMES_SHOWN).cloned().collect();
+    }
+    // A message of its own would move a small model more, but would end the turn for a provider that keeps reasoning.
+    if call.found_passages {
+        content["reminder"] = json!(prompts::CITE.trim());
     }
     if call.is_stuck {
         content["warning"] = json!(prompts::SAME_ERROR);

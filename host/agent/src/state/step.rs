@@ -48,6 +48,7 @@ pub(crate) struct StepCall {
     pub(crate) variables_set: Vec<String>,
     /// Its tool keeps giving one error, whatever the arguments.
     pub(crate) is_stuck: bool,
+    pub(crate) found_passages: bool,
     /// What the planner is to be shown of it, as a block.
     pub(crate) report: Option<String>,
     pub(crate) stand_in: Option<String>,
@@ -68,6 +69,7 @@ impl StepCall {
             variable,
             variables_set: Vec::new(),
             is_stuck: false,
+            found_passages: false,
             report: None,
             stand_in: None,
         }
