@@ -14,7 +14,6 @@ pub struct About {
     pub examples: Vec<String>,
     /// That of runs which choose none.
     pub mode: String,
-    pub tools: Vec<AboutTool>,
     pub plugins: Vec<AboutPlugin>,
     pub policies: Vec<AboutPolicy>,
     /// Its specialists.
@@ -28,7 +27,7 @@ pub struct About {
 pub struct AboutTool {
     #[serde(flatten)]
     pub spec: ToolSpec,
-    /// The plugin or the server that it comes from.
+    /// The plugin, the server or the API that it comes from.
     pub source: String,
 }
 

@@ -34,3 +34,5 @@ pub const INDEXED_FILE_BYTES: usize = 100 * MIB;
 pub const FACT_BYTES: usize = 1024;
 /// How many facts a user may have.
 pub const FACTS: usize = 1000;
+/// An OpenAPI file.
+pub const API_DESCRIPTION_BYTES: usize = 64 * MIB;

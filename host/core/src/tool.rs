@@ -5,12 +5,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
 use crate::state::StateChange;
-use crate::store::FactStore;
-use crate::store::StateLocker;
+use crate::store::{FactStore, StateLocker};
 
 /// The built-in tool that runs a script.
 pub const RUN_PYTHON: &str = "run_python";
@@ -126,6 +126,25 @@ impl From<Result<Value, Failure>> for ToolOutcome {
     }
 }
 
+/// Something that a source has, and that cannot be a tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// The source's own name for it.
+    pub name: String,
+    /// Why it cannot be one.
+    pub reason: String,
+}
+
+/// The schemas of a source that may have thousands of tools, as JSON that is parsed only for the tools that are used.
+///
+/// They describe somebody else's service. So a result is not held to its schema, which only tells the model what to
+/// expect.
+pub trait Catalog {
+    fn input_schema(&self, tool: &str) -> Option<&RawValue>;
+
+    fn output_schema(&self, tool: &str) -> Option<&RawValue>;
+}
+
 /// Something that runs tools: a plugin, a closure, a remote server.
 #[async_trait]
 pub trait ToolSource: Send + Sync {
@@ -134,6 +153,15 @@ pub trait ToolSource: Send + Sync {
 
     /// Under its own names for them.
     fn tools(&self) -> &[ToolSpec];
+
+    fn left_out(&self) -> &[LeftOut] {
+        &[]
+    }
+
+    /// Where there is one, the schemas that `tools` gives have only the arguments' names.
+    fn catalog(&self) -> Option<&dyn Catalog> {
+        None
+    }
 
     /// Identifies the code that will run, where that can be known.
     fn digest(&self) -> Option<&str> {

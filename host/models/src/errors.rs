@@ -1,6 +1,6 @@
 //! One classification of every provider's errors: try again, compact, or stop with a remedy.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -139,11 +139,9 @@ impl ProviderError {
             (_, Some("false"), Kind::Passing) => Kind::Rejected,
             (.., kind) => kind,
         };
-        let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok();
-        let until = |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
-        let retry_after = header("retry-after-ms")
-            .and_then(|text| seconds(text, 0.001))
-            .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text))));
+        let from_millis = |text: &str| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? / 1000.0).ok();
+        let retry_after =
+            header("retry-after-ms").and_then(from_millis).or_else(|| terret_net::retry_after(header("retry-after")?));
         let message = format!("HTTP {status}: {}", report.message);
         Self { kind, message, status: Some(status), words: report.words, retry_after }
     }

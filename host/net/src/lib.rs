@@ -7,6 +7,7 @@ mod dial;
 mod hosts;
 mod secrets;
 mod tls;
+mod waiting;
 
 pub use causes::{cause, refused_certificate, root_cause};
 pub use client::{
@@ -17,3 +18,4 @@ pub use dial::{Dialler, ForbiddenAddress, Reach};
 pub use hosts::{HostPattern, authority, is_this_machine, literal_address};
 pub use secrets::{Secret, Swap};
 pub use tls::{Trust, prepare_tls, read_certificates};
+pub use waiting::retry_after;

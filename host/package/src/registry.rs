@@ -77,8 +77,11 @@ pub(crate) async fn pull(reference: &Reference, digest: Option<&str>) -> Result<
         None => {
             let (manifest, _) =
                 registry.client.pull_image_manifest(reference, &registry.login).await.map_err(explain)?;
-            match manifest.layers.as_slice() {
-                [layer] if layer.media_type.contains("wasm") => layer.digest.clone(),
+            // Other hosts put layers of their own beside the component, such as Wassette's policy.
+            let components = Vec::from_iter(manifest.layers.iter().filter(|layer| layer.media_type == LAYER_TYPE));
+            match (manifest.layers.as_slice(), components.as_slice()) {
+                (_, [layer]) => layer.digest.clone(),
+                ([layer], _) if layer.media_type.contains("wasm") => layer.digest.clone(),
                 _ => return Err(format!("it is not a Wasm artifact, which has one layer of type {LAYER_TYPE}")),
             }
         }

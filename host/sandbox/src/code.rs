@@ -83,7 +83,7 @@ impl Code {
         )
     }
 
-    fn bytes(&self) -> Result<Cow<'static, [u8]>, LoadError> {
+    pub(crate) fn bytes(&self) -> Result<Cow<'static, [u8]>, LoadError> {
         let bytes = match &self.origin {
             Origin::File(path) => Cow::Owned(read_component(path)?),
             Origin::Embedded(bytes) => Cow::Borrowed(*bytes),

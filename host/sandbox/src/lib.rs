@@ -10,6 +10,7 @@ mod drop_in;
 mod engine;
 mod eviction;
 mod exchange;
+mod functions;
 mod grants;
 mod instance;
 mod interpreter;

@@ -15,12 +15,15 @@ pub enum LoadError {
     CoreModule,
     #[error("it is truncated or damaged ({0}); build or copy it again")]
     Damaged(String),
-    #[error("it imports something that Terret does not provide ({0}); only WASI 0.2 and terret:plugin are there")]
+    #[error(
+        "it imports something that Terret does not provide ({0}); only WASI 0.2, wasi:config and terret:plugin are there"
+    )]
     UnknownImport(String),
     #[error(
-        "it exports neither `tools` nor `policy` of terret:plugin@1.0.0; build it with an SDK or against plugin.wit"
+        "it exports neither `tools` nor `policy` of terret:plugin@1.0.0, nor a function that can be a tool{0}; \
+         export a function of plain values, or build it with an SDK"
     )]
-    NoExports,
+    NoExports(String),
     #[error("it failed to describe itself ({0})")]
     Undescribed(Failure),
     /// Its top level failed. The message has the place and the remedy.

@@ -1,4 +1,4 @@
-//! A component that exports the plugin interface, or a Python file that the interpreter runs, as a source of tools.
+//! A component, or a Python file that the interpreter runs, as a source of tools.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::json::{self, JsonError};
-use terret_core::tool::{CallContext, ToolOutcome, ToolSource, ToolSpec};
+use terret_core::tool::{CallContext, LeftOut, ToolOutcome, ToolSource, ToolSpec};
 use wasmtime::Store;
 use wasmtime::component::{Instance as Component, InstancePre};
 
@@ -17,6 +17,7 @@ use crate::budget::Holder;
 use crate::capabilities::{Caller, Guest};
 use crate::code::Code;
 use crate::exchange::Session;
+use crate::functions::{self, Exports, Function};
 use crate::instance::{Instance, apart};
 use crate::load_error::LoadError;
 use crate::{DropIn, Grants, Sandbox, SandboxedInterpreter};
@@ -38,6 +39,11 @@ struct Description {
     tools: Vec<ToolSpec>,
     /// Present if it exports a policy.
     stages: Option<Vec<String>>,
+    /// Its tools' functions, if it does not export the plugin interface.
+    #[serde(default)]
+    functions: Vec<Function>,
+    #[serde(default)]
+    left_out: Vec<LeftOut>,
 }
 
 impl Plugin {
@@ -133,20 +139,23 @@ impl Plugin {
         Ok(interpreter)
     }
 
-    async fn call_tool(self, tool: String, arguments: String, context: CallContext) -> Result<ToolOutcome, Failure> {
+    async fn call_tool(self, tool: String, arguments: Value, context: CallContext) -> Result<ToolOutcome, Failure> {
         let (linked, mut instance, caller) =
             self.prepare(context, serde_json::json!({"config": self.grants.config})).await?;
         let returned = instance
             .enter(async |store: &mut Store<Guest>| {
                 let component = self.instantiate(store, &linked, caller).await?;
+                if let Some(function) = self.description.functions.iter().find(|function| function.tool == tool) {
+                    return function.call(store, &component, &arguments).await;
+                }
                 let exports = tools::GuestIndices::new(&linked)?.load(&mut *store, &component)?;
-                exports.call_call_tool(store, &tool, &arguments).await
+                Ok(match exports.call_call_tool(store, &tool, &arguments.to_string()).await? {
+                    Ok(data) => json::parse(&data).map_err(JsonError::in_result),
+                    Err(failure) => Err(Failure::new(failure.code, failure.error)),
+                })
             })
             .await;
-        let result = returned.and_then(|returned| match returned {
-            Ok(data) => json::parse(&data).map_err(JsonError::in_result),
-            Err(failure) => Err(Failure::new(failure.code, failure.error)),
-        });
+        let result = returned.flatten();
         let (result, output, state) = instance.store.data_mut().conclude(result);
         instance.retire();
         Ok(ToolOutcome { result, output, state, media: Vec::new() })
@@ -163,12 +172,16 @@ impl ToolSource for Plugin {
         &self.description.tools
     }
 
+    fn left_out(&self) -> &[LeftOut] {
+        &self.description.left_out
+    }
+
     fn digest(&self) -> Option<&str> {
         Some(self.drop_in.as_ref().map_or(&self.code.digest, |source| &source.digest))
     }
 
     async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome {
-        let outcome = apart(self.clone().call_tool(tool.to_owned(), arguments.to_string(), context)).await;
+        let outcome = apart(self.clone().call_tool(tool.to_owned(), arguments, context)).await;
         outcome.unwrap_or_else(|failure| Err(failure).into())
     }
 }
@@ -178,7 +191,7 @@ async fn describe(code: &Arc<Code>, drop_in: Option<&DropIn>, grants: &Grants) -
     let tools = tools::GuestIndices::new(linked).ok();
     let policy = policy::GuestIndices::new(linked).ok();
     if tools.is_none() && policy.is_none() {
-        return Err(LoadError::NoExports);
+        return describe_functions(code, linked);
     }
     code.sandbox.budget.wait_for_room(Holder::Plugin).await;
     let guest = Guest::new(grants, code.sandbox.budget.share(Holder::Plugin));
@@ -203,7 +216,16 @@ async fn describe(code: &Arc<Code>, drop_in: Option<&DropIn>, grants: &Grants) -
     });
     let (listed, stages) = described.await.map_err(LoadError::Undescribed)??;
     let tools = listed.into_iter().map(read_spec).collect::<Result<_, _>>().map_err(LoadError::Undescribed)?;
-    Ok(Description { tools, stages })
+    Ok(Description { tools, stages, ..Description::default() })
+}
+
+fn describe_functions(code: &Code, linked: &InstancePre<Guest>) -> Result<Description, LoadError> {
+    let Exports { tools, functions, left_out } = functions::describe(linked.component(), &code.bytes()?);
+    if tools.is_empty() {
+        let example = left_out.first().map(|LeftOut { name, reason }| format!(" (`{name}` cannot: {reason})"));
+        return Err(LoadError::NoExports(example.unwrap_or_default()));
+    }
+    Ok(Description { tools, functions, left_out, stages: None })
 }
 
 fn read_spec(tool: tools::Tool) -> Result<ToolSpec, Failure> {

@@ -1,10 +1,9 @@
 //! Describes a loaded app for `GET /v1/app`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use terret_agent::{Agent, Tool};
-use terret_core::about::{About, AboutPlugin, AboutPolicy, AboutTool, Described};
+use terret_core::about::{About, AboutPlugin, AboutPolicy, Described};
 use terret_core::json::to_text;
 use terret_core::policy::{Policy, Rule};
 use terret_core::skill::Skill;
@@ -19,8 +18,6 @@ pub(crate) fn describe(
     skills: &[Arc<Skill>],
     problems: &[Problem],
 ) -> About {
-    let mut seen = BTreeSet::new();
-    let tools = agent.every_tool().into_iter().filter(|tool| seen.insert(&tool.spec().name));
     let plugin = |name: &String| AboutPlugin {
         name: name.clone(),
         grants: config.plugins.get(name).cloned().unwrap_or_default().describe(),
@@ -33,7 +30,6 @@ pub(crate) fn describe(
         description: config.description.clone(),
         examples: config.examples.clone(),
         mode: to_text(&serde_json::json!(config.mode)),
-        tools: tools.map(|tool| AboutTool { spec: tool.spec().clone(), source: tool.source().into() }).collect(),
         plugins: plugins.iter().map(plugin).collect(),
         policies: agent.policies().all.iter().map(policy).collect(),
         agents: agent.toolbox().listed().filter_map(specialist).collect(),

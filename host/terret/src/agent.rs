@@ -12,7 +12,7 @@ use terret_core::people::{Auth, Person};
 use terret_policy::Matcher;
 use terret_runtime::{Controls, Harness};
 
-use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, RunSummary, ToolSpec};
+use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, RunSummary, Source, ToolSpec};
 
 /// Instructions, tools, a model and a store. Clones are cheap, and share them.
 #[derive(Clone)]
@@ -33,6 +33,7 @@ pub struct Agent {
     pub(crate) problems: Arc<[Problem]>,
     /// Doubts, which only `check` gives.
     pub(crate) notes: Arc<[Problem]>,
+    pub(crate) sources: Arc<[Source]>,
 }
 
 impl Agent {
@@ -84,6 +85,16 @@ impl Agent {
     /// The app's tools, without the built-in ones.
     pub fn tools(&self) -> impl Iterator<Item = &ToolSpec> {
         self.harness.agent().toolbox().listed().map(Tool::spec)
+    }
+
+    /// The name of the plugin, the MCP server or the API that one of those comes from.
+    pub fn source_of(&self, tool: &str) -> Option<&str> {
+        self.harness.agent().toolbox().listed().find(|each| each.name() == tool).map(Tool::source)
+    }
+
+    /// What each plugin, MCP server and API gave it or one of its specialists.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
     }
 
     /// Its stored runs.

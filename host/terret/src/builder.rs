@@ -233,6 +233,7 @@ impl AgentBuilder {
             servers: servers.connected.into(),
             problems: findings.others.into(),
             notes: findings.notes.into(),
+            sources: findings.sources.into(),
         })
     }
 }

@@ -49,7 +49,7 @@ pub(crate) enum Cause {
     File,
     /// A policy protects less than was meant. The app as it was protects no more.
     Gap,
-    /// An MCP server of the app in that folder is down.
+    /// An MCP server of the app in that folder is down, or the server of an API's description.
     Outage { app: PathBuf, server: String },
 }
 

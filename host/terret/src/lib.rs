@@ -41,6 +41,7 @@ mod progress;
 mod run;
 
 pub use agent::Agent;
+pub use app::findings::Source;
 pub use app::grants::Grants;
 pub use app::specialist::Specialist;
 pub use builder::AgentBuilder;

@@ -9,6 +9,7 @@ use tokio::sync::Mutex;
 
 use crate::app::definition::Definition;
 use crate::app::mcp::Servers;
+use crate::app::openapi;
 use crate::app::snapshot::Snapshot;
 use crate::error::Cause;
 use crate::{Agent, AgentBuilder, Error, Problem};
@@ -73,7 +74,8 @@ impl LiveAgent {
         self.take(loaded, &mut seen)
     }
 
-    /// Tries each MCP server that was down when the app was loaded. If one answers, it loads the app again and says so.
+    /// Tries each MCP server or API that was down when the app was loaded. If one answers, it loads the app again and
+    /// says so.
     pub async fn reconnect(&self) -> Result<bool, Error> {
         let attempt = match &*self.last_tried.lock().await {
             Seen { is_refused: true, .. } => return Ok(false),
@@ -117,7 +119,11 @@ impl LiveAgent {
 /// Whether the cause of a problem was a server that was down, and that answers now.
 async fn is_back(cause: &Cause) -> bool {
     let Cause::Outage { app, server } = cause else { return false };
-    let Ok(Definition { config, environment, .. }) = Definition::read(app) else { return false };
-    let Some(table) = config.mcp.get(server) else { return false };
-    Servers::default().reach(server, table, app, &environment).await.is_ok()
+    let Ok(definition) = Definition::read(app) else { return false };
+    let Definition { config, environment, .. } = &definition;
+    match (config.mcp.get(server), config.openapi.get(server)) {
+        (Some(table), _) => Servers::default().reach(server, table, app, environment).await.is_ok(),
+        (None, Some(table)) => openapi::load_one(server, table, &definition).await.is_ok(),
+        (None, None) => false,
+    }
 }

@@ -46,7 +46,8 @@ impl<'a> Checked<'a> {
         };
         let failure = resolved.err().or(malformed).or_else(|| {
             let tool = tool?;
-            coerce(&mut arguments, &tool.spec.input_schema);
+            tool.restore_names(&mut arguments);
+            coerce(&mut arguments, &tool.spec().input_schema);
             if tool.builtin() == Some(Builtin::UpdatePlan) {
                 flatten_steps(&mut arguments);
             }
@@ -57,7 +58,7 @@ impl<'a> Checked<'a> {
 
     /// Arguments that a person has put in place of a call's, held to the same rules.
     pub(crate) fn edit(tool: &Tool, mut arguments: Value) -> Result<Value, Failure> {
-        coerce(&mut arguments, &tool.spec.input_schema);
+        coerce(&mut arguments, &tool.spec().input_schema);
         tool.check_arguments(&arguments).map(|()| arguments)
     }
 

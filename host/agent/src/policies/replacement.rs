@@ -15,7 +15,7 @@ pub(super) fn vet(stage: Stage, tool: Option<&Tool>, old: &Value, mut new: Value
     match (stage, tool) {
         (Stage::ToolCall, Some(tool)) => {
             vetted["arguments"] = take("arguments").ok_or("it has no `arguments`")?;
-            coerce(&mut vetted["arguments"], &tool.spec.input_schema);
+            coerce(&mut vetted["arguments"], &tool.spec().input_schema);
             tool.check_arguments(&vetted["arguments"]).map_err(|failure| failure.error)?;
         }
         (Stage::ToolCall | Stage::ToolResult, _) => {

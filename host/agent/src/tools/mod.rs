@@ -4,6 +4,8 @@ pub(crate) mod builtin;
 pub(crate) mod ids;
 pub(crate) mod names;
 pub(crate) mod schema;
+mod searching;
+mod sketch;
 mod skills;
 mod tool;
 mod toolbox;

@@ -1,8 +1,9 @@
-//! Other names for a tool, where a provider or Python forbids its own.
+//! Other names for a tool or an argument, where a provider or Python forbids its own.
 
 use std::collections::HashMap;
 
-use terret_core::tool::is_python_keyword;
+use serde_json::Value;
+use terret_core::tool::{ToolSpec, is_python_keyword};
 
 const LONGEST: usize = 64;
 
@@ -38,6 +39,40 @@ pub(super) fn claim(name: &str, fit: fn(&str) -> String, place: usize, taken: &m
         hash = blake3::hash(hash.as_bytes());
     }
     candidate
+}
+
+/// Renames the arguments that a provider would refuse, such as `$top` or `ids[]`, unless the new name is taken.
+pub(super) fn fit_arguments(schema: &mut Value) {
+    let Some(properties) = schema["properties"].as_object_mut() else { return };
+    let is_fit = |name: &str| fit_for_providers(name) == name.replace('.', "_");
+    let unfit = Vec::from_iter(properties.keys().filter(|name| !is_fit(name)).cloned());
+    for name in unfit {
+        let fitted = fit_for_providers(&name);
+        if schema["properties"].get(&fitted).is_some() {
+            continue;
+        }
+        for required in schema["required"].as_array_mut().into_iter().flatten().filter(|required| **required == name) {
+            *required = fitted.as_str().into();
+        }
+        rename(&mut schema["properties"], &name, fitted);
+    }
+}
+
+/// Gives each argument that came under a fitted name its own.
+pub(super) fn restore_arguments(arguments: &mut Value, spec: &ToolSpec) {
+    for name in spec.parameters() {
+        for fitted in [fit_for_providers(name), fit_for_python(name)] {
+            if arguments.get(name).is_none() && !spec.parameters().any(|other| other == fitted) {
+                rename(arguments, &fitted, name.into());
+            }
+        }
+    }
+}
+
+fn rename(object: &mut Value, old: &str, new: String) {
+    if let Some(value) = object.as_object_mut().and_then(|fields| fields.shift_remove(old)) {
+        object[new] = value;
+    }
 }
 
 /// Some open models write `functions.ls<|channel|>commentary` for `ls`.

@@ -1,17 +1,26 @@
 //! One tool: what it says of itself, its other names, and what runs it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use terret_core::envelope::Failure;
-use terret_core::tool::{DELEGATE_TO, HARNESS, ToolSource, ToolSpec};
+use terret_core::json;
+use terret_core::tool::{Catalog, DELEGATE_TO, HARNESS, ToolSource, ToolSpec};
 
 use super::builtin::Builtin;
+use super::names;
 use super::schema::Schemas;
+use super::sketch::{Optional, sketch};
+
+/// How much of its description may go to the shape of its result.
+const RESULT_SKETCH: usize = 600;
 
 /// A tool as an app has it.
 pub struct Tool {
+    /// For a tool from a catalog, this has only the names of its arguments. `spec()` has the rest.
     pub(crate) spec: ToolSpec,
+    with_schemas: OnceLock<Box<ToolSpec>>,
     /// Its name in requests to a provider.
     pub(crate) wire_name: String,
     /// Its name in Python.
@@ -68,11 +77,49 @@ impl Tool {
 
     pub(super) fn run_by(runner: Runner, spec: ToolSpec) -> Self {
         let schemas = Schemas::new(matches!(&runner, Runner::Source { source, .. } if source.checks_arguments()));
-        Self { spec, wire_name: String::new(), script_name: String::new(), runner, schemas }
+        Self {
+            spec,
+            with_schemas: OnceLock::new(),
+            wire_name: String::new(),
+            script_name: String::new(),
+            runner,
+            schemas,
+        }
+    }
+
+    /// Unique in an app. Unlike `spec`, it parses nothing.
+    pub fn name(&self) -> &str {
+        &self.spec.name
     }
 
     pub fn spec(&self) -> &ToolSpec {
-        &self.spec
+        let Some(catalog) = self.catalog() else { return &self.spec };
+        self.with_schemas.get_or_init(|| {
+            let parse = |schema: Option<&RawValue>| json::parse_stored(schema?.get()).ok();
+            let mut spec = Box::new(self.spec.clone());
+            if let Some(schema) = parse(catalog.input_schema(self.own_name())) {
+                spec.input_schema = schema;
+            }
+            spec.output_schema = parse(catalog.output_schema(self.own_name()));
+            spec
+        })
+    }
+
+    fn catalog(&self) -> Option<&dyn Catalog> {
+        if let Runner::Source { source, .. } = &self.runner { source.catalog() } else { None }
+    }
+
+    pub(super) fn is_from_catalog(&self) -> bool {
+        self.catalog().is_some()
+    }
+
+    /// About what it would take of a prompt, if it is from a catalog. A result's shape is shown in a shorter form.
+    pub(super) fn catalog_bytes(&self) -> Option<usize> {
+        let catalog = self.catalog()?;
+        let bytes = |schema: Option<&RawValue>| schema.map_or(0, |schema| schema.get().len());
+        let input = bytes(catalog.input_schema(self.own_name()));
+        let output = bytes(catalog.output_schema(self.own_name()));
+        Some(self.spec.description.len() + input + output / 3)
     }
 
     /// The name of the plugin or server that it comes from.
@@ -92,19 +139,27 @@ impl Tool {
     pub fn guide(&mut self, text: &str, prepend: bool) {
         let parts = [self.spec.description.as_str(), text.trim()];
         self.spec.description = if prepend { [parts[1], parts[0]] } else { parts }.join("\n\n");
+        self.with_schemas.take();
     }
 
     /// What is wrong with the tool's schemas, if anything.
     pub fn schema_error(&self) -> Option<String> {
-        self.schemas.error(&self.spec)
+        if self.is_from_catalog() { None } else { self.schemas.error(&self.spec) }
+    }
+
+    /// An API's parameter may have a name that Python or a provider forbids, and so come under another.
+    pub(crate) fn restore_names(&self, arguments: &mut Value) {
+        if self.is_from_catalog() {
+            names::restore_arguments(arguments, &self.spec);
+        }
     }
 
     pub(crate) fn check_arguments(&self, arguments: &Value) -> Result<(), Failure> {
-        self.schemas.check_arguments(&self.spec, arguments)
+        self.schemas.check_arguments(self.spec(), arguments)
     }
 
     pub(crate) fn check_result(&self, data: &Value) -> Result<(), Failure> {
-        self.schemas.check_result(&self.spec, data)
+        if self.is_from_catalog() { Ok(()) } else { self.schemas.check_result(&self.spec, data) }
     }
 
     pub(crate) fn digest(&self) -> Option<&str> {
@@ -131,7 +186,7 @@ impl Tool {
 
     /// As a model is offered it.
     pub(super) fn offer(&self) -> ToolSpec {
-        let mut schema = self.spec.input_schema.clone();
+        let mut schema = self.spec().input_schema.clone();
         if let Some(keywords) = schema.as_object_mut() {
             keywords.shift_remove("$schema");
             keywords.entry("type").or_insert(json!("object"));
@@ -141,6 +196,13 @@ impl Tool {
             schema["properties"]["variables"]["type"] = json!("array");
         }
         let mut description = self.spec.description.clone();
+        if self.is_from_catalog() {
+            names::fit_arguments(&mut schema);
+            // Providers have no place for a result's schema.
+            if let Some(result) = &self.spec().output_schema {
+                description += &format!("\nIt returns {}.", sketch(result, RESULT_SKETCH, Optional::Unmarked));
+            }
+        }
         if self.script_name != self.wire_name {
             description += &format!(" (In Python: {})", self.script_name);
         }

@@ -1,6 +1,6 @@
 //! An agent's tools, under every name that a caller may use for them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
@@ -10,8 +10,9 @@ use terret_core::text::{clip, near_miss};
 use terret_core::tool::ToolSpec;
 use terret_core::words::spaced;
 
-use super::builtin::{ASK_USER, Builtin, MOST_FOUND, MOST_OFFERED};
+use super::builtin::{ASK_USER, Builtin, MOST_FOUND};
 use super::names::{fit_for_providers, fit_for_python, is_named_in};
+use super::searching::{self, Searched};
 use super::skills::Skills;
 use super::tool::{Runner, Tool};
 use super::{ids, names};
@@ -30,6 +31,7 @@ pub(crate) struct Offer {
 pub struct Toolbox {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
+    searched: Searched,
     /// By whether the run plans, then by whether it has scripts.
     offers: [[OnceLock<Offer>; 2]; 2],
     pub(crate) skills: Skills,
@@ -39,10 +41,11 @@ impl Toolbox {
     /// Also gives a message for each name that two tools have. With any, it must not be used.
     pub fn new(own: Vec<Tool>, skills: Vec<Arc<Skill>>, may_ask: bool) -> (Self, Vec<String>) {
         let skills = Skills::new(skills);
-        let builtins = Self::builtins(own.len(), &skills);
-        let builtins = builtins.into_iter().map(|builtin| Tool::run_by(Runner::Builtin(builtin), builtin.spec()));
+        let searched = Searched::among(&own);
+        let builtins =
+            Vec::from_iter(Self::builtins(searched, &skills).into_iter().map(|each| Self::builtin(each, &own)));
         let ask_user = may_ask.then(|| Self::ask_user(&own));
-        let mut tools: Vec<_> = builtins.chain(ask_user).chain(own).collect();
+        let mut tools: Vec<_> = builtins.into_iter().chain(ask_user).chain(own).collect();
         let mut by_name = HashMap::new();
         let mut clashes = Vec::new();
         for (place, tool) in tools.iter().enumerate() {
@@ -52,7 +55,7 @@ impl Toolbox {
                 let second = tool.source();
                 clashes.push(format!(
                     "`{first}` and `{second}` both have a tool named `{name}`\n  to tell them apart, give one a \
-                     prefix in its [plugins.…] or [mcp.…] table of agent.toml, such as:\n    \
+                     prefix in its [plugins.…], [mcp.…] or [openapi.…] table of agent.toml, such as:\n    \
                      [plugins.{second}]\n    prefix = \"{second}_\""
                 ));
             }
@@ -61,7 +64,19 @@ impl Toolbox {
             tool.wire_name = names::claim(&tool.spec.name, fit_for_providers, place, &mut by_name);
             tool.script_name = names::claim(&tool.spec.name, fit_for_python, place, &mut by_name);
         }
-        (Self { tools, by_name, offers: Default::default(), skills }, clashes)
+        (Self { tools, by_name, searched, offers: Default::default(), skills }, clashes)
+    }
+
+    fn builtin(builtin: Builtin, own: &[Tool]) -> Tool {
+        let mut spec = builtin.spec();
+        if builtin == Builtin::FindTools {
+            // The model has no other sign of what there is to search for.
+            let apis = BTreeSet::from_iter(own.iter().filter(|tool| tool.is_from_catalog()).map(Tool::source));
+            if !apis.is_empty() {
+                spec.description += &format!(" They include these APIs: {}.", Vec::from_iter(apis).join(", "));
+            }
+        }
+        Tool::run_by(Runner::Builtin(builtin), spec)
     }
 
     /// An app's own tool of that name keeps it.
@@ -77,17 +92,17 @@ impl Toolbox {
         self.tools.iter().any(|tool| tool.builtin() == Some(Builtin::AskUser))
     }
 
-    fn builtins(own_tools: usize, skills: &Skills) -> Vec<Builtin> {
+    fn builtins(searched: Searched, skills: &Skills) -> Vec<Builtin> {
         let mut builtins = [&[Builtin::RunPython, Builtin::UpdatePlan], skills.builtins()].concat();
-        if own_tools > MOST_OFFERED {
+        if searched != Searched::Nothing {
             builtins.extend([Builtin::FindTools, Builtin::CallTool]);
         }
         builtins
     }
 
-    /// The names that the harness takes for itself, in an agent with this many tools and these skills.
-    pub fn builtin_names(own_tools: usize, skills: &[Arc<Skill>]) -> Vec<String> {
-        let builtins = Self::builtins(own_tools, &Skills::new(skills.to_vec()));
+    /// The names that the harness takes for itself, in an agent with these tools and skills.
+    pub fn builtin_names(own_tools: &[Tool], skills: &[Arc<Skill>]) -> Vec<String> {
+        let builtins = Self::builtins(Searched::among(own_tools), &Skills::new(skills.to_vec()));
         builtins.into_iter().map(|builtin| builtin.spec().name).collect()
     }
 
@@ -112,9 +127,8 @@ impl Toolbox {
         let plans = mode != Mode::Fast;
         let has_scripts = has_variables || self.listed().next().is_some() || self.has_ask_user();
         self.offers[usize::from(plans)][usize::from(has_scripts)].get_or_init(|| {
-            let is_few = self.listed().count() <= MOST_OFFERED;
             let is_offered = |tool: &&Tool| match tool.builtin() {
-                None => is_few || tool.comes_with_terret(),
+                None => !self.searched.includes(tool),
                 Some(Builtin::RunPython) => has_scripts,
                 Some(Builtin::UpdatePlan) => plans,
                 Some(_) => true,
@@ -129,7 +143,7 @@ impl Toolbox {
 
     /// As the code protocol shows it. A block needs no function in order to run a script or call a tool by name.
     fn as_function(&self, tool: &Tool) -> Option<ToolSpec> {
-        let mut function = tool.spec.clone();
+        let mut function = tool.spec().clone();
         // Told of a mere list in this way, a model passes the name to it.
         let is_search = |name: &str| self.resolve(name).is_ok_and(|found| ids::search_parameter(&found.spec).is_some());
         for (parameter, finder) in self.id_finders(tool).into_iter().filter(|(_, finder)| is_search(finder)) {
@@ -147,7 +161,7 @@ impl Toolbox {
     /// For each of a tool's arguments that is an id, the Python name of a tool that seems to find such ids.
     pub(crate) fn id_finders(&self, tool: &Tool) -> Vec<(String, String)> {
         let with_finder = |parameter: &str| {
-            let others = self.listed().map(Tool::spec).filter(|other| other.name != tool.spec.name);
+            let others = self.listed().map(|other| &other.spec).filter(|other| other.name != tool.spec.name);
             let finder = self.resolve(&ids::finder(parameter, others)?.name).ok()?;
             Some((parameter.to_owned(), finder.script_name.clone()))
         };
@@ -174,7 +188,7 @@ impl Toolbox {
                     _ if name == "final_answer" => "To answer, reply in plain words, with no call.".into(),
                     (_, 0) => "This agent has no tools.".into(),
                     (Some(known), _) => format!("Did you mean `{known}`?"),
-                    (None, ..=MOST_OFFERED) => {
+                    (None, _) if self.searched == Searched::Nothing => {
                         let names: Vec<_> = self.listed().map(|tool| tool.wire_name.as_str()).collect();
                         format!("The tools are: {}.", names.join(", "))
                     }
@@ -188,16 +202,12 @@ impl Toolbox {
     pub(crate) fn found(&self, ranking: &[usize]) -> Value {
         let listed: Vec<_> = self.listed().collect();
         let best = ranking.iter().take(MOST_FOUND).filter_map(|&position| listed.get(position));
-        let card = |tool: &&Tool| {
-            let ToolSpec { name, description, input_schema, .. } = tool.offer();
-            json!({"name": name, "description": description, "input_schema": input_schema})
-        };
-        json!({"tools": best.map(card).collect::<Value>()})
+        json!({"tools": searching::cards(best.copied())})
     }
 
     /// The text by which each of the app's tools is found. With few tools there is no search, and so none.
     pub(crate) fn documents(&self) -> Vec<String> {
-        if self.listed().count() <= MOST_OFFERED {
+        if self.searched == Searched::Nothing {
             return Vec::new();
         }
         self.listed().map(|tool| format!("{}: {}", spaced(&tool.spec.name), tool.spec.description)).collect()

@@ -1,6 +1,7 @@
 //! All that a guest can reach outside its own memory, one module for each capability.
 
 mod call;
+mod config;
 mod http;
 mod memory;
 mod output;
@@ -30,6 +31,7 @@ pub(crate) struct Guest {
     system: WasiCtx,
     http: http::Http,
     call: call::Call,
+    config: config::Config,
     state: state::State,
     progress: script::Progress,
     pub(crate) memory: memory::Memory,
@@ -40,6 +42,7 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
     system::link(linker)?;
     http::link(linker)?;
     call::link(linker, |guest| &mut guest.call)?;
+    config::link(linker, |guest| &guest.config)?;
     script::link(linker, |guest| &mut guest.progress)?;
     state::link(linker, |guest| &mut guest.state)
 }
@@ -66,6 +69,7 @@ impl Guest {
             system: system(&output),
             http: http::Http::new(None),
             call: call::Call(None),
+            config: config::Config::default(),
             state: state::State::new(scope),
             progress: script::Progress(None),
             memory,
@@ -78,6 +82,7 @@ impl Guest {
         self.system = system::prepare(grants, &self.output)?;
         self.http = http::Http::new(caller.network.take());
         self.state.grant(caller.plugin.clone(), caller.context.state.clone());
+        self.config = config::Config::of(grants);
         self.call = call::Call(Some(caller));
         Ok(())
     }

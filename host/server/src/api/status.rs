@@ -1,5 +1,6 @@
 //! What the server says of its app and of itself.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::Json;
@@ -8,7 +9,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use schemars::JsonSchema;
 use serde::Serialize;
-use terret_core::about::About;
+use terret_core::about::{About, AboutTool};
 
 use crate::error::Refusal;
 use crate::metrics;
@@ -18,6 +19,7 @@ use crate::state::{Server, User};
 pub(super) struct App {
     #[serde(flatten)]
     about: Arc<About>,
+    tools: Vec<AboutTool>,
     /// Who is asking.
     user: String,
     /// Their roles.
@@ -30,7 +32,11 @@ pub(super) struct Health {
 }
 
 pub(super) async fn app(User(user): User, State(server): State<Arc<Server>>) -> Json<App> {
-    Json(App { about: server.apps.latest().await.about, user: user.name, roles: user.roles })
+    let app = server.apps.latest().await;
+    let mut seen = BTreeSet::new();
+    let tools = app.agent.harness.agent().every_tool().into_iter().filter(|tool| seen.insert(tool.name()));
+    let tools = tools.map(|tool| AboutTool { spec: tool.spec().clone(), source: tool.source().into() }).collect();
+    Json(App { about: app.about.clone(), tools, user: user.name, roles: user.roles })
 }
 
 pub(super) async fn health(State(server): State<Arc<Server>>) -> Result<Json<Health>, Refusal> {

@@ -20,7 +20,7 @@ pub(super) fn shaped<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> 
 /// The name of the tool that stands for the agent itself.
 pub(super) fn agent_tool(app: &App) -> String {
     let mut name = String::from("ask_agent");
-    while app.agent.harness.agent().toolbox().listed().any(|tool| tool.spec().name == name) {
+    while app.agent.harness.agent().toolbox().listed().any(|tool| tool.name() == name) {
         name += "_";
     }
     name

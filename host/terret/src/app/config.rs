@@ -9,6 +9,7 @@ use terret_agent::{Limits, Mode, Settings};
 use terret_core::cost::Cost;
 use terret_models::ModelSettings;
 
+use super::api_table::ApiTable;
 use super::auth::AuthTable;
 use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
@@ -40,6 +41,7 @@ pub(crate) struct Config {
     pub(crate) plugins: BTreeMap<String, Grants>,
     pub(crate) mcp: BTreeMap<String, ServerTable>,
     pub(crate) mcp_file: Option<PathBuf>,
+    pub(crate) openapi: BTreeMap<String, ApiTable>,
 }
 
 #[derive(Deserialize)]
@@ -90,6 +92,12 @@ impl Config {
                 );
             }
         }
+        if let Some((name, why)) = config.openapi.iter().find_map(|(name, table)| Some((name, table.fault()?))) {
+            return fault(&format!("[openapi.{name}] {why}"));
+        }
+        if let Some(name) = config.openapi.keys().find(|name| config.mcp.contains_key(*name)) {
+            return fault(&format!("it has both [mcp.{name}] and [openapi.{name}]; rename one"));
+        }
         let schema_file = config.output.schema.as_ref().map(|file| layout.root.join(file));
         config.output.read = schema_file.map(|file| files::read_schema(&file)).transpose()?;
         for (name, table) in config
@@ -110,6 +118,8 @@ impl Config {
             .chain(&self.mcp_file)
             .chain(&self.output.schema)
             .chain(self.agents.values().flat_map(Specialist::paths))
+            .map(PathBuf::as_path)
+            .chain(self.openapi.values().filter_map(ApiTable::file))
             .map(move |file| root.join(file))
     }
 

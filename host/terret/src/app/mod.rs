@@ -1,5 +1,6 @@
 //! An app's folder: reading its files, and holding its plugins to what it grants.
 
+pub(crate) mod api_table;
 pub(crate) mod assemble;
 pub(crate) mod auth;
 pub(crate) mod config;
@@ -15,6 +16,7 @@ mod guarded;
 pub(crate) mod layout;
 pub(crate) mod location;
 pub(crate) mod mcp;
+pub(crate) mod openapi;
 pub(crate) mod plugins;
 pub(crate) mod policies;
 pub(crate) mod postgres;

@@ -17,6 +17,7 @@ use super::files::{self, shown};
 use super::findings::Findings;
 use super::grants::FolderRules;
 use super::layout::{Guarded, Layout};
+use super::sources::{self, Choice};
 use crate::{Error, Grants, Problem};
 
 pub(crate) async fn load(
@@ -141,7 +142,8 @@ pub(crate) fn tools(plugins: &BTreeMap<String, Plugin>, config: &Config, finding
     let none = Grants::default();
     for (name, plugin) in plugins {
         let Grants { prefix, tools: chosen, .. } = config.plugins.get(name).unwrap_or(&none);
-        tools.extend(super::sources::tools(Arc::new(plugin.clone()), "plugins", prefix, chosen, findings));
+        let choice = Choice { table: "plugins", prefix, chosen, is_excluded: &|_| false };
+        tools.extend(sources::tools(Arc::new(plugin.clone()), &choice, findings));
     }
     tools
 }
@@ -156,9 +158,9 @@ pub(crate) fn skip_clashing_drop_ins(
     let drop_ins: Vec<_> =
         plugins.iter().filter(|(_, plugin)| plugin.is_drop_in()).map(|(name, _)| name.clone()).collect();
     let others = tools.iter().filter(|tool| !drop_ins.iter().any(|name| name == tool.source()));
-    taken.extend(others.map(|tool| tool.spec().name.clone()));
+    taken.extend(others.map(|tool| tool.name().to_owned()));
     for plugin in drop_ins {
-        let own = tools.iter().filter(|tool| tool.source() == plugin).map(|tool| tool.spec().name.clone());
+        let own = tools.iter().filter(|tool| tool.source() == plugin).map(|tool| tool.name().to_owned());
         let own: Vec<_> = own.collect();
         let Some(clash) = own.iter().find(|name| taken.contains(name)) else {
             taken.extend(own);
@@ -169,6 +171,7 @@ pub(crate) fn skip_clashing_drop_ins(
              rename the function, or add to agent.toml:\n    [plugins.{plugin}]\n    prefix = \"{plugin}_\""
         )));
         tools.retain(|tool| tool.source() != plugin);
+        findings.sources.retain(|source| source.table != "plugins" || source.name != plugin);
         plugins.remove(&plugin);
     }
 }

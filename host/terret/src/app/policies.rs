@@ -21,7 +21,7 @@ pub(crate) fn read(folders: &[PathBuf], report: &mut Report) -> Vec<PolicyFile> 
 }
 
 pub(crate) fn known(tool: &Tool) -> KnownTool {
-    KnownTool { name: tool.spec().name.clone(), source: tool.source().into(), own_name: tool.own_name().into() }
+    KnownTool { name: tool.name().to_owned(), source: tool.source().into(), own_name: tool.own_name().into() }
 }
 
 /// A policy component would never be asked if no file named it.
@@ -78,10 +78,7 @@ pub(crate) fn bind(
     let (policies, matcher) = terret_policy::bind(files, &surroundings, report);
     for policy in policies.iter().filter(|policy| policy.timing == Timing::Always) {
         if let Rule::Guide { text, tools: guided, prepend } = &policy.rule {
-            tools
-                .iter_mut()
-                .filter(|tool| guided.contains(&tool.spec().name))
-                .for_each(|tool| tool.guide(text, *prepend));
+            tools.iter_mut().filter(|tool| guided.contains(tool.name())).for_each(|tool| tool.guide(text, *prepend));
         }
     }
     (policies, matcher)

@@ -5,17 +5,31 @@ use std::sync::Arc;
 use terret_agent::Tool;
 use terret_core::tool::ToolSource;
 
-use super::findings::Findings;
+use super::findings::{Findings, Source};
 use super::values::{Globs, prefixed};
 
-/// `table` is the kind of table in `agent.toml` that `prefix` and `chosen` come from, such as `mcp`.
-pub(super) fn tools(
-    source: Arc<dyn ToolSource>,
-    table: &str,
-    prefix: &str,
-    chosen: &Globs,
-    findings: &mut Findings,
-) -> Vec<Tool> {
+/// What a source's table in `agent.toml` takes of it. Tools are chosen by the source's own names for them.
+pub(super) struct Choice<'a> {
+    /// The kind of table, such as `mcp`.
+    pub(super) table: &'static str,
+    pub(super) prefix: &'a str,
+    pub(super) chosen: &'a Globs,
+    pub(super) is_excluded: &'a dyn Fn(&str) -> bool,
+}
+
+pub(super) fn tools(source: Arc<dyn ToolSource>, choice: &Choice<'_>, findings: &mut Findings) -> Vec<Tool> {
+    let Choice { table, prefix, chosen, is_excluded } = *choice;
     let all = Tool::all_of(&source, |name| prefixed(prefix, name));
-    chosen.choose(all, Tool::own_name, &format!("{table}.{}.tools", source.name()), findings)
+    let mut tools = chosen.choose(all, Tool::own_name, &format!("{table}.{}.tools", source.name()), findings);
+    tools.retain(|tool| !is_excluded(tool.own_name()));
+    let is_wanted = |name: &str| (!chosen.is_given() || chosen.names(name)) && !is_excluded(name);
+    let left_out = source.left_out().iter().filter(|each| is_wanted(&each.name));
+    findings.sources.push(Source {
+        table,
+        name: source.name().into(),
+        tools: tools.len(),
+        offered: source.tools().len(),
+        left_out: left_out.map(|each| (prefixed(prefix, &each.name), each.reason.clone())).collect(),
+    });
+    tools
 }

@@ -19,7 +19,7 @@ use terret_search::{Index, Memory, MemoryTools};
 use super::definition::Definition;
 use super::findings::Findings;
 use super::layout::Guarded;
-use super::{documents, guarded, mcp, plugins, policies, skills};
+use super::{documents, guarded, mcp, openapi, plugins, policies, skills};
 use crate::error::Cause;
 use crate::progress::OnProgress;
 use crate::{Error, Model, Problem, Progress, Specialist};
@@ -116,11 +116,13 @@ impl Assembler {
             plugins.iter().filter(|(_, plugin)| !plugin.tools().is_empty()).map(|(name, _)| format!("{prefix}{name}")),
         );
         let mut tools = plugins::tools(&plugins, config, &mut self.findings);
-        let (remote_tools, down) =
+        let (remote_tools, mut down) =
             self.servers.connect(&config.mcp, &layout.root, environment, &mut self.findings).await;
-        tools.extend(remote_tools.into_iter().chain(native_tools));
+        let (operations, apis_down) = openapi::load(app, &mut self.findings).await;
+        down.extend(apis_down);
+        tools.extend(remote_tools.into_iter().chain(operations).chain(native_tools));
         let skills = skills::load(&layout.skill_folders, &mut self.findings);
-        let mut taken = Toolbox::builtin_names(tools.len(), &skills);
+        let mut taken = Toolbox::builtin_names(&tools, &skills);
         taken.extend(config.agents.keys().map(|name| format!("{DELEGATE_TO}{name}")));
         plugins::skip_clashing_drop_ins(&mut plugins, &mut tools, taken, &mut self.findings);
         let embedder = self.embedder(app)?;
@@ -152,7 +154,7 @@ impl Assembler {
         {
             let (tools, skills) =
                 self.share_of(&pool, name, specialist).map_err(|why| Error::app(format!("[agents.{name}]: {why}")))?;
-            listed_tools.extend(tools.iter().map(|tool| tool.spec().name.clone()));
+            listed_tools.extend(tools.iter().map(|tool| tool.name().to_owned()));
             listed_skills.extend(skills.iter().map(|skill| skill.name.clone()));
             let parts = self.inline(&pool, name, (tools, skills), files, &mut report);
             team.insert(name.clone(), terret_agent::Specialist::Local(parts));
@@ -167,12 +169,12 @@ impl Assembler {
         let (delegations, tools): (Vec<_>, Vec<_>) = tools.into_iter().partition(|tool| tool.specialist().is_some());
         let mut tools = config.tools.choose(
             tools.into_iter().chain(delegations.iter().map(Tool::share)).collect(),
-            |tool| &tool.spec().name,
+            Tool::name,
             "tools",
             &mut self.findings,
         );
         tools.retain(|tool| {
-            tool.specialist().is_none() && (config.tools.is_given() || !listed_tools.contains(&tool.spec().name))
+            tool.specialist().is_none() && (config.tools.is_given() || !listed_tools.contains(tool.name()))
         });
         tools.extend(delegations);
         let mut own_skills = config.skills.choose(skills.clone(), |skill| &skill.name, "skills", &mut self.findings);

@@ -93,7 +93,7 @@ impl Assembler {
         let tools = pool.tools.iter().filter(|tool| tool.specialist().is_none()).map(Tool::share).collect();
         let tools = Specialist::globs(&specialist.tools)?.choose(
             tools,
-            |tool| &tool.spec().name,
+            Tool::name,
             &format!("agents.{name}.tools"),
             &mut self.findings,
         );

@@ -20,7 +20,7 @@ pub(crate) use table::ServerTable;
 
 use super::environment::Environment;
 use super::findings::Findings;
-use super::sources;
+use super::sources::{self, Choice};
 use super::values::prefixed;
 use crate::Problem;
 use crate::error::Cause;
@@ -100,9 +100,9 @@ fn chosen_tools(server: &Arc<Server>, prefix: &str, table: &ServerTable, finding
         findings.notes.push(Problem::warning(format!("`{name}` has no tool `{pattern}` to leave out{guess}")));
     }
     let is_excluded = |name: &String| table.exclude.names(name) || table.exclude_everywhere.names(name);
-    let mut tools = sources::tools(server.clone(), "mcp", prefix, &table.tools, findings);
-    tools.retain(|tool| !names_of(name, tool.own_name()).iter().any(is_excluded));
-    tools
+    let is_excluded = |own: &str| names_of(name, own).iter().any(is_excluded);
+    let choice = Choice { table: "mcp", prefix, chosen: &table.tools, is_excluded: &is_excluded };
+    sources::tools(server.clone(), &choice, findings)
 }
 
 /// Other clients name a tool alone, or after its server in one of several ways.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use terret::{Error, History, ToolSpec};
+use terret::{Error, History, Source, ToolSpec};
+use terret_core::about::AboutTool;
 use terret_core::text::counted;
 
 use super::loading::{builder, load};
@@ -14,15 +15,32 @@ pub async fn tools(app: &Path, format: Format) -> Result<Exit, Error> {
     let agent = load(builder(app)?.temporary_store()).await?;
     for tool in agent.tools() {
         if format.json {
-            console::json_line(tool);
+            let source = agent.source_of(&tool.name).unwrap_or_default().into();
+            console::json_line(&AboutTool { spec: tool.clone(), source });
         } else {
             console::line(&format!("{}  {}", signature(tool), tool.description.lines().next().unwrap_or_default()));
         }
     }
+    agent.sources().iter().for_each(show_source);
     if agent.tools().next().is_none() {
         console::progress("this app has no tools; begin one with `terret plugin new`, or put a component in plugins/");
     }
     Ok(Exit::Done)
+}
+
+/// Such as `openapi.orders: 12 tools of 30, and 1 that cannot be used`.
+fn show_source(Source { table, name, tools, offered, left_out, .. }: &Source) {
+    let mut line = format!("{table}.{name}: {}", counted(*tools, "tool"));
+    if tools != offered {
+        line += &format!(" of {offered}");
+    }
+    if !left_out.is_empty() {
+        line += &format!(", and {} that cannot be used", left_out.len());
+    }
+    console::progress(&line);
+    for (name, reason) in left_out {
+        console::progress(&console::inert(&format!("  {name}: {reason}")));
+    }
 }
 
 /// Such as `forecast(city, days?)`.
@@ -39,6 +57,7 @@ pub async fn check(app: &Path) -> Result<Exit, Error> {
     let agent = builder(app)?.temporary_store().build().await?;
     let mut problems = agent.check().await;
     problems.extend(History::open(app).await.err().iter().flat_map(Error::problems).cloned());
+    agent.sources().iter().for_each(show_source);
     problems.iter().for_each(console::report);
     if problems.iter().any(|problem| problem.is_error) {
         return Ok(Exit::BadUsage);
