@@ -42,6 +42,7 @@ fn main() {
         ("serve-waiting", serve::many_waiting),
         ("queue", queue::with_many_waiting),
         ("serve-health", serve::health_under_load),
+        ("start-openapi", start::with_a_large_api),
         ("start-plugins", start::with_fifty_plugins),
     ];
     benchmarks.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, measure)| measure());

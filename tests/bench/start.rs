@@ -1,5 +1,6 @@
-//! What plugins add to the start of the process.
+//! What plugins and APIs add to the start of the process.
 
+use serde_json::{Value, json};
 use terret_test_support::{Mock, guest};
 
 /// Each is a component of its own, with a dozen tools.
@@ -19,4 +20,36 @@ pub fn with_fifty_plugins() {
         let run = || assert!(app.command(&["run", "Hello."]).output().unwrap().status.success());
         println!("start to answer, {name}: {}", crate::summary((0..50).map(|_| crate::timed(run)).collect()));
     }
+}
+
+/// `TERRET_BENCH_OPENAPI` names a description. Without it, one of 1,000 operations is made up.
+pub fn with_a_large_api() {
+    let description = match std::env::var_os("TERRET_BENCH_OPENAPI") {
+        Some(file) => std::fs::read(file).unwrap(),
+        None => made_up_description().to_string().into(),
+    };
+    let none = crate::app(&[], "");
+    let large = crate::app(&[], "[openapi.api]\nspec = \"api.json\"\nbase_url = \"http://127.0.0.1:0\"");
+    large.write("api.json", description);
+    let model = Mock::script([]);
+    for (name, app) in [("no API", none.model(&model)), ("a large API", large.model(&model))] {
+        let run = || assert!(app.command(&["run", "Hello."]).output().unwrap().status.success());
+        let first = crate::timed(run);
+        println!("start to answer, {name}: {}", crate::summary((0..50).map(|_| crate::timed(run)).collect()));
+        let peak = crate::peak_memory(&app.command(&["run", "Hello."]));
+        println!(
+            "  {first:.0?} the first time; a peak of {peak:.0} MB; a first request of {} bytes",
+            model.last().bytes
+        );
+    }
+}
+
+fn made_up_description() -> Value {
+    let field =
+        |number| (format!("field_{number}"), json!({"type": "string", "description": "Some words. ".repeat(5)}));
+    let schema = json!({"type": "object", "properties": Value::from_iter((0..20).map(field))});
+    let body = json!({"content": {"application/json": {"schema": schema}}});
+    let operation = json!({"put": {"summary": "Saves a thing.", "requestBody": body, "responses": {"200": body}}});
+    let paths = (0..1000).map(|number| (format!("/things{number}/{{id}}"), operation.clone()));
+    json!({"openapi": "3.1.0", "paths": Value::from_iter(paths)})
 }

@@ -26,6 +26,7 @@ mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fixtures;
+mod foreign_components;
 mod gate;
 mod grants;
 #[cfg(target_os = "linux")]
@@ -46,6 +47,9 @@ mod model_quirks;
 mod models;
 mod modes;
 mod network;
+mod openapi;
+mod openapi_limits;
+mod openapi_servers;
 mod outages;
 mod packages;
 mod policies;

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::guests::{self, PYTHON};
+use crate::peers;
 use crate::process::{cargo, run, target_folder};
 
 pub fn measure(arguments: &[String]) -> Result<()> {
@@ -16,6 +17,8 @@ pub fn measure(arguments: &[String]) -> Result<()> {
         Some("wire") => "tests/eval/wire.py",
         Some("answers") => "tests/eval/answers.py",
         Some("documents") => "tests/eval/documents.py",
+        Some("descriptions") => "tests/eval/descriptions.py",
+        Some("rest") => "tests/eval/rest.py",
         Some("python") => "tests/eval/python.py",
         _ => {
             let mut command = cargo(["test", "--bench", "eval"]);
@@ -24,7 +27,9 @@ pub fn measure(arguments: &[String]) -> Result<()> {
     };
     // Built as for the tests, so that the two share every dependency.
     run(cargo(["test", "--no-run", "--test", "e2e"]).args(workspace).env("TERRET_GUESTS", built))?;
-    run(Command::new(PYTHON)
+    let needs_peers = matches!(arguments[0].as_str(), "descriptions" | "rest");
+    let python = if needs_peers { peers::install()?.join("python/bin/python") } else { PYTHON.into() };
+    run(Command::new(python)
         .args(["-B", script])
         .args(&arguments[1..])
         .env("TERRET_TARGET", target_folder())

@@ -26,6 +26,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   eval wire        try one task with tools through the server that the environment names
   eval documents   measure the search of documents on SciFact
   eval answers     have a real model answer from documents and from memory
+  eval descriptions PATH…   count the usable operations of OpenAPI files
+  eval rest        have a real model do tasks with a REST API
   eval python      run HumanEval's solutions as scripts";
 
 fn main() -> Result<()> {

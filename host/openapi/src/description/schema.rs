@@ -231,10 +231,10 @@ fn merge(keywords: &mut Keywords, mut other: Keywords) {
 }
 
 fn allow_null(keywords: &mut Keywords) {
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
+    for (keyword, choice) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
         match keywords.get_mut(keyword) {
-            Some(Value::Array(choices)) if !choices.contains(&null) => choices.push(null),
-            Some(name @ Value::String(_)) if *name != null => *name = json!([name.take(), null]),
+            Some(Value::Array(choices)) if !choices.contains(&choice) => choices.push(choice),
+            Some(name @ Value::String(_)) if *name != choice => *name = json!([name.take(), choice]),
             _ => {}
         }
     }

@@ -1,0 +1,54 @@
+# For Prism, which refuses a request that does not fit this.
+openapi: 3.0.3
+info: { title: Styles, version: "1" }
+paths:
+  /simple/{ids}/label/{sizes}/matrix/{codes}:
+    get:
+      operationId: paths
+      parameters:
+        - { name: ids, in: path, required: true, schema: &numbers { $ref: "#/components/schemas/Numbers" } }
+        - { name: sizes, in: path, required: true, style: label, schema: *numbers }
+        - { name: codes, in: path, required: true, style: matrix, explode: true, schema: *numbers }
+      responses: &fine
+        200: { description: It fits., content: { application/json: { schema: { enum: [fine] } } } }
+  /query:
+    get:
+      operationId: queries
+      parameters:
+        - { name: each, in: query, required: true, schema: *numbers }
+        - { name: commas, in: query, required: true, explode: false, schema: *numbers }
+        - { name: spaces, in: query, required: true, style: spaceDelimited, explode: false, schema: *numbers }
+        - { name: pipes, in: query, required: true, style: pipeDelimited, explode: false, schema: *numbers }
+        - { name: deep, in: query, required: true, style: deepObject, explode: true, schema: &box { $ref: "#/components/schemas/Box" } }
+        - { name: flat, in: query, required: true, explode: false, schema: *box }
+        - { name: X-Ids, in: header, required: true, schema: *numbers }
+        - { name: X-Box, in: header, required: true, explode: true, schema: *box }
+        - { name: mail, in: query, schema: { type: string, format: email } }
+      responses: *fine
+  /form:
+    post:
+      operationId: form
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema: { type: object, required: [commas], properties: { commas: *numbers } }
+            encoding: { commas: { style: form, explode: false } }
+      responses: *fine
+  /json:
+    post:
+      operationId: json
+      requestBody:
+        required: true
+        content:
+          application/vnd.box+json:
+            schema:
+              allOf:
+                - *box
+                - required: [id, lid]
+                  properties: { id: { type: integer, readOnly: true }, lid: { type: string, nullable: true } }
+      responses: *fine
+components:
+  schemas:
+    Numbers: { type: array, minItems: 2, items: { type: integer } }
+    Box: { type: object, required: [w, h], properties: { w: { type: integer }, h: { type: integer } } }
