@@ -96,7 +96,7 @@ fn prism_accepts_each_style() {
     let mut query = json!({"each": list, "commas": list, "spaces": list, "pipes": list, "deep": object, "flat": object,
         "X-Ids": list, "X-Box": object});
     let calls = [
-        ("api_paths", json!({"ids": list, "sizes": list, "codes": list})),
+        ("api_paths", json!({"id": 1, "sizes": list, "codes": list})),
         ("api_queries", query.clone()),
         ("api_form", json!({"body": {"commas": list}})),
         ("api_json", json!({"body": {"w": 3, "h": 4, "lid": null}})),

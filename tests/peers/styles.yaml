@@ -2,12 +2,13 @@
 openapi: 3.0.3
 info: { title: Styles, version: "1" }
 paths:
-  /simple/{ids}/label/{sizes}/matrix/{codes}:
+  /simple/{id}/label/{sizes}/matrix/{codes}:
     get:
       operationId: paths
       parameters:
-        - { name: ids, in: path, required: true, schema: &numbers { $ref: "#/components/schemas/Numbers" } }
-        - { name: sizes, in: path, required: true, style: label, schema: *numbers }
+        # Prism 5.16 crashes on any comma in a path, so these have none.
+        - { name: id, in: path, required: true, schema: { type: integer } }
+        - { name: sizes, in: path, required: true, style: label, explode: true, schema: &numbers { $ref: "#/components/schemas/Numbers" } }
         - { name: codes, in: path, required: true, style: matrix, explode: true, schema: *numbers }
       responses: &fine
         200: { description: It fits., content: { application/json: { schema: { enum: [fine] } } } }

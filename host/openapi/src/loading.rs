@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use terret_core::file::fingerprint;
 use terret_core::limits::API_DESCRIPTION_BYTES;
 use terret_core::text::shown_path;
 use url::Url;
@@ -14,12 +15,9 @@ use crate::listing::Listing;
 use crate::reply::read_at_most;
 use crate::settings::{Location, Settings};
 
-/// Raise it when a listing's form changes, or what is read into one.
-const FORMAT: u32 = 1;
-
 pub(crate) struct Loaded {
     pub(crate) listing: Listing,
-    /// Changes whenever the listing may.
+    /// Of the description.
     pub(crate) digest: String,
 }
 
@@ -70,13 +68,15 @@ async fn download(url: &Url, settings: &Settings) -> Result<Vec<u8>, String> {
 }
 
 fn list(content: &[u8], reserved: &Reserved, cached: Option<&Path>) -> Result<Loaded, String> {
-    let context = format!("{FORMAT} {} {reserved:?}", env!("CARGO_PKG_VERSION"));
-    let digest = blake3::Hasher::new().update(context.as_bytes()).update(content).finalize().to_string();
-    if let Some(listing) = cached.and_then(|file| recall(file, &digest)) {
+    let digest = blake3::hash(content).to_string();
+    // Another build of Terret may read the same description in another way.
+    let program = std::env::current_exe().and_then(fs::metadata).map(|metadata| fingerprint(&metadata));
+    let stamp = format!("{digest} {}\n", program.unwrap_or(env!("CARGO_PKG_VERSION").into()));
+    if let Some(listing) = cached.and_then(|file| recall(file, &stamp)) {
         return Ok(Loaded { listing, digest });
     }
     let listing = description::read(content, reserved)?;
-    if let Some(Err(error)) = cached.map(|file| keep(file, &digest, &listing)) {
+    if let Some(Err(error)) = cached.map(|file| keep(file, &stamp, &listing)) {
         tracing::warn!(
             "cannot write the cache ({error}), so every start reads the API's description; set TERRET_CACHE"
         );
@@ -84,16 +84,16 @@ fn list(content: &[u8], reserved: &Reserved, cached: Option<&Path>) -> Result<Lo
     Ok(Loaded { listing, digest })
 }
 
-/// The file is the digest and then the listing. One that is stale or damaged gives nothing.
-fn recall(file: &Path, digest: &str) -> Option<Listing> {
-    serde_json::from_str(fs::read_to_string(file).ok()?.strip_prefix(digest)?).ok()
+/// The file is the stamp and then the listing. One that is stale or damaged gives nothing.
+fn recall(file: &Path, stamp: &str) -> Option<Listing> {
+    serde_json::from_str(fs::read_to_string(file).ok()?.strip_prefix(stamp)?).ok()
 }
 
-fn keep(file: &Path, digest: &str, listing: &Listing) -> io::Result<()> {
+fn keep(file: &Path, stamp: &str, listing: &Listing) -> io::Result<()> {
     let folder = file.parent().unwrap_or(file);
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(digest.as_bytes())?;
+    draft.write_all(stamp.as_bytes())?;
     draft.write_all(&serde_json::to_vec(listing)?)?;
     draft.persist(file)?;
     Ok(())

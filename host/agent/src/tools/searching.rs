@@ -5,7 +5,7 @@ use terret_core::text::clip;
 use terret_core::tool::ToolSpec;
 
 use super::builtin::MOST_OFFERED;
-use super::sketch::{Optional, sketch};
+use super::sketch::{Subject, sketch};
 use super::tool::Tool;
 
 /// What APIs' operations may take of every request. A few of them can have more schema than a model can read.
@@ -52,7 +52,7 @@ pub(super) fn cards<'a>(found: impl Iterator<Item = &'a Tool>) -> Value {
         let mut card = json!({"name": name, "description": description, "input_schema": input_schema});
         if tool.is_from_catalog() && card.to_string().len() > room / 2 {
             let summary = clip(description.lines().next().unwrap_or_default(), SUMMARY_CHARACTERS);
-            let arguments = sketch(&input_schema, SMALLEST_SKETCH.max(room / 3), Optional::Marked);
+            let arguments = sketch(&input_schema, SMALLEST_SKETCH.max(room / 3), Subject::Arguments);
             card = json!({"name": tool.script_name, "description": summary, "arguments": arguments});
         }
         room = room.saturating_sub(card.to_string().len());

@@ -6,20 +6,21 @@ use terret_core::text::clip;
 const MOST_CHOICES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Optional {
-    Marked,
-    /// Few APIs say which fields of a result are always there.
-    Unmarked,
+pub(super) enum Subject {
+    Arguments,
+    /// Its optional fields are not marked, since few APIs say which are always there.
+    Result,
 }
 
-/// As deep as fits in so many characters. The least is the names of its fields.
-pub(super) fn sketch(schema: &Value, room: usize, optional: Optional) -> String {
-    let mut attempts = (1..=4).rev().map(|depth| draw(schema, depth, optional));
-    let fitting = attempts.find(|text| text.len() <= room);
-    fitting.unwrap_or_else(|| clip(&draw(schema, 1, optional).replace(": string", ""), room).into_owned())
+/// As deep as fits in so many characters. If even the least depth does not, the line is cut short.
+pub(super) fn sketch(schema: &Value, room: usize, subject: Subject) -> String {
+    // An operation's arguments say little without the fields of its body.
+    let least = if subject == Subject::Arguments { 2 } else { 1 };
+    let fitting = (least..=4).rev().map(|depth| draw(schema, depth, subject)).find(|text| text.len() <= room);
+    fitting.unwrap_or_else(|| clip(&draw(schema, least, subject).replace(": string", ""), room).into_owned())
 }
 
-fn draw(schema: &Value, depth: usize, optional: Optional) -> String {
+fn draw(schema: &Value, depth: usize, subject: Subject) -> String {
     let either = |mut texts: Vec<String>| {
         texts.dedup();
         texts.join("|")
@@ -31,18 +32,18 @@ fn draw(schema: &Value, depth: usize, optional: Optional) -> String {
             return "object".into();
         }
         let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.contains(&name.into()));
-        let is_marked = |name: &str| optional == Optional::Marked && !is_required(name);
+        let is_marked = |name: &str| subject == Subject::Arguments && !is_required(name);
         let mut fields = Vec::from_iter(fields);
         // So that a line which is cut short still has the required ones.
         fields.sort_by_key(|(name, _)| is_marked(name));
         let field = |(name, field): (&String, &Value)| {
-            format!("{name}{}: {}", if is_marked(name) { "?" } else { "" }, draw(field, depth - 1, optional))
+            format!("{name}{}: {}", if is_marked(name) { "?" } else { "" }, draw(field, depth - 1, subject))
         };
         format!("{{{}}}", Vec::from_iter(fields.into_iter().map(field)).join(", "))
     } else if schema["items"].is_object() {
-        format!("[{}]", draw(&schema["items"], depth, optional))
+        format!("[{}]", draw(&schema["items"], depth, subject))
     } else if let Some(branches) = schema["anyOf"].as_array() {
-        either(branches.iter().map(|branch| draw(branch, depth, optional)).collect())
+        either(branches.iter().map(|branch| draw(branch, depth, subject)).collect())
     } else {
         match &schema["type"] {
             Value::String(name) => name.clone(),
@@ -64,8 +65,8 @@ mod tests {
         let fields = json!({"lines": {"items": line}, "state": {"enum": ["new", "paid"]}});
         let schema = json!({"properties": fields, "required": ["state"]});
         let whole = r#"{lines: [{sku: string, count: integer|null}], state: "new"|"paid"}"#;
-        assert_eq!(sketch(&schema, 100, Optional::Unmarked), whole);
-        assert_eq!(sketch(&schema, 50, Optional::Marked), r#"{state: "new"|"paid", lines?: [object]}"#);
-        assert_eq!(sketch(&schema, 6, Optional::Marked), "{state…");
+        assert_eq!(sketch(&schema, 100, Subject::Result), whole);
+        assert_eq!(sketch(&schema, 50, Subject::Result), r#"{lines: [object], state: "new"|"paid"}"#);
+        assert_eq!(sketch(&schema, 37, Subject::Arguments), r#"{state: "new"|"paid", lines?: [{sku?,…"#);
     }
 }

@@ -11,7 +11,7 @@ use terret_core::tool::{Catalog, DELEGATE_TO, HARNESS, ToolSource, ToolSpec};
 use super::builtin::Builtin;
 use super::names;
 use super::schema::Schemas;
-use super::sketch::{Optional, sketch};
+use super::sketch::{Subject, sketch};
 
 /// How much of its description may go to the shape of its result.
 const RESULT_SKETCH: usize = 600;
@@ -200,7 +200,7 @@ impl Tool {
             names::fit_arguments(&mut schema);
             // Providers have no place for a result's schema.
             if let Some(result) = &self.spec().output_schema {
-                description += &format!("\nIt returns {}.", sketch(result, RESULT_SKETCH, Optional::Unmarked));
+                description += &format!("\nIt returns {}.", sketch(result, RESULT_SKETCH, Subject::Result));
             }
         }
         if self.script_name != self.wire_name {
