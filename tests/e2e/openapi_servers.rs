@@ -93,7 +93,7 @@ fn prism_accepts_each_style() {
 
     let list = json!([1, 2]);
     let object = json!({"w": 3, "h": 4});
-    let mut query = json!({"each": list, "commas": list, "spaces": list, "pipes": list, "deep": object, "flat": object,
+    let mut query = json!({"each": list, "commas": list, "pipes": list, "deep": object, "flat": object,
         "X-Ids": list, "X-Box": object});
     let calls = [
         ("api_paths", json!({"id": 1, "sizes": list, "codes": list})),

@@ -18,7 +18,7 @@ paths:
       parameters:
         - { name: each, in: query, required: true, schema: *numbers }
         - { name: commas, in: query, required: true, explode: false, schema: *numbers }
-        - { name: spaces, in: query, required: true, style: spaceDelimited, explode: false, schema: *numbers }
+        # It also looks for `%20` after it has decoded the query, so it cannot check `spaceDelimited`.
         - { name: pipes, in: query, required: true, style: pipeDelimited, explode: false, schema: *numbers }
         - { name: deep, in: query, required: true, style: deepObject, explode: true, schema: &box { $ref: "#/components/schemas/Box" } }
         - { name: flat, in: query, required: true, explode: false, schema: *box }
