@@ -24,8 +24,12 @@ fn guarded(server: &Mock, more: &str) -> App {
         ("theme", "cookie"),
     ];
     let parameters = places.map(|(name, place)| json!({"name": name, "in": place}));
+    let note = json!({"properties": {"key": {}, "text": {}}, "required": ["key"]});
     let paths = json!({
         "/orders/{id}": {"parameters": parameters, "get": {"operationId": "get"}, "post": {"operationId": "change"}},
+        "/orders/all": {"post": {"requestBody": {"$ref": "unusable.yaml"}}},
+        "/orders/{id}:cancel": {"post": {}},
+        "/notes": {"post": {"requestBody": {"content": {"application/x-www-form-urlencoded": {"schema": note}}}}},
         "/orders/{id}/refund": {"post": {"operationId": "refund", "servers": [{"url": "http://127.0.0.1:0"}]}},
     });
     shop(server, paths, &format!("{CREDENTIALS}{more}")).env("KEY", KEY)
@@ -59,7 +63,11 @@ fn no_argument_replaces_a_credential() {
         attempt["id"] = json!("7");
         assert_eq!(app.call("shop_get", attempt.clone())["code"], "bad_input", "{attempt}");
     }
+    for name in ["key", "_method"] {
+        assert_eq!(app.call("shop_post_notes", json!({"body": {name: "mine"}}))["code"], "bad_input");
+    }
     assert_eq!(server.count(), 0);
+    assert_eq!(app.call("shop_post_notes", json!({"body": {"text": "hi"}}))["ok"], true);
 
     app.call("shop_get", json!({"id": "7?key=mine#", "filter": {"a&key": "&key=mine"}, "theme": "a; session=mine"}));
     let sent = server.last();
@@ -74,7 +82,9 @@ fn no_argument_replaces_a_credential() {
 fn no_argument_leaves_its_path() {
     let server = agreeable();
     let app = guarded(&server, "");
-    for id in ["..", ".", "", "/", "../../admin", "..\\admin", "%2e%2e", "..;", "7/refund", "7/Refund/"] {
+    for id in
+        ["..", ".", "", "/", "../../admin", "..\\admin", "%2e%2e", "..;", "7/refund", "7/Refund/", "all", "7:cancel"]
+    {
         assert_eq!(app.call("shop_change", json!({"id": id}))["code"], "bad_input", "{id}");
     }
     assert_eq!(server.count(), 0);
@@ -126,6 +136,20 @@ fn a_change_is_sent_again_only_where_a_redirect_says_that_it_was_not_served() {
     let server = Mock::with(|_| reply(503, &[("retry-after", "0")], ""));
     assert_eq!(guarded(&server, "").call("shop_change", order())["code"], "upstream");
     assert_eq!(server.count(), 1);
+}
+
+#[test]
+fn a_change_whose_result_cannot_be_read_is_not_taken_for_one_that_failed() {
+    let server = Mock::script([
+        reply(303, &[("location", "/v1/next")], ""),
+        reply(404, &[], ""),
+        reply(200, &[("content-encoding", "gzip")], "?"),
+        reply(201, &[("location", "/v1/orders/8")], ""),
+    ]);
+    let app = guarded(&server, "");
+    assert_mentions(&app.call("shop_change", order())["error"], "The call was served, so do not make it again.");
+    assert_mentions(&app.call("shop_change", order())["error"], "The API served the call");
+    assert_eq!(app.call("shop_change", order())["data"], json!({"location": "/v1/orders/8"}));
 }
 
 #[test]

@@ -34,7 +34,7 @@ paths:
         content:
           application/x-www-form-urlencoded:
             schema: { type: object, required: [commas], properties: { commas: *numbers } }
-            encoding: { commas: { style: form, explode: false } }
+            encoding: { commas: { style: form, explode: false, allowReserved: true } }
       responses: *fine
   /json:
     post:

@@ -49,6 +49,12 @@ impl Api {
         !operations.is_empty() && operations.iter().all(|operation| self.base_url(operation).is_none())
     }
 
+    /// Whether anyone on the network could read its credentials.
+    pub fn is_unencrypted(&self) -> bool {
+        let is_exposed = |url: &Url| url.scheme() == "http" && !terret_net::is_this_machine(url);
+        !self.settings.credentials.is_empty() && self.settings.base_url.as_ref().is_some_and(is_exposed)
+    }
+
     fn base_url(&self, operation: &Operation) -> Option<Url> {
         self.settings.base_url.clone().or_else(|| parse_base_url(&operation.server).ok())
     }
@@ -67,9 +73,10 @@ impl Api {
         let surroundings = request::Surroundings {
             base_url,
             reserved: &self.settings.credentials.reserved(),
-            operations: &self.listing.operations,
+            routes: &self.listing.routes,
         };
-        request::build(operation, &template, arguments, surroundings).map_err(|why| Failure::new(code::BAD_INPUT, why))
+        request::build(&operation.route, &template, arguments, surroundings)
+            .map_err(|why| Failure::new(code::BAD_INPUT, why))
     }
 
     async fn call_operation(&self, name: &str, arguments: &Value) -> Result<Value, Failure> {

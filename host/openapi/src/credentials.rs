@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
 use terret_net::{Secret, Swap};
 use url::Url;
 
@@ -25,7 +26,8 @@ pub struct Credentials {
 pub(crate) struct Reserved(BTreeSet<(Place, String)>);
 
 impl Credentials {
-    /// `variables` are those that went into the values, by name. Where a reply echoes one, it is taken out.
+    /// `variables` are those that went into the values, by name. Where a reply echoes one, it is taken out, and so is
+    /// a value that was written out under a name such as `api_key`.
     pub fn new(
         headers: BTreeMap<String, String>,
         query: BTreeMap<String, String>,
@@ -37,10 +39,12 @@ impl Credentials {
             let mut value = HeaderValue::from_bytes(text.trim().as_bytes())
                 .map_err(|_| format!("the header {name} has a line break or another control character"))?;
             value.set_sensitive(true);
-            if key == AUTHORIZATION && !variables.values().any(|variable| text.contains(variable)) {
+            map.insert(key, value);
+        }
+        for (name, text) in headers.iter().chain(&query).filter(|(name, _)| sounds_secret(name)) {
+            if !variables.values().any(|variable| text.contains(variable)) {
                 variables.extend(text.split_whitespace().last().map(|token| (name.clone(), token.into())));
             }
-            map.insert(key, value);
         }
         let secret = |(name, value): (String, String)| Secret { name, value: value.trim().into(), hosts: Vec::new() };
         Ok(Self { headers: map, query, secrets: variables.into_iter().map(secret).collect() })
@@ -69,27 +73,58 @@ impl Credentials {
         url.query_pairs_mut().extend_pairs(&self.query);
     }
 
-    pub(crate) fn scrub(&self, bytes: Vec<u8>) -> Vec<u8> {
-        if self.secrets.is_empty() { bytes } else { Swap::new(&self.secrets).scrubber()(bytes) }
+    pub(crate) fn is_empty(&self) -> bool {
+        self.headers.is_empty() && self.query.is_empty()
+    }
+
+    fn scrubber(&self) -> impl Fn(&str) -> String {
+        let scrub = Swap::new(&self.secrets).scrubber();
+        move |text| String::from_utf8_lossy(&scrub(text.into())).into_owned()
     }
 
     pub(crate) fn scrub_text(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.scrub(text.into())).into_owned()
+        self.scrubber()(text)
     }
+
+    /// Only text is changed, so that a secret made of digits spoils no number.
+    pub(crate) fn scrub_data(&self, data: Value) -> Value {
+        if self.secrets.is_empty() { data } else { with_texts_changed(data, &self.scrubber()) }
+    }
+}
+
+fn with_texts_changed(data: Value, change: &impl Fn(&str) -> String) -> Value {
+    match data {
+        Value::String(text) => change(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| with_texts_changed(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (change(&key), with_texts_changed(value, change))).collect()
+        }
+        other => other,
+    }
+}
+
+fn sounds_secret(name: &str) -> bool {
+    ["auth", "cookie", "key", "pass", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 impl Reserved {
+    /// Of a name that the model has chosen. Several frameworks take `_method` for the request's method.
+    pub(crate) fn is_barred(&self, place: Place, name: &str) -> bool {
+        name == "_method" || self.has(place, name)
+    }
+
     pub(crate) fn has(&self, place: Place, name: &str) -> bool {
         let name = comparable(name);
         let is_never = place == Place::Header && NEVER_ARGUMENTS.split_whitespace().any(|never| never == name);
-        is_never || self.0.contains(&(place, name))
+        // Some servers take `key[]` for `key`.
+        let stem = name.split('[').next().unwrap_or_default().to_owned();
+        is_never || self.0.contains(&(place, stem)) || self.0.contains(&(place, name))
     }
 }
 
-/// Some servers ignore case, take `_`, `.` and a space for `-`, or take `key[]` for `key`.
+/// Some servers ignore case, or take `_`, `.` and a space for `-`.
 fn comparable(name: &str) -> String {
-    let stem = name.split('[').next().unwrap_or_default();
-    stem.trim().to_lowercase().replace(['_', '.', ' '], "-")
+    name.trim().to_lowercase().replace(['_', '.', ' '], "-")
 }
 
 #[cfg(test)]
@@ -109,6 +144,21 @@ mod tests {
         assert!(["x_key", "Host"].iter().all(|name| reserved.has(Place::Header, name)));
         assert!(reserved.has(Place::Cookie, "session"));
         assert!(!reserved.has(Place::Query, "host") && !reserved.has(Place::Path, "api_key"));
+    }
+
+    #[test]
+    fn a_name_with_brackets_reserves_only_itself() {
+        let query = [("page[size]".into(), "100".into())];
+        let reserved = Credentials::new(BTreeMap::new(), query.into(), BTreeMap::new()).unwrap().reserved();
+        assert!(reserved.has(Place::Query, "page[size]") && !reserved.has(Place::Query, "page[number]"));
+    }
+
+    #[test]
+    fn a_secret_made_of_digits_spoils_no_number() {
+        let variables = [("PIN".into(), "12345678".into())];
+        let credentials = Credentials::new(BTreeMap::new(), BTreeMap::new(), variables.into()).unwrap();
+        let scrubbed = credentials.scrub_data(serde_json::json!([912345678, "12345678"]));
+        assert_eq!(scrubbed, serde_json::json!([912345678, "terret-secret-PIN-placeholder"]));
     }
 
     #[test]

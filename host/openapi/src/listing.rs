@@ -10,18 +10,25 @@ use terret_core::tool::{LeftOut, ToolSpec};
 pub(crate) struct Listing {
     pub(crate) operations: Vec<Operation>,
     pub(crate) left_out: Vec<LeftOut>,
+    /// Those of all the operations, usable or not.
+    pub(crate) routes: Vec<Route>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Route {
+    /// In upper case.
+    pub(crate) method: String,
+    /// Such as `/orders/{id}`.
+    pub(crate) path: String,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Operation {
     pub(crate) name: String,
     pub(crate) description: String,
-    /// In upper case.
-    pub(crate) method: String,
+    pub(crate) route: Route,
     /// The description's own choice, which may be no whole address.
     pub(crate) server: String,
-    /// Such as `/orders/{id}`.
-    pub(crate) path: String,
     /// Each name, and whether it is required.
     pub(crate) arguments: Vec<(String, bool)>,
     pub(crate) input_schema: Box<RawValue>,
@@ -32,7 +39,7 @@ pub(crate) struct Operation {
 
 impl Operation {
     pub(crate) fn is_read_only(&self) -> bool {
-        matches!(self.method.as_str(), "GET" | "HEAD")
+        matches!(self.route.method.as_str(), "GET" | "HEAD")
     }
 
     pub(crate) fn outline(&self) -> ToolSpec {

@@ -2,17 +2,24 @@
 
 use mime::Mime;
 
+/// In lower case, and without its parameters.
+pub(crate) fn essence(media_type: &str) -> String {
+    media_type.split(';').next().unwrap_or_default().trim().to_lowercase()
+}
+
+/// Such as `application/hal+json` or `application/x-amz-json-1.1`, but not one that has a value on each line.
 pub(crate) fn is_json(media_type: &str) -> bool {
-    media_type.parse::<Mime>().is_ok_and(|parsed| parsed.subtype() == mime::JSON || parsed.suffix() == Some(mime::JSON))
+    let essence = essence(media_type);
+    essence.split(['/', '+', '-']).any(|word| word == "json") && !essence.ends_with("json-seq")
 }
 
 pub(crate) fn is_text(media_type: &str) -> bool {
-    let Ok(parsed) = media_type.parse::<Mime>() else { return false };
-    let form = parsed.suffix().unwrap_or(parsed.subtype());
-    let is_text_form = "json xml yaml x-yaml x-ndjson jsonl javascript graphql sql x-www-form-urlencoded"
+    let essence = essence(media_type);
+    let form = essence.rsplit(['/', '+']).next().unwrap_or_default();
+    let is_text_form = "xml yaml x-yaml x-ndjson jsonl javascript graphql sql x-www-form-urlencoded"
         .split(' ')
         .any(|known| form == known);
-    parsed.type_() == mime::TEXT || (parsed.type_() == mime::APPLICATION && is_text_form)
+    essence.starts_with("text/") || (essence.starts_with("application/") && is_text_form)
 }
 
 /// Whether it names one type, where a description may give a range or a list.

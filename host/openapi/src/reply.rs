@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
-use reqwest::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HeaderName};
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_ENCODING, CONTENT_TYPE, HeaderName, LOCATION};
 use reqwest::{Response, StatusCode};
 use serde_json::{Value, json};
 use terret_core::envelope::{Failure, code};
@@ -21,6 +21,7 @@ pub(crate) const RATE_LIMIT: &str = "rate_limit";
 const ERROR_CHARACTERS: usize = 1000;
 /// A file is kept as base64, which is a third larger.
 const FILE_BYTES: usize = limits::RESULT_BYTES / 4 * 3;
+const COMPRESSIONS: [&str; 4] = ["gzip", "deflate", "br", "zstd"];
 
 struct Reply {
     /// Empty if the server gave none.
@@ -43,10 +44,17 @@ pub(crate) async fn read(
     };
     let media_type = header(CONTENT_TYPE);
     let disposition = header(CONTENT_DISPOSITION);
+    let compression = header(CONTENT_ENCODING);
+    let location = header(LOCATION);
     let path = credentials.scrub_text(response.url().path());
     let body = match read_at_most(response, HTTP_BODY_BYTES).await {
-        Ok(Some(body)) => credentials.scrub(body),
+        Ok(Some(body)) if body.is_empty() || !COMPRESSIONS.contains(&compression.as_str()) => body,
         _ if !status.is_success() => Vec::new(),
+        Ok(Some(_)) => {
+            let why =
+                format!("The API served the call, but sent its reply as {compression}, which it was asked not to.");
+            return Err(Failure::new(code::BAD_OUTPUT, why));
+        }
         Ok(None) => return Err(too_large(HTTP_BODY_BYTES)),
         Err(error) => {
             let cause = terret_net::cause(&error);
@@ -54,8 +62,11 @@ pub(crate) async fn read(
             return Err(Failure::new(code::UNAVAILABLE, why));
         }
     };
+    if status == StatusCode::CREATED && body.is_empty() && !location.is_empty() {
+        return Ok(json!({"location": location}));
+    }
     let reply = Reply { media_type, disposition, path, body };
-    if status.is_success() { reply.data() } else { Err(reply.failure(status, wait)) }
+    if status.is_success() { reply.data(credentials) } else { Err(reply.failure(status, wait, credentials)) }
 }
 
 /// Gives nothing if the body is longer.
@@ -80,28 +91,33 @@ fn too_large(limit: usize) -> Failure {
 }
 
 impl Reply {
-    fn data(self) -> Result<Value, Failure> {
+    fn data(self, credentials: &Credentials) -> Result<Value, Failure> {
         if self.body.is_empty() {
             return Ok(Value::Null);
         }
         let may_be_json = self.media_type.is_empty() || media::is_json(&self.media_type);
-        let is_unmarked_binary = self.media_type.is_empty() && str::from_utf8(&self.body).is_err();
-        if is_unmarked_binary || !(may_be_json || media::is_text(&self.media_type)) {
+        let is_download = self.disposition.to_lowercase().starts_with("attachment");
+        // A download keeps its bytes, and an unmarked body is text only if it plainly is.
+        let must_be_utf8 = self.media_type.is_empty() || (is_download && !may_be_json);
+        let is_text = may_be_json || media::is_text(&self.media_type);
+        if !is_text || (must_be_utf8 && str::from_utf8(&self.body).is_err()) {
             if self.body.len() > FILE_BYTES {
                 return Err(too_large(FILE_BYTES));
             }
             return Ok(self.as_file("blob", file::encode_base64(&self.body)));
         }
-        let text = self.text();
-        if may_be_json {
-            return match json::parse(&json::mended(&text)) {
-                Ok(data) => Ok(data),
-                Err(error @ (JsonError::TooLarge | JsonError::TooDeep)) => Err(error.in_result()),
-                Err(_) => Ok(text.into()),
-            };
-        }
-        let is_download = self.disposition.to_lowercase().starts_with("attachment");
-        Ok(if is_download { self.as_file("text", text) } else { text.into() })
+        let data = if may_be_json {
+            match json::parse(&json::mended(&self.text())) {
+                Ok(data) => data,
+                Err(error @ (JsonError::TooLarge | JsonError::TooDeep)) => return Err(error.in_result()),
+                Err(_) => self.text().into(),
+            }
+        } else if is_download {
+            self.as_file("text", String::from_utf8_lossy(&self.body).into_owned())
+        } else {
+            self.text().into()
+        };
+        Ok(credentials.scrub_data(data))
     }
 
     fn text(&self) -> String {
@@ -125,7 +141,7 @@ impl Reply {
         file::plain_name(extended.or(parameter("filename")).unwrap_or(&self.path))
     }
 
-    fn failure(self, status: StatusCode, wait: Option<Duration>) -> Failure {
+    fn failure(self, status: StatusCode, wait: Option<Duration>, credentials: &Credentials) -> Failure {
         let code = match status.as_u16() {
             400 | 422 => code::BAD_INPUT,
             401 => "unauthorized",
@@ -135,7 +151,8 @@ impl Reply {
             429 => RATE_LIMIT,
             _ => "upstream",
         };
-        let words = Vec::from_iter(self.text().split_whitespace().take(ERROR_CHARACTERS).map(str::to_owned)).join(" ");
+        let text = credentials.scrub_text(&self.text());
+        let words = Vec::from_iter(text.split_whitespace().take(ERROR_CHARACTERS)).join(" ");
         let wait = wait.map(asks_to_wait).unwrap_or_default();
         let sentences = [&format!("HTTP {status}."), wait.as_str(), &clip(&words, ERROR_CHARACTERS)];
         Failure::new(code, Vec::from_iter(sentences.into_iter().filter(|sentence| !sentence.is_empty())).join(" "))
@@ -149,7 +166,7 @@ mod tests {
     fn data(media_type: &str, disposition: &str, body: &[u8]) -> Value {
         let path = "/files/7".into();
         Reply { media_type: media_type.into(), disposition: disposition.into(), path, body: body.into() }
-            .data()
+            .data(&Credentials::default())
             .unwrap()
     }
 
@@ -159,7 +176,9 @@ mod tests {
             data("application/hal+json", "", b"\xef\xbb\xbf[12345678901234567890123]"),
             json!(["12345678901234567890123"])
         );
-        assert_eq!(data("", "", b"[1]"), json!([1]));
+        for media_type in ["", "application/x-amz-json-1.1", "Application/JSON ; charset=utf-8"] {
+            assert_eq!(data(media_type, "", b"[1]"), json!([1]));
+        }
         assert_eq!(data("application/json", "", b"OK"), "OK");
         assert_eq!(data("application/json", "", b""), Value::Null);
         assert_eq!(data("text/plain", "", b"007"), "007");
@@ -171,6 +190,7 @@ mod tests {
         let resource = |media_type, disposition| data(media_type, disposition, b"a,b")["content"][0]["resource"].take();
         assert_eq!(resource("application/pdf", ""), json!({"uri": "7", "mimeType": "application/pdf", "blob": "YSxi"}));
         assert_eq!(resource("text/csv", "attachment; filename=\"../Q3 sums.csv\"")["uri"], "Q3 sums.csv");
+        assert_eq!(data("text/csv", "attachment", b"\xf8")["content"][0]["resource"]["blob"], "+A==");
         assert_eq!(resource("text/csv", "attachment; filename*=utf-8''S%C3%B8r.csv")["uri"], "S%C3%B8r.csv");
     }
 }

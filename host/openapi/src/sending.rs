@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use reqwest::header::{COOKIE, HeaderValue, LOCATION, RETRY_AFTER};
+use reqwest::header::{ACCEPT_ENCODING, COOKIE, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Client, Method, Response, StatusCode};
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
@@ -28,6 +28,12 @@ pub(crate) struct Sender {
     clients: Mutex<HashMap<Origin, Client>>,
     /// Until when each operation that got a 429 is to be left alone.
     pauses: Mutex<HashMap<String, Instant>>,
+}
+
+enum Followed {
+    Answered(Response),
+    /// A change has been made, and this reads its result.
+    Served(Box<Request>),
 }
 
 impl Sender {
@@ -59,7 +65,10 @@ impl Sender {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
             }
-            let response = self.follow(request.clone(), settings).await?;
+            let response = match self.follow(request.clone(), settings).await? {
+                Followed::Answered(response) => response,
+                Followed::Served(result) => return self.read_result(*result, settings).await,
+            };
             tries += 1;
             let wait = wait_asked_by(&response);
             if let Some(wait) = wait {
@@ -78,23 +87,41 @@ impl Sender {
         pauses.get(&operation.name).map_or(Duration::ZERO, |end| end.saturating_duration_since(Instant::now()))
     }
 
-    async fn follow(&self, mut request: Request, settings: &Settings) -> Result<Response, Failure> {
+    async fn follow(&self, mut request: Request, settings: &Settings) -> Result<Followed, Failure> {
         for _ in 0..=MOST_REDIRECTS {
             let response = self.send_once(&request, settings).await?;
-            let Some(target) = target_of(&response) else { return Ok(response) };
+            let Some(target) = target_of(&response) else { return Ok(Followed::Answered(response)) };
+            let method = request.method.clone();
             request = redirected(request, response.status(), target)
                 .map_err(|why| Failure::new("redirected", settings.credentials.scrub_text(&why)))?;
+            if request.method != method {
+                return Ok(Followed::Served(request.into()));
+            }
         }
         Err(Failure::new("redirected", "The API redirects without end."))
     }
 
+    /// A failure here must not look like one of the call itself, or the model would make the change again.
+    async fn read_result(&self, request: Request, settings: &Settings) -> Result<Value, Failure> {
+        let result = match self.follow(request, settings).await {
+            Ok(Followed::Answered(response)) => reply::read(response, None, &settings.credentials).await,
+            Ok(Followed::Served(_)) => Ok(Value::Null),
+            Err(failure) => Err(failure),
+        };
+        result.map_err(|Failure { error, .. }| {
+            let why =
+                format!("The call was served, so do not make it again. Only its result could not be read: {error}");
+            Failure::new(code::BAD_OUTPUT, why)
+        })
+    }
+
     async fn send_once(&self, request: &Request, settings: &Settings) -> Result<Response, Failure> {
-        let Request { method, url, headers, content, .. } = request.clone();
+        let Request { method, mut url, headers, content, .. } = request.clone();
         let credentials = &settings.credentials;
-        let mut url = url;
         credentials.add_to_query(&mut url);
         let client = self.client_for(&url).map_err(|why| Failure::new(code::UNAVAILABLE, why))?;
         let mut all_headers = headers.clone();
+        all_headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         all_headers.extend(credentials.headers.clone());
         if let (Some(configured), Some(given)) = (credentials.headers.get(COOKIE), headers.get(COOKIE))
             && let Ok(both) = HeaderValue::from_bytes(&[configured.as_bytes(), b"; ", given.as_bytes()].concat())

@@ -9,8 +9,8 @@ pub(crate) const BODY: &str = "body";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Template {
-    /// The query that the description wrote into the path, if any.
-    pub(crate) fixed_query: String,
+    /// Each `name=value` that the description wrote into the path.
+    pub(crate) fixed_query: Vec<String>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) body: Option<Body>,
     pub(crate) accept: String,
@@ -61,7 +61,7 @@ pub(crate) struct Body {
     pub(crate) fields: BTreeMap<String, Field>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum BodyKind {
     Json,
     Form,

@@ -14,8 +14,7 @@ pub(crate) fn explain(error: &wasmtime::Error, guest: &Guest) -> Failure {
         return failure.clone();
     }
     let cause = error.root_cause().to_string();
-    // Wasmtime keeps the type of this error private.
-    if cause.contains("fuel allocated for hostcalls") {
+    if is_too_much_to_copy(error) {
         return JsonError::TooLarge.in_result();
     }
     let printed = guest.output.errors();
@@ -33,6 +32,11 @@ pub(crate) fn explain(error: &wasmtime::Error, guest: &Guest) -> Failure {
         Some(words) => Failure::new(code::CRASHED, format!("It {how}: {}", clip(&words, 500))),
         None => Failure::new(code::CRASHED, format!("It {how}.")),
     }
+}
+
+/// Wasmtime keeps the type of this error private.
+pub(crate) fn is_too_much_to_copy(error: &wasmtime::Error) -> bool {
+    error.root_cause().to_string().contains("fuel allocated for hostcalls")
 }
 
 /// The message of a Rust panic, or else the last line that is no part of a stack trace.

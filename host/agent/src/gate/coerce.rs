@@ -39,10 +39,14 @@ fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: 
             true
         }),
         Value::Array(items) => {
-            let schemas = under("items");
-            items.iter_mut().for_each(|item| repair(item, &schemas, root, depth + 1));
+            let tuples = under("prefixItems");
+            let others = under("items");
+            for (place, item) in items.iter_mut().enumerate() {
+                let members = Vec::from_iter(tuples.iter().filter_map(|tuple| tuple.get(place)));
+                repair(item, if members.is_empty() { &others } else { &members }, root, depth + 1);
+            }
         }
-        Value::String(text) => {
+        Value::String(text) if !shapes.iter().any(|shape| has_branch_for_any_text(shape)) => {
             let choices = under("enum").into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
             let alike: Vec<_> = choices.filter(|choice| choice.eq_ignore_ascii_case(text)).collect();
             if let [only] = alike[..] {
@@ -51,6 +55,11 @@ fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: 
         }
         _ => {}
     }
+}
+
+fn has_branch_for_any_text(schema: &Value) -> bool {
+    let mut branches = schema["anyOf"].as_array().into_iter().flatten();
+    branches.any(|branch| branch["type"] == "string" && branch.get("enum").is_none() && branch.get("const").is_none())
 }
 
 /// The schemas themselves, and all that they refer to or combine.
@@ -147,6 +156,7 @@ mod tests {
             (json!({"type": "integer"}), json!(" 3 "), json!(3)),
             (json!({"type": "integer"}), json!(3.0), json!(3)),
             (json!({"type": "number"}), json!("2.5"), json!(2.5)),
+            (json!({"prefixItems": [{"type": "integer"}, {}]}), json!([1.0, "2"]), json!([1, "2"])),
             (json!({"type": "boolean"}), json!("True"), json!(true)),
             (json!({"type": "string"}), json!(10115), json!("10115")),
             (json!({"type": "string"}), json!(null), json!("absent")),
@@ -165,6 +175,7 @@ mod tests {
             (json!({"type": ["string", "integer"]}), json!("007")),
             (json!({"type": "string"}), json!("{\"a\": 1}")),
             (json!({"type": "string"}), json!(1.10)),
+            (json!({"anyOf": [{"type": "string"}, {"enum": ["default"]}]}), json!("Default")),
             (json!({"type": "integer"}), json!("3.5")),
             (json!({"type": "number"}), json!("123456789012345678901234567890")),
             (json!({"anyOf": [{}, {"type": "integer"}]}), json!("3")),

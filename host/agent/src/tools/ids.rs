@@ -10,7 +10,12 @@ pub(super) fn finder<'a>(parameter: &str, tools: impl Iterator<Item = &'a ToolSp
     let mut noun = words(parameter);
     noun.pop_if(|last| last == "id")?;
     let needs_id = |tool: &ToolSpec| tool.required().any(|name| words(name).last().is_some_and(|last| last == "id"));
-    let is_named_for_it = |tool: &ToolSpec| !noun.is_empty() && words(&tool.name).ends_with(&noun);
+    let is_named_for_it = |tool: &ToolSpec| {
+        let mut name = words(&tool.name);
+        // FastAPI ends an operation's name with its method.
+        name.pop_if(|last| last == "get");
+        !noun.is_empty() && name.ends_with(&noun)
+    };
     let finders = tools.filter(|tool| tool.is_read_only() && is_named_for_it(tool) && !needs_id(tool));
     finders.min_by_key(|tool| search_parameter(tool).is_none())
 }
@@ -36,5 +41,7 @@ mod tests {
         let found = |parameter| finder(parameter, tools.iter()).map(|tool| tool.name.as_str());
         assert_eq!([found("cityId"), found("city_id")], [Some("searchCities"); 2]);
         assert_eq!([found("id"), found("city"), found("street_id")], [None; 3]);
+        let operation = tool("find_cities_cities_get", "name");
+        assert_eq!(finder("city_id", [&operation].into_iter()), Some(&operation));
     }
 }

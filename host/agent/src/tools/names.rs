@@ -41,30 +41,38 @@ pub(super) fn claim(name: &str, fit: fn(&str) -> String, place: usize, taken: &m
     candidate
 }
 
-/// Renames the arguments that a provider would refuse, such as `$top` or `ids[]`, unless the new name is taken.
-pub(super) fn fit_arguments(schema: &mut Value) {
-    let Some(properties) = schema["properties"].as_object_mut() else { return };
-    let is_fit = |name: &str| fit_for_providers(name) == name.replace('.', "_");
-    let unfit = Vec::from_iter(properties.keys().filter(|name| !is_fit(name)).cloned());
-    for name in unfit {
-        let fitted = fit_for_providers(&name);
-        if schema["properties"].get(&fitted).is_some() {
-            continue;
+/// The arguments whose names a provider would refuse, such as `$top` or `sent<`, each with one that it takes.
+fn unfit_arguments(spec: &ToolSpec) -> Vec<(&str, String)> {
+    let is_fit = |name: &&str| fit_for_providers(name) == name.replace('.', "_");
+    let mut renamed = Vec::<(&str, String)>::new();
+    for name in spec.parameters().filter(|name| !is_fit(name)) {
+        let mut fitted = fit_for_providers(&name.replace('<', "_lt").replace('>', "_gt").replace('=', "_eq"));
+        while spec.parameters().chain(renamed.iter().map(|(_, taken)| taken.as_str())).any(|taken| taken == fitted) {
+            fitted.push('_');
         }
+        renamed.push((name, fitted));
+    }
+    renamed
+}
+
+/// `schema` is a copy of the tool's input schema.
+pub(super) fn fit_arguments(schema: &mut Value, spec: &ToolSpec) {
+    for (name, fitted) in unfit_arguments(spec) {
         for required in schema["required"].as_array_mut().into_iter().flatten().filter(|required| **required == name) {
             *required = fitted.as_str().into();
         }
-        rename(&mut schema["properties"], &name, fitted);
+        rename(&mut schema["properties"], name, fitted);
     }
 }
 
-/// Gives each argument that came under a fitted name its own.
+/// Gives each argument that came under a fitted name its own, where only one can be meant.
 pub(super) fn restore_arguments(arguments: &mut Value, spec: &ToolSpec) {
-    for name in spec.parameters() {
-        for fitted in [fit_for_providers(name), fit_for_python(name)] {
-            if arguments.get(name).is_none() && !spec.parameters().any(|other| other == fitted) {
-                rename(arguments, &fitted, name.into());
-            }
+    let in_python = spec.parameters().map(|name| (name, fit_for_python(name)));
+    let is_clear =
+        |(_, fitted): &(&str, String)| spec.parameters().filter(|other| fit_for_python(other) == *fitted).count() == 1;
+    for (name, fitted) in unfit_arguments(spec).into_iter().chain(in_python.filter(is_clear)) {
+        if arguments.get(name).is_none() {
+            rename(arguments, &fitted, name.into());
         }
     }
 }
@@ -86,4 +94,27 @@ pub(crate) fn is_named_in(code: &str, name: &str) -> bool {
     let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     code.match_indices(name)
         .any(|(at, _)| !code[..at].ends_with(is_word) && !code[at + name.len()..].starts_with(is_word))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn arguments_that_a_provider_would_refuse_get_names_that_differ_and_get_their_own_back() {
+        let own = json!({"sent<": 1, "sent>": 2, "a[]": 3, "a__": 4, "b.c": 5});
+        let spec = ToolSpec::new("t", "", json!({"properties": own, "required": ["sent<"]}));
+        let mut schema = spec.input_schema.clone();
+        fit_arguments(&mut schema, &spec);
+        let mut fitted = json!({"sent_lt": 1, "sent_gt": 2, "a___": 3, "a__": 4, "b.c": 5});
+        assert_eq!(schema, json!({"properties": fitted, "required": ["sent_lt"]}));
+        restore_arguments(&mut fitted, &spec);
+        assert_eq!(fitted, own);
+
+        let mut unclear = json!({"sent_": 1, "b_c": 5});
+        restore_arguments(&mut unclear, &spec);
+        assert_eq!(unclear, json!({"sent_": 1, "b.c": 5}));
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::text::clip;
@@ -108,14 +109,26 @@ pub(crate) fn violations(validator: &Validator, value: &Value) -> Option<String>
     if validator.is_valid(value) {
         return None;
     }
-    let violations = validator.iter_errors(value).take(4).map(|error| {
-        let violation = error.masked_with(clip(&error.instance().to_string(), 80).into_owned()).to_string();
-        match error.instance_path().as_str().strip_prefix('/') {
-            Some(field) => format!("`{}`: {violation}", field.replace('/', ".")),
-            None => violation,
+    let violations = Vec::from_iter(validator.iter_errors(value).take(4).map(|error| explain(&error)));
+    Some(violations.join("; "))
+}
+
+fn explain(error: &ValidationError<'_>) -> String {
+    // That a value fits no branch says little. What the nearest branch of its own type lacks says more.
+    if let ValidationErrorKind::AnyOf { context: branches } = error.kind() {
+        let is_of_another_type = |fault: &ValidationError<'_>| {
+            matches!(fault.kind(), ValidationErrorKind::Type { .. }) && fault.instance_path() == error.instance_path()
+        };
+        let plausible = branches.iter().filter(|faults| !faults.iter().any(is_of_another_type));
+        if let Some(fault) = plausible.min_by_key(|faults| faults.len()).and_then(|faults| faults.first()) {
+            return explain(fault);
         }
-    });
-    Some(violations.collect::<Vec<_>>().join("; "))
+    }
+    let violation = error.masked_with(clip(&error.instance().to_string(), 80).into_owned()).to_string();
+    match error.instance_path().as_str().strip_prefix('/') {
+        Some(field) => format!("`{}`: {violation}", field.replace('/', ".")),
+        None => violation,
+    }
 }
 
 #[cfg(test)]
@@ -123,6 +136,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_value_that_fits_no_branch_is_told_what_the_nearest_one_lacks() {
+        let branches = json!([{"type": "null"}, {"required": ["iban", "bic"]}, {"required": ["card", "cvc"]}]);
+        let validator = jsonschema::validator_for(&json!({"properties": {"pay": {"anyOf": branches}}})).unwrap();
+        let told = violations(&validator, &json!({"pay": {"card": "1"}}));
+        assert_eq!(told.unwrap(), r#"`pay`: "cvc" is a required property"#);
+    }
 
     #[test]
     fn a_rule_that_cannot_be_read_is_passed_over_and_the_rest_hold() {

@@ -197,7 +197,7 @@ impl Tool {
         }
         let mut description = self.spec.description.clone();
         if self.is_from_catalog() {
-            names::fit_arguments(&mut schema);
+            names::fit_arguments(&mut schema, &self.spec);
             // Providers have no place for a result's schema.
             if let Some(result) = &self.spec().output_schema {
                 description += &format!("\nIt returns {}.", sketch(result, RESULT_SKETCH, Subject::Result));

@@ -8,16 +8,23 @@ use terret_core::schema::change_all;
 use super::document::Document;
 use super::parameters::{self, Argument};
 use super::schema::{self, BINARY, Direction};
+use crate::credentials::Reserved;
 use crate::media;
 use crate::template::{BODY, Body, BodyKind, Field, Place};
 
-pub(super) fn read(document: &Document, described: &Value) -> Result<Option<(Body, Argument)>, String> {
+const MERGE_PATCH: &str = "application/merge-patch+json";
+
+pub(super) fn read(
+    document: &Document,
+    described: &Value,
+    reserved: &Reserved,
+) -> Result<Option<(Body, Argument)>, String> {
     let described = document.resolve(described)?;
     let mut forms = Vec::new();
     for (media_type, form) in described["content"].as_object().into_iter().flatten() {
         forms.push((kind_of(document, media_type, form), media_type.as_str(), form));
     }
-    let simplest = forms.into_iter().min_by_key(|(kind, media_type, _)| (*kind, *media_type != "application/json"));
+    let simplest = forms.into_iter().min_by_key(|&(kind, media_type, form)| rank(document, kind, media_type, form));
     let Some((kind, media_type, form)) = simplest else { return Ok(None) };
     if kind == BodyKind::Raw && media_type.starts_with("multipart/") {
         return Err(format!("its body is {media_type}, and only multipart/form-data can be sent"));
@@ -33,6 +40,12 @@ pub(super) fn read(document: &Document, described: &Value) -> Result<Option<(Bod
     if kind == BodyKind::Multipart {
         take_files(&mut schema, &mut fields);
     }
+    if let (BodyKind::Form | BodyKind::Multipart, Value::Object(form)) = (kind, &mut schema) {
+        schema::remove_properties(form, |name, _| reserved.has(Place::Query, name));
+    }
+    if media::essence(media_type) == MERGE_PATCH {
+        change_all(&mut schema, &mut allow_removing);
+    }
     if schema.get("description").is_none() {
         schema::describe(&mut schema, &described["description"]);
     }
@@ -42,9 +55,33 @@ pub(super) fn read(document: &Document, described: &Value) -> Result<Option<(Bod
     Ok(Some((Body { media_type: media_type.into(), kind, fields }, argument)))
 }
 
+/// Of the forms that a body may have, the one with the lowest rank is used.
+fn rank(document: &Document, kind: BodyKind, media_type: &str, form: &Value) -> u8 {
+    let takes_file = || {
+        let schema = schema::convert(document, &form["schema"], Direction::Request).unwrap_or_default();
+        schema["properties"].as_object().is_some_and(|fields| fields.values().any(holds_file))
+    };
+    match (kind, media::essence(media_type).as_str()) {
+        (_, "application/json") => 0,
+        // Kubernetes gives each kind of patch an object's schema, though a JSON Patch is a list.
+        (_, MERGE_PATCH) => 1,
+        (BodyKind::Json, _) => 2,
+        (BodyKind::Multipart, _) if takes_file() => 3,
+        (BodyKind::Form, _) => 4,
+        (BodyKind::Multipart, _) => 5,
+        (BodyKind::Raw, _) => 6,
+    }
+}
+
+/// In a merge patch, null removes a field. The gate drops a null that a schema does not allow.
+fn allow_removing(keywords: &mut Map<String, Value>) {
+    let properties = keywords.get_mut("properties").and_then(Value::as_object_mut);
+    properties.into_iter().flatten().filter_map(|(_, field)| field.as_object_mut()).for_each(schema::allow_null);
+}
+
 fn kind_of(document: &Document, media_type: &str, form: &Value) -> BodyKind {
     let is_file = || document.resolve(&form["schema"]).is_ok_and(schema::is_binary);
-    match media_type.split(';').next().unwrap_or_default().trim().to_lowercase().as_str() {
+    match media::essence(media_type).as_str() {
         "application/x-www-form-urlencoded" => BodyKind::Form,
         "multipart/form-data" => BodyKind::Multipart,
         "*/*" if !is_file() => BodyKind::Json,

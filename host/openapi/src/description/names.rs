@@ -14,7 +14,7 @@ pub(super) fn assign(operations: &[Described<'_>]) -> Vec<String> {
         if keeps_its_id {
             return id;
         }
-        let stem = plain(&format!("{id} {} {}", operation.method, operation.path));
+        let stem = plain(&format!("{id} {} {}", operation.method.to_lowercase(), operation.path));
         let mut name = stem.clone();
         let mut count = 1;
         while !taken.insert(name.clone()) {

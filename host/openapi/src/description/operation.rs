@@ -11,7 +11,7 @@ use super::parameters::{self, Argument};
 use super::schema::{self, Direction};
 use super::{body, swagger};
 use crate::credentials::Reserved;
-use crate::listing::Operation;
+use crate::listing::{Operation, Route};
 use crate::media;
 use crate::request::climbs;
 use crate::template::Template;
@@ -29,39 +29,51 @@ pub(super) struct Described<'a> {
 
 impl Described<'_> {
     pub(super) fn read(&self, name: &str, document: &Document, reserved: &Reserved) -> Result<Operation, String> {
-        if self.method == "trace" {
+        document.resolve(self.fields)?;
+        let route = self.route();
+        if route.method == "TRACE" {
             return Err("TRACE would echo the credentials".into());
         }
-        // Some descriptions tell two operations of one path apart by a query or a fragment.
-        let address = self.path.split('#').next().unwrap_or_default();
-        let (path, fixed_query) = address.split_once('?').unwrap_or((address, ""));
-        let path = format!("/{}", path.trim_start_matches('/'));
-        if climbs(&path) {
+        if climbs(&route.path) {
             return Err("its path has `.` or `..` in it".into());
         }
         let declared = parameters::declared(document, self.item, self.fields)?;
         let upgraded = document.is_swagger.then(|| swagger::upgrade(document, self.fields, &declared));
         let fields = upgraded.as_ref().unwrap_or(self.fields);
-        let declared = upgraded.as_ref().map_or(declared, |fields| items(&fields["parameters"]).iter().collect());
+        let mut declared = upgraded.as_ref().map_or(declared, |fields| items(&fields["parameters"]).iter().collect());
 
-        let (body, body_argument) = body::read(document, &fields["requestBody"])?.unzip();
-        let (parameters, mut arguments) = parameters::read(document, &declared, &path, body.is_some(), reserved)?;
+        let (templated, fixed_query): (Vec<_>, _) = self.query_pairs().partition(|pair| pair.contains('{'));
+        let from_path = parameters::written_into_path(&templated, &declared);
+        declared.extend(&from_path);
+
+        let (body, body_argument) = body::read(document, &fields["requestBody"], reserved)?.unzip();
+        let (parameters, mut arguments) = parameters::read(document, &declared, &route.path, body.is_some(), reserved)?;
         arguments.extend(body_argument);
         // A script may pass them by position.
         arguments.sort_by_key(|argument| !argument.is_required);
         let (accept, output_schema) = response(document, &fields["responses"]);
-        let fixed_query = Vec::from_iter(fixed_query.split('&').filter(|pair| !pair.contains('{'))).join("&");
         Ok(Operation {
             name: name.into(),
             description: self.description(),
-            method: self.method.to_uppercase(),
             server: self.server(document),
-            path,
+            route,
             arguments: arguments.iter().map(|argument| (argument.name.clone(), argument.is_required)).collect(),
             input_schema: raw(&input_schema(arguments))?,
             output_schema: output_schema.as_ref().map(raw).transpose()?,
             template: raw(&Template { fixed_query, parameters, body, accept })?,
         })
+    }
+
+    /// Some descriptions tell two operations of one path apart by a query or a fragment.
+    pub(super) fn route(&self) -> Route {
+        let path = self.path.split(['?', '#']).next().unwrap_or_default();
+        Route { method: self.method.to_uppercase(), path: format!("/{}", path.trim_start_matches('/')) }
+    }
+
+    fn query_pairs(&self) -> impl Iterator<Item = String> {
+        let address = self.path.split('#').next().unwrap_or_default();
+        let query = address.split_once('?').map_or("", |(_, query)| query);
+        query.split('&').filter(|pair| !pair.is_empty()).map(str::to_owned)
     }
 
     fn description(&self) -> String {

@@ -24,12 +24,28 @@ pub(super) fn declared<'a>(
     operation: &'a Value,
 ) -> Result<Vec<&'a Value>, String> {
     let mut all = Vec::<&Value>::new();
-    for parameter in items(&item["parameters"]).iter().chain(items(&operation["parameters"])) {
+    for parameter in
+        items(document.resolve(&item["parameters"])?).iter().chain(items(document.resolve(&operation["parameters"])?))
+    {
         let parameter = document.resolve(parameter)?;
         all.retain(|earlier| earlier["name"] != parameter["name"] || earlier["in"] != parameter["in"]);
         all.push(parameter);
     }
     Ok(all)
+}
+
+/// The query parameters that a path has as `name={variable}`, and that are not declared to be in the query.
+pub(super) fn written_into_path(pairs: &[String], declared: &[&Value]) -> Vec<Value> {
+    let find = |name: &str, place: &str| declared.iter().find(|fields| fields["name"] == name && fields["in"] == place);
+    let parameter = |pair: &String| {
+        let name = pair.split_once('=')?.0;
+        let variable = variables(pair).next()?;
+        let mut fields = find(variable, "path").map_or(json!({"required": true}), |&fields| fields.clone());
+        fields["name"] = name.into();
+        fields["in"] = "query".into();
+        find(name, "query").is_none().then_some(fields)
+    };
+    pairs.iter().filter_map(parameter).collect()
 }
 
 pub(super) fn read(

@@ -41,7 +41,10 @@ pub(super) fn convert(document: &Document, schema: &Value, direction: Direction)
             break;
         }
     }
-    change_all(&mut converted, &mut |keywords| remove_properties(keywords, hidden));
+    change_all(&mut converted, &mut |keywords| {
+        keywords.retain(|keyword, _| keyword != "readOnly" && keyword != "writeOnly");
+        remove_properties(keywords, |_, property| property[hidden] == true);
+    });
     Ok(converted)
 }
 
@@ -121,7 +124,9 @@ impl<'a> Converter<'a> {
                 "const" => true,
                 "readOnly" | "writeOnly" => *value == true,
                 "default" => is_request && !value.is_null(),
-                "format" | "pattern" => is_request && value.is_string(),
+                "format" => is_request && value.is_string(),
+                // One that is written as in JavaScript, between slashes, would match nothing.
+                "pattern" => is_request && value.as_str().is_some_and(|pattern| !pattern.starts_with('/')),
                 other => is_request && value.is_number() && NUMERIC_RULES.split(' ').any(|rule| rule == other),
             };
             if is_kept {
@@ -139,7 +144,7 @@ impl<'a> Converter<'a> {
             keywords.insert("format".into(), BINARY.into());
         }
         keywords.extend(brief(&schema["description"]).filter(|_| is_request).map(|text| ("description".into(), text)));
-        quote_choices(&mut keywords);
+        mend_choices(&mut keywords);
         keywords
     }
 
@@ -191,14 +196,24 @@ impl<'a> Converter<'a> {
     }
 }
 
-/// YAML reads an unquoted `1.0` or `true` as no text, even among the choices of a string.
-fn quote_choices(keywords: &mut Keywords) {
-    if keywords.get("type").is_some_and(|name| name == "string")
-        && let Some(Value::Array(choices)) = keywords.get_mut("enum")
-    {
-        for choice in choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean()) {
-            *choice = choice.to_string().into();
-        }
+/// Descriptions often list choices that do not have the schema's type, which no value could then fit.
+fn mend_choices(keywords: &mut Keywords) {
+    let kind = keywords.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
+    let Some(Value::Array(choices)) = keywords.get_mut("enum") else { return };
+    // YAML reads an unquoted `1` or `true` as no text. A `1.10` has lost its digits, and cannot be mended.
+    for choice in choices.iter_mut().filter(|choice| kind == "string" && (choice.is_i64() || choice.is_boolean())) {
+        *choice = choice.to_string().into();
+    }
+    let fits = |choice: &Value| match choice {
+        Value::Null => true,
+        Value::Bool(_) => kind == "boolean",
+        Value::Number(_) => kind == "number" || kind == "integer",
+        Value::String(_) => kind == "string",
+        Value::Array(_) => kind == "array",
+        Value::Object(_) => kind == "object",
+    };
+    if !kind.is_empty() && !choices.iter().all(fits) {
+        keywords.shift_remove("enum");
     }
 }
 
@@ -230,7 +245,7 @@ fn merge(keywords: &mut Keywords, mut other: Keywords) {
     }
 }
 
-fn allow_null(keywords: &mut Keywords) {
+pub(super) fn allow_null(keywords: &mut Keywords) {
     for (keyword, choice) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
         match keywords.get_mut(keyword) {
             Some(Value::Array(choices)) if !choices.contains(&choice) => choices.push(choice),
@@ -240,12 +255,11 @@ fn allow_null(keywords: &mut Keywords) {
     }
 }
 
-/// Removes the properties that have this mark, and with them the need to give them.
-fn remove_properties(keywords: &mut Keywords, mark: &str) {
-    keywords.retain(|keyword, _| keyword != "readOnly" && keyword != "writeOnly");
+/// Removes some properties, by their names and schemas, and with them the need to give them.
+pub(super) fn remove_properties(keywords: &mut Keywords, is_marked: impl Fn(&str, &Value) -> bool) {
     let Some(Value::Object(properties)) = keywords.get_mut("properties") else { return };
-    let marked =
-        Vec::from_iter(properties.iter().filter(|(_, schema)| schema[mark] == true).map(|(name, _)| name.clone()));
+    let marked = properties.iter().filter(|(name, schema)| is_marked(name, schema));
+    let marked = Vec::from_iter(marked.map(|(name, _)| name.clone()));
     properties.retain(|name, _| !marked.contains(name));
     if let Some(Value::Array(required)) = keywords.get_mut("required") {
         required.retain(|name| !marked.iter().any(|marked| name == marked));

@@ -154,3 +154,42 @@ fn a_file_that_is_no_description_says_what_it_is() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn an_operation_may_be_a_reference_or_have_its_query_in_its_path() {
+    let latitude = json!({"name": "y", "in": "path", "required": true, "schema": {"type": "number"}});
+    let paths = json!({
+        "/a?lat={y}&lon={x}&format=json": {"GET": {"parameters": [latitude]}},
+        "/b": {"get": to("Operation"), "put": {"$ref": "put.yaml"}},
+    });
+    let shared = json!({"Operation": {"operationId": "shared", "parameters": to("List")}, "List": [{"name": "q", "in": "query"}]});
+    let Listing { operations, left_out, .. } = of_paths(paths, shared);
+    assert_eq!(input(&operations[0])["properties"], json!({"lat": {"type": "number"}, "lon": {}}));
+    assert_eq!((operations[1].name.as_str(), &operations[1].arguments[..]), ("shared", &[("q".to_owned(), false)][..]));
+    assert!(left_out[0].name == "put_b" && left_out[0].reason.contains("put.yaml"));
+}
+
+#[test]
+fn a_rule_that_no_value_could_fit_is_dropped() {
+    let fields = json!({
+        "a": {"type": "array", "enum": ["x"]},
+        "b": {"type": "integer", "enum": ["1"]},
+        "c": {"type": "string", "enum": [1.10], "pattern": "/^[a-z]+$/"},
+    });
+    let expected = json!({"a": {"type": "array"}, "b": {"type": "integer"}, "c": {"type": "string"}});
+    assert_eq!(converted(json!({"A": {"properties": fields}})).0["properties"], expected);
+}
+
+#[test]
+fn of_several_forms_of_body_one_is_taken_that_can_say_most() {
+    let body = |first: &str, second: &str| {
+        let form = json!({"schema": {"properties": {"file": {"type": "string", "format": "binary"}}}});
+        let listing =
+            of_paths(json!({"/a": {"patch": {"requestBody": {"content": {first: form, second: form}}}}}), json!({}));
+        let operation = &listing.operations[0];
+        assert!(operation.template.get().contains(second), "{}", operation.template);
+        input(operation)["properties"]["body"]["properties"]["file"].take()
+    };
+    assert!(body("application/x-www-form-urlencoded", "multipart/form-data")["anyOf"].is_array());
+    assert_eq!(body("application/json-patch+json", "application/merge-patch+json")["type"], json!(["string", "null"]));
+}

@@ -8,8 +8,9 @@ use terret_core::file;
 use terret_core::json::to_text;
 
 use super::style;
+use crate::credentials::Reserved;
 use crate::media;
-use crate::template::{Body, BodyKind, Field};
+use crate::template::{Body, BodyKind, Field, Place};
 
 /// What would end a part's name or its header, encoded as browsers do.
 const IN_PART_NAME: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
@@ -31,14 +32,23 @@ pub(crate) struct Piece {
 }
 
 impl Content {
-    pub(super) fn of(body: &Body, value: &Value) -> Result<Self, String> {
+    pub(super) fn of(body: &Body, value: &Value, reserved: &Reserved) -> Result<Self, String> {
         let whole = |text: String| Self::Whole(Piece::text(text, Some(&body.media_type)));
-        let fields = || value.as_object().ok_or("`body` must be an object of the form's fields.");
+        let fields = || {
+            let fields = value.as_object().ok_or("`body` must be an object of the form's fields.")?;
+            // Some servers read a form's fields and the query as one.
+            match fields.keys().find(|name| reserved.is_barred(Place::Query, name)) {
+                Some(name) => Err(format!("`body` cannot set `{name}`. Leave that out.")),
+                None => Ok(fields),
+            }
+        };
         Ok(match body.kind {
             _ if value.is_null() => Self::None,
             BodyKind::Json => whole(value.to_string()),
             BodyKind::Form => whole(form(fields()?, body)),
-            BodyKind::Multipart => Self::Parts(parts(fields()?, body)?),
+            BodyKind::Multipart => {
+                Some(parts(fields()?, body)?).filter(|parts| !parts.is_empty()).map_or(Self::None, Self::Parts)
+            }
             BodyKind::Raw => Self::Whole(Piece::file("body", value, Some(&body.media_type))?),
         })
     }
@@ -115,7 +125,8 @@ fn parts(fields: &Map<String, Value>, body: &Body) -> Result<Vec<(String, Piece)
         let field = body.fields.get(name).unwrap_or(&usual);
         let described_type = field.media_type.as_deref().filter(|text| media::is_exact(text));
         match field.encoding {
-            _ if field.is_file => {
+            // A description may give a file no type at all.
+            _ if field.is_file || items_of(value).any(|item| item["base64"].is_string()) => {
                 for item in items_of(value) {
                     add(name, Piece::file(name, item, described_type)?);
                 }

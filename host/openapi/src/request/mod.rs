@@ -14,7 +14,7 @@ pub(crate) use content::Content;
 pub(crate) use path::{climbs, variables};
 
 use crate::credentials::Reserved;
-use crate::listing::Operation;
+use crate::listing::Route;
 use crate::template::{BODY, Parameter, Place, Template};
 
 /// What a cookie cannot hold. Many servers decode nothing in one, so no more is encoded.
@@ -34,7 +34,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) base_url: Url,
     pub(crate) reserved: &'a Reserved,
     /// All of the API's.
-    pub(crate) operations: &'a [Operation],
+    pub(crate) routes: &'a [Route],
 }
 
 impl Request {
@@ -48,20 +48,22 @@ impl Request {
 }
 
 pub(crate) fn build(
-    operation: &Operation,
+    route: &Route,
     template: &Template,
     arguments: &Value,
-    Surroundings { base_url, reserved, operations }: Surroundings<'_>,
+    Surroundings { base_url, reserved, routes }: Surroundings<'_>,
 ) -> Result<Request, String> {
     let given = |place: Place| {
         let there = template.parameters.iter().filter(move |parameter| parameter.place == place);
         there.map(|parameter| (parameter, &arguments[&parameter.argument])).filter(|(_, value)| !value.is_null())
     };
     let mut url = base_url.clone();
-    let path = path::fill(operation, &Vec::from_iter(given(Place::Path)), operations)?;
+    let path = path::fill(route, &Vec::from_iter(given(Place::Path)), routes)?;
     url.set_path(&format!("{}{path}", base_url.path().trim_end_matches('/')));
 
-    let mut query = Vec::from_iter(Some(template.fixed_query.clone()).filter(|fixed| !fixed.is_empty()));
+    let is_given =
+        |pair: &str| given(Place::Query).any(|(parameter, _)| pair.split('=').next() == Some(&parameter.name));
+    let mut query = Vec::from_iter(template.fixed_query.iter().filter(|pair| !is_given(pair)).cloned());
     for (parameter, value) in given(Place::Query) {
         query.extend(pairs(parameter, value, reserved, style::escape_for(parameter.encoding))?);
     }
@@ -83,10 +85,10 @@ pub(crate) fn build(
     }
 
     let content = match (&template.body, arguments.get(BODY)) {
-        (Some(body), Some(value)) => Content::of(body, value)?,
+        (Some(body), Some(value)) => Content::of(body, value, reserved)?,
         _ => Content::None,
     };
-    let method = Method::from_bytes(operation.method.as_bytes()).map_err(|error| error.to_string())?;
+    let method = Method::from_bytes(route.method.as_bytes()).map_err(|error| error.to_string())?;
     Ok(Request { method, base_url, url, headers, content })
 }
 
@@ -97,10 +99,11 @@ fn pairs(
     reserved: &Reserved,
     escape: style::Escape,
 ) -> Result<Vec<String>, String> {
-    let write = |(name, value): (String, String)| match reserved.has(parameter.place, &name) || name == "_method" {
-        true => Err(format!("`{}` cannot set `{name}`. Leave that out.", parameter.argument)),
-        false => Ok(format!("{}={value}", style::escape_name(&name))),
-    };
+    let write =
+        |(name, value): (String, String)| match name != parameter.name && reserved.is_barred(parameter.place, &name) {
+            true => Err(format!("`{}` cannot set `{name}`. Leave that out.", parameter.argument)),
+            false => Ok(format!("{}={value}", style::escape_name(&name))),
+        };
     style::pairs(&parameter.name, value, parameter.encoding, escape).into_iter().map(write).collect()
 }
 

@@ -42,7 +42,9 @@ impl Reader {
             Type::U32 => Val::U32(plain(json)?),
             Type::S64 => Val::S64(plain(json)?),
             Type::U64 => Val::U64(plain(json)?),
-            Type::Float32 => Val::Float32(plain(json)?),
+            Type::Float32 => {
+                Val::Float32(Some(plain::<f32>(json)?).filter(|n| n.is_finite()).ok_or_else(|| misfit(json))?)
+            }
             Type::Float64 => Val::Float64(plain(json)?),
             Type::Char => Val::Char(plain(json)?),
             Type::String => Val::String(plain(json)?),

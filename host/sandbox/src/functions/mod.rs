@@ -16,6 +16,7 @@ use wasmtime::component::{Component, Instance, Type, Val};
 use wasmtime::{Store, format_err};
 
 use crate::capabilities::Guest;
+use crate::crash;
 use docs::Docs;
 use schema::{Describer, Direction, json_name};
 
@@ -130,7 +131,12 @@ impl Function {
         };
         store.set_hostcall_fuel((BINARY_BYTES + 1024) * size_of::<Val>());
         let mut results = vec![Val::Bool(false); signature.results().len()];
-        function.call_async(&mut *store, &parameters, &mut results).await?;
+        let called = function.call_async(&mut *store, &parameters, &mut results).await;
+        if called.as_ref().is_err_and(crash::is_too_much_to_copy) {
+            let why = format!("The tool's result has over {} MiB of bytes, or as many values.", BINARY_BYTES >> 20);
+            return Ok(Err(Failure::new(code::TOO_LARGE, why)));
+        }
+        called?;
         Ok(envelope(results.pop(), signature.results().next()))
     }
 }

@@ -32,6 +32,11 @@ pub(super) async fn load(app: &Definition, findings: &mut Findings) -> (Vec<Tool
                          add to [openapi.{name}]:\n    base_url = \"https://api.example.com\""
                     )));
                 }
+                if api.is_unencrypted() {
+                    let doubt =
+                        format!("the API `{name}` is sent its credentials unencrypted; use https in `base_url`");
+                    findings.notes.push(Problem::warning(doubt));
+                }
                 let is_excluded = |own: &str| table.exclude.names(own) || table.exclude.names(&prefixed(prefix, own));
                 let choice = Choice { table: "openapi", prefix, chosen: &table.tools, is_excluded: &is_excluded };
                 let api = Arc::new(api);
