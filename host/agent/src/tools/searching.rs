@@ -49,11 +49,13 @@ pub(super) fn cards<'a>(found: impl Iterator<Item = &'a Tool>) -> Value {
     let mut room = FOUND_BYTES;
     let card = |tool: &Tool| {
         let ToolSpec { name, description, input_schema, .. } = tool.offer();
+        // Every protocol takes an operation's Python name, and a model that is shown two uses the first.
+        let name = if tool.is_from_catalog() { tool.script_name.clone() } else { name };
         let mut card = json!({"name": name, "description": description, "input_schema": input_schema});
         if tool.is_from_catalog() && card.to_string().len() > room / 2 {
             let summary = clip(description.lines().next().unwrap_or_default(), SUMMARY_CHARACTERS);
             let arguments = sketch(&input_schema, SMALLEST_SKETCH.max(room / 3), Subject::Arguments);
-            card = json!({"name": tool.script_name, "description": summary, "arguments": arguments});
+            card = json!({"name": name, "description": summary, "arguments": arguments});
         }
         room = room.saturating_sub(card.to_string().len());
         card

@@ -154,6 +154,9 @@ impl Toolbox {
         if self.marks_reads() && tool.builtin().is_none() && !tool.spec.is_read_only() {
             function.description = format!("{}\n{}", function.description.trim(), prompts::CHANGES_THINGS.trim());
         }
+        if self.searched == Searched::Operations && tool.builtin() == Some(Builtin::FindTools) {
+            function.description += include_str!("../prompts/find_in_code.txt").trim_end();
+        }
         function.name.clone_from(&tool.script_name);
         (!matches!(tool.builtin(), Some(Builtin::RunPython | Builtin::CallTool))).then_some(function)
     }
