@@ -11,7 +11,6 @@ export interface components {
       examples: string[];
       /** @description That of runs which choose none. */
       mode: string;
-      tools: components["schemas"]["AboutTool"][];
       plugins: components["schemas"]["AboutPlugin"][];
       policies: components["schemas"]["AboutPolicy"][];
       /** @description Its specialists. */
@@ -19,10 +18,26 @@ export interface components {
       skills: components["schemas"]["Described"][];
       /** @description What loading found wrong. */
       problems: string[];
+      tools: components["schemas"]["AboutTool"][];
       /** @description Who is asking. */
       user: string;
       /** @description Their roles. */
       roles: string[];
+    };
+    AboutPlugin: {
+      name: string;
+      /** @description By the keys of its table in `agent.toml`. */
+      grants: Record<string, unknown>;
+    };
+    AboutPolicy: {
+      name: string;
+      type: string;
+      /** @description The tools that it is about, if it names any. */
+      tools: string[];
+    };
+    Described: {
+      name: string;
+      description: string;
     };
     /** @description What a tool says about itself. */
     AboutTool: {
@@ -41,23 +56,8 @@ export interface components {
       annotations: {
         [key: string]: unknown;
       };
-      /** @description The plugin or the server that it comes from. */
+      /** @description The plugin, the server or the API that it comes from. */
       source: string;
-    };
-    AboutPlugin: {
-      name: string;
-      /** @description By the keys of its table in `agent.toml`. */
-      grants: Record<string, unknown>;
-    };
-    AboutPolicy: {
-      name: string;
-      type: string;
-      /** @description The tools that it is about, if it names any. */
-      tools: string[];
-    };
-    Described: {
-      name: string;
-      description: string;
     };
     /** @description The `run_finished` event of a run that has ended or paused. */
     Outcome: {
@@ -932,10 +932,10 @@ export interface components {
   pathItems: never;
 }
 export type App = components["schemas"]["App"];
-export type AboutTool = components["schemas"]["AboutTool"];
 export type AboutPlugin = components["schemas"]["AboutPlugin"];
 export type AboutPolicy = components["schemas"]["AboutPolicy"];
 export type Described = components["schemas"]["Described"];
+export type AboutTool = components["schemas"]["AboutTool"];
 export type Outcome = components["schemas"]["Outcome"];
 export type Status = components["schemas"]["Status"];
 export type Approval = components["schemas"]["Approval"];

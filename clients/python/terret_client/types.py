@@ -5,19 +5,6 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from typing_extensions import NotRequired
 
 
-class AboutTool(TypedDict):
-    """
-    What a tool says about itself.
-    """
-
-    name: str
-    description: str
-    input_schema: Any
-    output_schema: NotRequired[Any]
-    annotations: dict[str, Any]
-    source: str
-
-
 class AboutPlugin(TypedDict):
     name: str
     grants: dict[str, Any]
@@ -32,6 +19,19 @@ class AboutPolicy(TypedDict):
 class Described(TypedDict):
     name: str
     description: str
+
+
+class AboutTool(TypedDict):
+    """
+    What a tool says about itself.
+    """
+
+    name: str
+    description: str
+    input_schema: Any
+    output_schema: NotRequired[Any]
+    annotations: dict[str, Any]
+    source: str
 
 
 Status: TypeAlias = Literal["running", "interrupted", "waiting", "answered", "blocked", "failed", "cancelled"]
@@ -605,12 +605,12 @@ class App(TypedDict):
     description: str
     examples: list[str]
     mode: str
-    tools: list[AboutTool]
     plugins: list[AboutPlugin]
     policies: list[AboutPolicy]
     agents: list[Described]
     skills: list[Described]
     problems: list[str]
+    tools: list[AboutTool]
     user: str
     roles: list[str]
 
