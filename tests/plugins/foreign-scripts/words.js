@@ -1,5 +1,6 @@
 // A component for jco that knows nothing of Terret.
 
+/** @param {string} text */
 export function countWords(text) {
   const words = text.split(" ").filter((word) => word !== "");
   if (words.length === 0) throw "There are no words.";
