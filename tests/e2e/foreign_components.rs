@@ -19,7 +19,8 @@ fn tool(app: &App, name: &str) -> Value {
 
 fn shape() -> Value {
     json!({
-        "file_name": "a-b.svg", "scale": 0.1, "id": u64::MAX, "initial": "ø", "rule": "even_odd", "marks": ["is_hidden"],
+        "file_name": "a-b.svg", "scale": 0.1, "id": u64::MAX, "initial": "ø", "rule": "even_odd",
+        "marks": ["is_hidden"],
         "sizes": [{"fit_page": null}, {"in_pixels": 7}], "corner": [-1, true], "thumbnail": "AP8=", "note": null,
         "check": {"err": "no"},
     })

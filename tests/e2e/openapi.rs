@@ -34,7 +34,10 @@ fn orders() -> Value {
     let order = json!({"content": {"application/json": {"schema": {"properties": {"id": {"type": "integer"}}}}}});
     let top = json!({"name": "$top", "in": "query", "required": true, "schema": {"type": "integer"}});
     json!({
-        "/orders": {"get": {"operationId": "list", "parameters": [top]}, "post": {"operationId": "add", "requestBody": order}},
+        "/orders": {
+            "get": {"operationId": "list", "parameters": [top]},
+            "post": {"operationId": "add", "requestBody": order},
+        },
         "/orders/{id}": {
             "get": {"operationId": "get", "summary": "Gives an order.", "responses": {"200": order}},
             "put": {"operationId": "save", "requestBody": {"$ref": "bodies.yaml#/Order"}},
@@ -104,7 +107,8 @@ fn a_large_api_is_searched_for_and_the_apps_other_tools_are_still_offered() {
     let operation = |number: usize, fields: usize| {
         let field =
             |field| (format!("field_{field}"), json!({"type": "string", "description": "Some words. ".repeat(9)}));
-        let body = json!({"content": {"application/json": {"schema": {"properties": Value::from_iter((0..fields).map(field))}}}});
+        let schema = json!({"properties": Value::from_iter((0..fields).map(field))});
+        let body = json!({"content": {"application/json": {"schema": schema}}});
         let summary = if number == 3 { "Waters the tulips." } else { "Does a thing." };
         (format!("/things/{number}"), json!({"post": {"summary": summary, "requestBody": body}}))
     };
@@ -128,7 +132,8 @@ fn swaggers_forms_lists_and_bodies_go_to_its_own_server() {
     let server = agreeable();
     let app = app(&[], "[openapi.old]\nspec = \"old.yaml\"");
     let yaml = "swagger: '2.0'\nhost: HOST\nbasePath: /v2\nschemes: [http]\npaths:\n  /pets:\n    \
-        get: {parameters: [{name: a, in: query, type: array}, {name: b, in: query, type: array, collectionFormat: multi}]}\n    \
+        get: {parameters: [{name: a, in: query, type: array}, \
+            {name: b, in: query, type: array, collectionFormat: multi}]}\n    \
         put: {parameters: [{name: pet, in: body, schema: {$ref: '#/definitions/Pet'}}]}\n    \
         post: {parameters: [{name: tags, in: formData, type: array, collectionFormat: pipes, required: true}]}\n    \
         patch: {parameters: [{name: photo, in: formData, type: file}]}\n\
@@ -191,7 +196,8 @@ fn a_description_that_is_down_is_tried_again_and_gets_no_credentials_at_another_
     let docs =
         Mock::with(move |_| reply(if seen.load(Ordering::SeqCst) { 200 } else { 503 }, &[], &description(orders())));
     let table = format!(
-        "[openapi.shop]\nspec = \"{}/shop.json\"\nbase_url = \"http://127.0.0.1:0\"\nheaders = {{ X-Key = \"k\" }}\nquery = {{ key = \"k\" }}",
+        "[openapi.shop]\nspec = \"{}/shop.json\"\nbase_url = \"http://127.0.0.1:0\"\n\
+         headers = {{ X-Key = \"k\" }}\nquery = {{ key = \"k\" }}",
         docs.url
     );
     let app = app(&[], &table);

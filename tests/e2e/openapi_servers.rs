@@ -22,7 +22,9 @@ fn fastapi() -> Option<(Running, App)> {
 fn fastapi_understands_each_kind_of_parameter_and_body() {
     let Some((_server, app)) = fastapi() else { return };
     let odd = "a b&c=d?é#%41+";
-    let given = json!({"shelf": odd, "tags": [odd, "x,y"], "x-trace-id": "7", "theme": "a=b", "from": "2026-01-02", "exact": true});
+    let given = json!({
+        "shelf": odd, "tags": [odd, "x,y"], "x-trace-id": "7", "theme": "a=b", "from": "2026-01-02", "exact": true,
+    });
     let understood =
         json!({"shelf": odd, "tags": [odd, "x,y"], "trace": 7, "theme": "a=b", "from": "2026-01-02", "exact": true});
     assert_eq!(app.call("api_search", given)["data"], understood);

@@ -1,4 +1,6 @@
-//! Why documents could not be searched or read. A file that cannot be read is no error: it is reported, and passed over.
+//! Why documents could not be searched or read.
+//!
+//! A file that cannot be read is no error: it is reported, and passed over.
 
 #[derive(Debug, thiserror::Error)]
 pub enum DocumentsError {

@@ -16,7 +16,8 @@ pub enum LoadError {
     #[error("it is truncated or damaged ({0}); build or copy it again")]
     Damaged(String),
     #[error(
-        "it imports something that Terret does not provide ({0}); only WASI 0.2, wasi:config and terret:plugin are there"
+        "it imports something that Terret does not provide ({0}); \
+         only WASI 0.2, wasi:config and terret:plugin are there"
     )]
     UnknownImport(String),
     #[error(

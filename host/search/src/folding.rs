@@ -1,7 +1,7 @@
 //! Brings a text to the form in which its words are compared.
 //!
-//! Chinese, Japanese and Thai have no spaces to cut at. So a run of such letters counts as each letter, and each pair of
-//! neighbours.
+//! Chinese, Japanese and Thai have no spaces to cut at. So a run of such letters counts as each letter, and each pair
+//! of neighbours.
 
 use caseless::Caseless;
 use terret_core::unseen::is_ignored_in_words;

@@ -32,7 +32,11 @@ fn converted(schemas: Value) -> (Value, Value) {
 fn missing_and_clashing_ids_give_names_that_differ_and_an_id_comes_before_a_made_up_name() {
     let paths = json!({
         "/a/{id}": {"get": {}, "put": {"operationId": "issues/save it"}},
-        "/b": {"put": {"operationId": "issues.save.it"}, "get": {"operationId": "get_a_id"}, "post": {"operationId": "取"}},
+        "/b": {
+            "put": {"operationId": "issues.save.it"},
+            "get": {"operationId": "get_a_id"},
+            "post": {"operationId": "取"},
+        },
     });
     let listing = of_paths(paths, json!({}));
     let names = Vec::from_iter(listing.operations.iter().map(|operation| operation.name.as_str()));
@@ -43,7 +47,9 @@ fn missing_and_clashing_ids_give_names_that_differ_and_an_id_comes_before_a_made
 fn parameters_of_one_name_are_all_arguments() {
     let parameter = |name: &str, place: &str| json!({"name": name, "in": place});
     let operation = json!({
-        "parameters": [parameter("id", "header"), parameter("id", "query"), parameter("body", "query"), parameter("Host", "header")],
+        "parameters": [
+            parameter("id", "header"), parameter("id", "query"), parameter("body", "query"), parameter("Host", "header")
+        ],
         "requestBody": {"required": true, "content": {"application/json": {"schema": {"properties": {"id": {}}}}}},
     });
     let listing = of_paths(json!({"/a/{id}": {"parameters": [parameter("id", "query")], "put": operation}}), json!({}));
@@ -162,7 +168,10 @@ fn an_operation_may_be_a_reference_or_have_its_query_in_its_path() {
         "/a?lat={y}&lon={x}&format=json": {"GET": {"parameters": [latitude]}},
         "/b": {"get": to("Operation"), "put": {"$ref": "put.yaml"}},
     });
-    let shared = json!({"Operation": {"operationId": "shared", "parameters": to("List")}, "List": [{"name": "q", "in": "query"}]});
+    let shared = json!({
+        "Operation": {"operationId": "shared", "parameters": to("List")},
+        "List": [{"name": "q", "in": "query"}],
+    });
     let Listing { operations, left_out, .. } = of_paths(paths, shared);
     assert_eq!(input(&operations[0])["properties"], json!({"lat": {"type": "number"}, "lon": {}}));
     assert_eq!((operations[1].name.as_str(), &operations[1].arguments[..]), ("shared", &[("q".to_owned(), false)][..]));

@@ -1,7 +1,7 @@
 //! When two facts are one.
 //!
-//! Vectors cannot say: "is allergic to nuts" and "is not allergic to nuts" are nearly the same to them. So two facts are
-//! one only if they have the same words in the same order, leaving aside those that just say whom it is about.
+//! Vectors cannot say: "is allergic to nuts" and "is not allergic to nuts" are nearly the same to them. So two facts
+//! are one only if they have the same words in the same order, leaving aside those that just say whom it is about.
 
 use terret_core::unseen::is_ignored_in_words;
 use unicode_normalization::UnicodeNormalization;
