@@ -72,10 +72,9 @@ fn namesakes_are_told_apart_and_what_cannot_be_a_tool_is_named() {
     let app = foreign("");
     assert_eq!(app.call("version", json!({}))["data"], "of the world");
     assert_eq!(app.call("shapes_version", json!({}))["data"], "of the interface");
-    for command in ["tools", "check"] {
-        app.terret(&[command])
-            .exits(0)
-            .complains(&["plugins.foreign: 11 tools, and 1 that", "canvas: it takes or gives a resource"]);
+    for account in [app.terret(&["tools"]).exits(0).stderr, app.terret(&["check"]).exits(0).stdout] {
+        assert!(account.contains("plugins.foreign: 11 tools, and 1 that"), "{account}");
+        assert!(account.contains("canvas: it takes or gives a resource"), "{account}");
     }
 }
 

@@ -53,10 +53,9 @@ fn names(app: &App) -> Vec<Value> {
 fn tools_and_check_say_what_it_gave_and_a_run_is_not_troubled_with_that() {
     let server = agreeable();
     let app = shop(&server, orders(), "");
-    for command in ["tools", "check"] {
-        app.terret(&[command])
-            .exits(0)
-            .complains(&["openapi.shop: 3 tools, and 1 that", "shop_save: it refers to bodies.yaml"]);
+    for account in [app.terret(&["tools"]).exits(0).stderr, app.terret(&["check"]).exits(0).stdout] {
+        assert!(account.starts_with("openapi.shop: 3 tools, and 1 that cannot be used\n"), "{account}");
+        assert!(account.contains("shop_save: it refers to bodies.yaml"), "{account}");
     }
     let tools = app.terret(&["tools", "--json"]).lines();
     let read_only = Vec::from_iter(tools.iter().map(|tool| tool["annotations"]["readOnlyHint"] == true));
@@ -71,8 +70,8 @@ fn tools_and_check_say_what_it_gave_and_a_run_is_not_troubled_with_that() {
 fn its_table_chooses_and_names_the_tools() {
     let app = shop(&agreeable(), orders(), "prefix = \"\"\ntools = [\"list\", \"get\"]\nexclude = [\"get\", \"ad\"]");
     assert_eq!(names(&app), ["list"]);
-    app.terret(&["check"])
-        .complains(&["openapi.shop: 1 tool of 3\n", "no tool `ad` to leave out; did you mean `add`?"]);
+    let checked = app.terret(&["check"]).complains(&["no tool `ad` to leave out; did you mean `add`?"]);
+    assert_eq!(checked.stdout, "openapi.shop: 1 tool of 3\nok: 1 tool\n");
 }
 
 #[test]

@@ -43,10 +43,9 @@ pub(crate) fn apply(connection: &Connection, changes: Vec<(FileKey, Change)>) ->
     for (key, change) in changes {
         match change {
             Change::Remove => remove(connection, &key)?,
-            Change::Restamp(stamp) => {
-                let update = "UPDATE files SET stamp = ? WHERE collection = ? AND path = ?";
-                connection.prepare_cached(update)?.execute(params![stamp, key.collection, key.path])?;
-            }
+            Change::Restamp(stamp) => restamp(connection, &key, stamp)?,
+            // Another process has read the same content meanwhile, and may be embedding its passages.
+            Change::Replace(file, ..) if has(connection, &key, &file)? => restamp(connection, &key, file.stamp)?,
             Change::Replace(file, pages, pieces) => {
                 remove(connection, &key)?;
                 add(connection, &key, &file, &pages, &pieces)?;
@@ -54,6 +53,17 @@ pub(crate) fn apply(connection: &Connection, changes: Vec<(FileKey, Change)>) ->
         }
     }
     Ok(())
+}
+
+fn has(connection: &Connection, key: &FileKey, file: &KnownFile) -> Result<bool> {
+    let mut query =
+        connection.prepare_cached("SELECT 1 FROM files WHERE collection = ? AND path = ? AND digest = ?")?;
+    query.exists(params![key.collection, key.path, file.digest])
+}
+
+fn restamp(connection: &Connection, key: &FileKey, stamp: Option<String>) -> Result<()> {
+    let mut update = connection.prepare_cached("UPDATE files SET stamp = ? WHERE collection = ? AND path = ?")?;
+    update.execute(params![stamp, key.collection, key.path]).map(drop)
 }
 
 fn remove(connection: &Connection, key: &FileKey) -> Result<()> {

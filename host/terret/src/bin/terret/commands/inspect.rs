@@ -1,5 +1,6 @@
 //! `tools`, `check` and `completions`, which describe things and run nothing.
 
+use std::io::IsTerminal;
 use std::path::Path;
 
 use terret::{Error, History, Source, ToolSpec};
@@ -21,15 +22,18 @@ pub async fn tools(app: &Path, format: Format) -> Result<Exit, Error> {
             console::line(&format!("{}  {}", signature(tool), tool.description.lines().next().unwrap_or_default()));
         }
     }
-    agent.sources().iter().for_each(show_source);
+    // A program may take anything on standard error for a warning, so it is told only what it could have missed.
+    let is_worth_telling =
+        |source: &&Source| std::io::stderr().is_terminal() || source.table == "openapi" || !source.left_out.is_empty();
+    agent.sources().iter().filter(is_worth_telling).for_each(|source| console::progress(&account_of(source)));
     if agent.tools().next().is_none() {
         console::progress("this app has no tools; begin one with `terret plugin new`, or put a component in plugins/");
     }
     Ok(Exit::Done)
 }
 
-/// Such as `openapi.orders: 12 tools of 30, and 1 that cannot be used`.
-fn show_source(Source { table, name, tools, offered, left_out, .. }: &Source) {
+/// Such as `openapi.orders: 12 tools of 30, and 1 that cannot be used`, with a line for each of those.
+fn account_of(Source { table, name, tools, offered, left_out, .. }: &Source) -> String {
     let mut line = format!("{table}.{name}: {}", counted(*tools, "tool"));
     if tools != offered {
         line += &format!(" of {offered}");
@@ -37,10 +41,10 @@ fn show_source(Source { table, name, tools, offered, left_out, .. }: &Source) {
     if !left_out.is_empty() {
         line += &format!(", and {} that cannot be used", left_out.len());
     }
-    console::progress(&line);
     for (name, reason) in left_out {
-        console::progress(&console::inert(&format!("  {name}: {reason}")));
+        line += &format!("\n  {name}: {reason}");
     }
+    console::inert(&line).into_owned()
 }
 
 /// Such as `forecast(city, days?)`.
@@ -57,7 +61,7 @@ pub async fn check(app: &Path) -> Result<Exit, Error> {
     let agent = builder(app)?.temporary_store().build().await?;
     let mut problems = agent.check().await;
     problems.extend(History::open(app).await.err().iter().flat_map(Error::problems).cloned());
-    agent.sources().iter().for_each(show_source);
+    agent.sources().iter().for_each(|source| console::line(&account_of(source)));
     problems.iter().for_each(console::report);
     if problems.iter().any(|problem| problem.is_error) {
         return Ok(Exit::BadUsage);
