@@ -27,6 +27,11 @@ impl JsonError {
     }
 }
 
+/// The items of what should be a list. Anything else has none.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Parses JSON from a plugin, a model or a user.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
     parse_inside(text, 0)

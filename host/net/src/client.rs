@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Client, ClientBuilder, Request, StatusCode};
+use reqwest::{Client, ClientBuilder, Request, Response, StatusCode};
 use url::Url;
 
 use crate::hosts::is_this_machine;
@@ -47,17 +47,30 @@ pub fn client_without_redirects(url: &Url) -> Result<Client, String> {
 pub async fn short_exchange(mut request: Request, patience: Duration) -> Result<http::Response<Vec<u8>>, String> {
     *request.timeout_mut() = Some(patience);
     let client = client_without_redirects(request.url())?;
-    let mut response = client.execute(request).await.map_err(|error| crate::cause(&error))?;
+    let response = client.execute(request).await.map_err(|error| crate::cause(&error))?;
     let mut whole = http::Response::new(Vec::new());
     *whole.status_mut() = response.status();
     *whole.headers_mut() = response.headers().clone();
-    while let Some(chunk) = response.chunk().await.map_err(|error| crate::cause(&error))? {
-        whole.body_mut().extend_from_slice(&chunk);
-        if whole.body().len() > SHORT_REPLY_BYTES {
-            return Err("its reply is larger than the limit of 1 MiB".into());
+    let body = read_at_most(response, SHORT_REPLY_BYTES).await.map_err(|error| crate::cause(&error))?;
+    *whole.body_mut() = body.ok_or("its reply is larger than the limit of 1 MiB")?;
+    Ok(whole)
+}
+
+/// A response's body, or nothing if that is longer.
+pub async fn read_at_most(mut response: Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > limit {
+            return Ok(None);
         }
     }
-    Ok(whole)
+    Ok(Some(body))
+}
+
+/// An address for a message. Its query and its login are left out, since either may hold a key.
+pub fn shown_url(url: &Url) -> String {
+    url.origin().ascii_serialization() + url.path()
 }
 
 /// For a server on this machine, where a library needs a client that blocks.
@@ -84,7 +97,7 @@ fn within_origin(attempt: Attempt<'_>) -> Action {
     } else if is_same_origin && keeps_request {
         attempt.follow()
     } else {
-        let address = target.origin().ascii_serialization() + target.path();
+        let address = shown_url(target);
         attempt.error(format!("it redirects to {address}; if that is the right server, give its address instead"))
     }
 }

@@ -12,7 +12,7 @@ mod waiting;
 pub use causes::{cause, refused_certificate, root_cause};
 pub use client::{
     CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader,
-    short_exchange,
+    read_at_most, short_exchange, shown_url,
 };
 pub use dial::{Dialler, ForbiddenAddress, Reach};
 pub use hosts::{HostPattern, authority, is_this_machine, literal_address};

@@ -72,7 +72,7 @@ impl Api {
             .map_err(|_| unavailable("Its entry in Terret's cache is damaged. Delete the cache.".into()))?;
         let surroundings = request::Surroundings {
             base_url,
-            reserved: &self.settings.credentials.reserved(),
+            reserved: self.settings.credentials.reserved(),
             routes: &self.listing.routes,
         };
         request::build(&operation.route, &template, arguments, surroundings)

@@ -1,6 +1,7 @@
 //! The headers and query parameters that go with every request, and that no argument may replace.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
@@ -14,11 +15,16 @@ const NEVER_ARGUMENTS: &str = "accept accept-encoding authorization connection c
     host proxy-authorization te transfer-encoding upgrade x-forwarded-host x-http-method x-http-method-override \
     x-method-override x-original-url x-rewrite-url";
 
-#[derive(Clone, Default)]
+type Scrubber = Box<dyn Fn(Vec<u8>) -> Vec<u8> + Send + Sync>;
+
+#[derive(Default)]
 pub struct Credentials {
     pub(crate) headers: HeaderMap,
     query: BTreeMap<String, String>,
+    reserved: Reserved,
     secrets: Vec<Secret>,
+    /// Made at its first use, so that a start does not pay for it.
+    scrubber: OnceLock<Scrubber>,
 }
 
 /// The names that the credentials have taken, as `comparable` gives them.
@@ -47,16 +53,12 @@ impl Credentials {
             }
         }
         let secret = |(name, value): (String, String)| Secret { name, value: value.trim().into(), hosts: Vec::new() };
-        Ok(Self { headers: map, query, secrets: variables.into_iter().map(secret).collect() })
+        let secrets = variables.into_iter().map(secret).collect();
+        Ok(Self { reserved: Reserved::by(&map, &query), headers: map, query, secrets, scrubber: OnceLock::new() })
     }
 
-    pub(crate) fn reserved(&self) -> Reserved {
-        let cookie = self.headers.get(COOKIE).map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let cookies = cookie.iter().flat_map(|text| text.split(';')).filter_map(|pair| pair.split('=').next());
-        let headers = self.headers.keys().map(|name| (Place::Header, name.as_str()));
-        let query = self.query.keys().map(|name| (Place::Query, name.as_str()));
-        let all = headers.chain(query).chain(cookies.map(|name| (Place::Cookie, name)));
-        Reserved(all.map(|(place, name)| (place, comparable(name))).collect())
+    pub(crate) fn reserved(&self) -> &Reserved {
+        &self.reserved
     }
 
     /// A redirect's address may have them already, or may have other values under their names.
@@ -64,9 +66,8 @@ impl Credentials {
         if self.query.is_empty() {
             return;
         }
-        let reserved = self.reserved();
         let is_free = |pair: &&str| {
-            url::form_urlencoded::parse(pair.as_bytes()).any(|(name, _)| !reserved.has(Place::Query, &name))
+            url::form_urlencoded::parse(pair.as_bytes()).any(|(name, _)| !self.reserved.has(Place::Query, &name))
         };
         let kept = Vec::from_iter(url.query().unwrap_or_default().split('&').filter(is_free)).join("&");
         url.set_query(Some(&kept));
@@ -77,18 +78,14 @@ impl Credentials {
         self.headers.is_empty() && self.query.is_empty()
     }
 
-    fn scrubber(&self) -> impl Fn(&str) -> String {
-        let scrub = Swap::new(&self.secrets).scrubber();
-        move |text| String::from_utf8_lossy(&scrub(text.into())).into_owned()
-    }
-
     pub(crate) fn scrub_text(&self, text: &str) -> String {
-        self.scrubber()(text)
+        let scrub = self.scrubber.get_or_init(|| Box::new(Swap::new(&self.secrets).scrubber()));
+        String::from_utf8_lossy(&scrub(text.into())).into_owned()
     }
 
     /// Only text is changed, so that a secret made of digits spoils no number.
     pub(crate) fn scrub_data(&self, data: Value) -> Value {
-        if self.secrets.is_empty() { data } else { with_texts_changed(data, &self.scrubber()) }
+        if self.secrets.is_empty() { data } else { with_texts_changed(data, &|text| self.scrub_text(text)) }
     }
 }
 
@@ -108,6 +105,15 @@ fn sounds_secret(name: &str) -> bool {
 }
 
 impl Reserved {
+    fn by(headers: &HeaderMap, query: &BTreeMap<String, String>) -> Self {
+        let cookie = headers.get(COOKIE).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let cookies = cookie.iter().flat_map(|text| text.split(';')).filter_map(|pair| pair.split('=').next());
+        let headers = headers.keys().map(|name| (Place::Header, name.as_str()));
+        let query = query.keys().map(|name| (Place::Query, name.as_str()));
+        let all = headers.chain(query).chain(cookies.map(|name| (Place::Cookie, name)));
+        Self(all.map(|(place, name)| (place, comparable(name))).collect())
+    }
+
     /// Of a name that the model has chosen. Several frameworks take `_method` for the request's method.
     pub(crate) fn is_barred(&self, place: Place, name: &str) -> bool {
         name == "_method" || self.has(place, name)
@@ -139,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_credentials_name_is_reserved_however_it_is_spelt_and_only_in_its_own_place() {
-        let reserved = credentials().reserved();
+        let reserved = credentials().reserved;
         assert!(["API_KEY", "api.key", "api_key[]", "api_key[0]"].iter().all(|name| reserved.has(Place::Query, name)));
         assert!(["x_key", "Host"].iter().all(|name| reserved.has(Place::Header, name)));
         assert!(reserved.has(Place::Cookie, "session"));
@@ -149,7 +155,7 @@ mod tests {
     #[test]
     fn a_name_with_brackets_reserves_only_itself() {
         let query = [("page[size]".into(), "100".into())];
-        let reserved = Credentials::new(BTreeMap::new(), query.into(), BTreeMap::new()).unwrap().reserved();
+        let reserved = Credentials::new(BTreeMap::new(), query.into(), BTreeMap::new()).unwrap().reserved;
         assert!(reserved.has(Place::Query, "page[size]") && !reserved.has(Place::Query, "page[number]"));
     }
 

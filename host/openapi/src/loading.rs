@@ -12,7 +12,6 @@ use url::Url;
 use crate::credentials::Reserved;
 use crate::description;
 use crate::listing::Listing;
-use crate::reply::read_at_most;
 use crate::settings::{Location, Settings};
 
 pub(crate) struct Loaded {
@@ -24,9 +23,9 @@ pub(crate) struct Loaded {
 pub(crate) async fn load(settings: &Settings) -> Result<Loaded, String> {
     let (shown, content) = match &settings.description {
         Location::File(path) => (shown_path(path), read_file(path)),
-        Location::Url(url) => (url.origin().ascii_serialization() + url.path(), download(url, settings).await),
+        Location::Url(url) => (terret_net::shown_url(url), download(url, settings).await),
     };
-    let reserved = settings.credentials.reserved();
+    let reserved = settings.credentials.reserved().clone();
     let key = blake3::hash(format!("{:?}{reserved:?}", settings.description).as_bytes());
     let cached = settings.cache.as_ref().map(|cache| cache.join("openapi").join(&key.to_hex()[..32]));
     let work = tokio::task::spawn_blocking(move || list(&content?, &reserved, cached.as_deref()));
@@ -64,7 +63,7 @@ async fn download(url: &Url, settings: &Settings) -> Result<Vec<u8>, String> {
     if !response.status().is_success() {
         return Err(format!("its server answered {}; check `spec`", response.status()));
     }
-    read_at_most(response, API_DESCRIPTION_BYTES).await.map_err(unreachable)?.ok_or_else(too_large)
+    terret_net::read_at_most(response, API_DESCRIPTION_BYTES).await.map_err(unreachable)?.ok_or_else(too_large)
 }
 
 fn list(content: &[u8], reserved: &Reserved, cached: Option<&Path>) -> Result<Loaded, String> {

@@ -47,7 +47,7 @@ pub(crate) async fn read(
     let compression = header(CONTENT_ENCODING);
     let location = header(LOCATION);
     let path = credentials.scrub_text(response.url().path());
-    let body = match read_at_most(response, HTTP_BODY_BYTES).await {
+    let body = match terret_net::read_at_most(response, HTTP_BODY_BYTES).await {
         Ok(Some(body)) if body.is_empty() || !COMPRESSIONS.contains(&compression.as_str()) => body,
         _ if !status.is_success() => Vec::new(),
         Ok(Some(_)) => {
@@ -67,18 +67,6 @@ pub(crate) async fn read(
     }
     let reply = Reply { media_type, disposition, path, body };
     if status.is_success() { reply.data(credentials) } else { Err(reply.failure(status, wait, credentials)) }
-}
-
-/// Gives nothing if the body is longer.
-pub(crate) async fn read_at_most(mut response: Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > limit {
-            return Ok(None);
-        }
-    }
-    Ok(Some(body))
 }
 
 pub(crate) fn asks_to_wait(wait: Duration) -> String {

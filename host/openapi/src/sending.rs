@@ -164,7 +164,7 @@ fn target_of(response: &Response) -> Option<Url> {
 fn redirected(request: Request, status: StatusCode, target: Url) -> Result<Request, String> {
     let is_read = request.method.is_safe();
     let refusal = |why: &str| {
-        let address = target.origin().ascii_serialization() + target.path();
+        let address = terret_net::shown_url(&target);
         let doubt = if is_read { "" } else { " The call may have happened." };
         Err(format!("The API answered {status}, and pointed to {address}. That is not followed, since {why}.{doubt}"))
     };

@@ -56,7 +56,7 @@ impl<'a> Checked<'a> {
         Self { id, name: tool.map_or(name, |tool| &tool.spec.name).to_owned(), arguments, tool, failure }
     }
 
-    /// Arguments that a person has put in place of a call's, held to the same rules.
+    /// Arguments that a person or a policy has put in place of a call's, held to the same rules.
     pub(crate) fn edit(tool: &Tool, mut arguments: Value) -> Result<Value, Failure> {
         coerce(&mut arguments, &tool.spec().input_schema);
         tool.check_arguments(&arguments).map(|()| arguments)

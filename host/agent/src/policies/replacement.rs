@@ -5,7 +5,7 @@ use terret_core::envelope::Envelope;
 use terret_core::json::to_text;
 use terret_core::policy::Stage;
 
-use crate::gate::coerce::coerce;
+use crate::gate::checked::Checked;
 use crate::tools::Tool;
 
 /// The subject as the replacement leaves it, or why that is not valid.
@@ -14,9 +14,8 @@ pub(super) fn vet(stage: Stage, tool: Option<&Tool>, old: &Value, mut new: Value
     let mut take = |key: &str| new.get_mut(key).map(Value::take);
     match (stage, tool) {
         (Stage::ToolCall, Some(tool)) => {
-            vetted["arguments"] = take("arguments").ok_or("it has no `arguments`")?;
-            coerce(&mut vetted["arguments"], &tool.spec().input_schema);
-            tool.check_arguments(&vetted["arguments"]).map_err(|failure| failure.error)?;
+            let arguments = take("arguments").ok_or("it has no `arguments`")?;
+            vetted["arguments"] = Checked::edit(tool, arguments).map_err(|failure| failure.error)?;
         }
         (Stage::ToolCall | Stage::ToolResult, _) => {
             vetted["result"] =

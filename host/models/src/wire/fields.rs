@@ -77,10 +77,6 @@ pub(super) fn filled(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
 }
 
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// Adds streamed text to a field of a block.
 pub(super) fn extend(block: &mut Value, key: &str, more: &str) {
     match block.get_mut(key) {

@@ -3,11 +3,12 @@
 use reqwest::Url;
 use serde::Serialize;
 use serde_json::{Value, json};
+use terret_core::json::items;
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
 use super::body::{Body, to_write};
-use super::fields::{Invocation, ended_early, filled, function, items, parse_payload, set, tokens};
+use super::fields::{Invocation, ended_early, filled, function, parse_payload, set, tokens};
 use super::format::{Decoder, Wire};
 use super::prompt::Prompt;
 use super::quirks::Quirks;

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use reqwest::Url;
 use serde::Serialize;
 use serde_json::{Value, json};
+use terret_core::json::items;
 use terret_core::model::{Delta, Message, OnDelta, Reply, ToolCall};
 use terret_core::tool::ToolSpec;
 
 use super::body::{Body, to_write};
-use super::fields::{ended_early, filled, fit_id, items, parse_payload, set, tokens};
+use super::fields::{ended_early, filled, fit_id, parse_payload, set, tokens};
 use super::format::{Decoder, Wire};
 use super::images::{Content, DataUrl, Image};
 use super::prompt::Prompt;

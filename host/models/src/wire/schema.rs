@@ -1,10 +1,8 @@
 //! The one place that repairs a tool's schema for a provider. The gate still holds calls to the original.
 
 use serde_json::{Map, Value, json};
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 use terret_core::schema::change_all;
-
-use super::fields::items;
 
 const COMBINERS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 /// Bounds what references to references can expand to.

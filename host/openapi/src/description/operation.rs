@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 use terret_core::text::clip;
 
-use super::document::{Document, items};
+use super::document::Document;
 use super::parameters::{self, Argument};
 use super::schema::{self, Direction};
 use super::{body, swagger};

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 
-use super::document::{Document, items};
+use super::document::Document;
 use super::schema::{self, Direction};
 use crate::credentials::Reserved;
 use crate::media;

@@ -3,10 +3,11 @@
 //! Whatever is dropped or cut off makes the schema take more and never less, since the API checks the rest.
 
 use serde_json::{Map, Value, json};
+use terret_core::json::items;
 use terret_core::schema::change_all;
 use terret_core::text::clip;
 
-use super::document::{Document, items};
+use super::document::Document;
 
 /// The `format` that marks a file, however the description marked it.
 pub(super) const BINARY: &str = "binary";

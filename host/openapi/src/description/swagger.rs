@@ -1,8 +1,9 @@
 //! Rewrites the parts of Swagger 2.0 that OpenAPI 3 says in another way.
 
 use serde_json::{Map, Value, json};
+use terret_core::json::items;
 
-use super::document::{Document, items};
+use super::document::Document;
 
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";

@@ -112,13 +112,9 @@ impl Wire {
         }
     }
 
-    async fn whole(&self, mut response: Response) -> Result<Value, Failure> {
-        let mut body = Vec::new();
-        while body.len() <= RESULT_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(|_| self.broke_off())?
-        {
-            body.extend_from_slice(&chunk);
-        }
+    async fn whole(&self, response: Response) -> Result<Value, Failure> {
+        let body = terret_net::read_at_most(response, RESULT_BYTES).await.map_err(|_| self.broke_off())?;
+        let body = body.ok_or_else(|| JsonError::TooLarge.in_result())?;
         json::parse(&String::from_utf8_lossy(&body)).map_err(JsonError::in_result)
     }
 

@@ -170,14 +170,9 @@ fn is_event_stream(response: &Response) -> bool {
 
 const TOO_LARGE: &str = "its message is larger than the limit of 16 MiB";
 
-async fn whole(mut response: Response) -> Result<String, Fault> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(fault)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > RESULT_BYTES {
-            return Err(fault(TOO_LARGE));
-        }
-    }
+async fn whole(response: Response) -> Result<String, Fault> {
+    let body = terret_net::read_at_most(response, RESULT_BYTES).await.map_err(fault)?;
+    let body = body.ok_or_else(|| fault(TOO_LARGE))?;
     Ok(String::from_utf8_lossy(&body).into_owned())
 }
 

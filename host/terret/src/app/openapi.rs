@@ -26,31 +26,15 @@ pub(super) async fn load(app: &Definition, findings: &mut Findings) -> (Vec<Tool
         let prefix = table.prefix.as_ref().unwrap_or(name);
         match loaded {
             Ok(api) => {
-                if api.lacks_server() {
-                    findings.others.push(Problem::error(format!(
-                        "the API `{name}` cannot be called, since its description has no whole address for it\n  \
-                         add to [openapi.{name}]:\n    base_url = \"https://api.example.com\""
-                    )));
-                }
-                if api.is_unencrypted() {
-                    let doubt =
-                        format!("the API `{name}` is sent its credentials unencrypted; use https in `base_url`");
-                    findings.notes.push(Problem::warning(doubt));
-                }
-                let is_excluded = |own: &str| table.exclude.names(own) || table.exclude.names(&prefixed(prefix, own));
-                let choice = Choice { table: "openapi", prefix, chosen: &table.tools, is_excluded: &is_excluded };
-                let api = Arc::new(api);
-                report_idle_exclusions(&api, prefix, table, findings);
-                tools.extend(sources::tools(api, &choice, findings));
+                report_doubts(&api, findings);
+                tools.extend(chosen_tools(api, prefix, table, findings));
             }
             Err(why) => {
-                let problem = Problem::error(format!("the API `{name}` is left out: {why}"));
-                let outage = Cause::Outage { app: app.layout.root.clone(), server: name.clone() };
-                findings.others.push(if table.file().is_some() {
-                    problem
-                } else {
-                    Problem { cause: outage, ..problem }
-                });
+                let mut problem = Problem::error(format!("the API `{name}` is left out: {why}"));
+                if table.file().is_none() {
+                    problem.cause = Cause::Outage { app: app.layout.root.clone(), server: name.clone() };
+                }
+                findings.others.push(problem);
                 absent.push(AbsentSource { name: name.clone(), prefix: prefixed(prefix, "") });
             }
         }
@@ -60,6 +44,27 @@ pub(super) async fn load(app: &Definition, findings: &mut Findings) -> (Vec<Tool
 
 pub(crate) async fn load_one(name: &str, table: &ApiTable, app: &Definition) -> Result<Api, String> {
     Api::load(table.settings(name, &app.layout.root, &app.environment)?).await
+}
+
+fn report_doubts(api: &Api, findings: &mut Findings) {
+    let name = api.name();
+    if api.lacks_server() {
+        findings.others.push(Problem::error(format!(
+            "the API `{name}` cannot be called, since its description has no whole address for it\n  \
+             add to [openapi.{name}]:\n    base_url = \"https://api.example.com\""
+        )));
+    }
+    if api.is_unencrypted() {
+        let doubt = format!("the API `{name}` is sent its credentials unencrypted; use https in `base_url`");
+        findings.notes.push(Problem::warning(doubt));
+    }
+}
+
+fn chosen_tools(api: Api, prefix: &str, table: &ApiTable, findings: &mut Findings) -> Vec<Tool> {
+    report_idle_exclusions(&api, prefix, table, findings);
+    let is_excluded = |own: &str| table.exclude.names(own) || table.exclude.names(&prefixed(prefix, own));
+    let choice = Choice { table: "openapi", prefix, chosen: &table.tools, is_excluded: &is_excluded };
+    sources::tools(Arc::new(api), &choice, findings)
 }
 
 /// A slip there leaves in what was meant to be left out.

@@ -2,8 +2,9 @@
 //! OpenRouter's `reasoning_details`, DeepSeek's `reasoning_content` and Gemini's `extra_content`.
 
 use serde_json::{Map, Value, json};
+use terret_core::json::items;
 
-use crate::wire::fields::{extend, filled, items};
+use crate::wire::fields::{extend, filled};
 use crate::wire::prompt::LASTING;
 
 /// Gathers them from a stream, as the blocks that are kept with the reply.

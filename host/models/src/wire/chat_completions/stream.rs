@@ -2,12 +2,13 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use terret_core::json::items;
 use terret_core::model::{Delta, OnDelta, Reply};
 
 use super::calls::{CallPiece, Drafts};
 use super::echoes::Gathered;
 use crate::errors::{Kind, ProviderError};
-use crate::wire::fields::{ended_early, filled, items, parse_payload, tokens};
+use crate::wire::fields::{ended_early, filled, parse_payload, tokens};
 use crate::wire::format::Decoder;
 
 /// There is one for nearly every token, so only what is used is read. Servers differ in the types of the leaves.
