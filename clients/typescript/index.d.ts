@@ -7,7 +7,7 @@ import type {
   ListedThread,
   Mode,
   Outcome,
-  RunSummary,
+  Reminder, RunSummary,
   Standing,
   Status,
   Thread,
@@ -87,6 +87,10 @@ export class Terret {
   readMemory(): Promise<Fact[]>;
   /** Removes a fact from the caller's memory. */
   forgetFact(id: string): Promise<void>;
+  /** The caller's reminders that have yet to fire, the soonest first. */
+  listReminders(): Promise<Reminder[]>;
+  /** Cancels one of those. */
+  cancelReminder(id: string): Promise<void>;
   /** Those that the caller may decide, the oldest first. */
   listApprovals(options?: { pageSize?: number }): AsyncGenerator<ListedApproval, void>;
   /**

@@ -219,6 +219,20 @@ export interface components {
       | components["schemas"]["QuestionAskedEvent"]
       | components["schemas"]["QuestionAnsweredEvent"]
       | components["schemas"]["RunFinishedEvent"];
+    /** @description What started a run that no person asked for. */
+    Trigger: {
+      /** @description What sort of thing it is. */
+      kind: components["schemas"]["TriggerKind"];
+      /** @description The name of its table in `agent.toml`, or a reminder's id. */
+      name: string;
+      /**
+       * @description When it was due, in RFC 3339. It is absent for a webhook, and for a schedule that was
+       *     fired by hand.
+       */
+      due?: string | null;
+    };
+    /** @description The sorts of [`Trigger`]. */
+    TriggerKind: "schedule" | "webhook" | "reminder";
     Envelope:
       | {
           /** @constant */
@@ -294,6 +308,8 @@ export interface components {
        * @description When it began, in milliseconds since 1970.
        */
       started_at: number;
+      /** @description The schedule, webhook or reminder that started it. Null if a person or a program asked. */
+      trigger: components["schemas"]["Trigger"] | null;
     };
     Standing: components["schemas"]["Outcome"] | components["schemas"]["Running"];
     ApprovalPage: {
@@ -402,6 +418,79 @@ export interface components {
        * @description When it was remembered, in milliseconds since 1970.
        */
       created_at: number;
+    };
+    Reminders: {
+      /** @description The soonest first. */
+      reminders: components["schemas"]["Reminder"][];
+    };
+    /** @description A run that will start later, in the thread where it was asked for. */
+    Reminder: {
+      /** @description This cancels it. */
+      id: string;
+      /** @description Whose it is. */
+      user: string;
+      /** @description The thread that it will run in. */
+      thread: string;
+      /** @description The run that set it. */
+      run: string;
+      /**
+       * Format: int64
+       * @description When it is due, in milliseconds since 1970.
+       */
+      at: number;
+      /** @description The request that it will make, in the model's words. */
+      prompt: string;
+    };
+    Schedules: {
+      /** @description By name. */
+      schedules: components["schemas"]["ScheduleWithRun"][];
+    };
+    /** @description A schedule, as listings show it. */
+    ScheduleWithRun: {
+      /** @description The name of its table in `agent.toml`. */
+      name: string;
+      /** @description Its cron expression, or an interval such as `every 5m`. */
+      when: string;
+      /** @description The zone that its times are in. */
+      timezone: string;
+      /** @description The request that it makes. */
+      prompt: string;
+      /** @description Whom its runs belong to. */
+      user: string;
+      /** @description The next five times that it is due, in RFC 3339. */
+      next: string[];
+      /** @description Null if it has no run. */
+      last_run: components["schemas"]["RunSummary"] | null;
+    };
+    Outbox: {
+      /** @description The oldest 500. `terret notifications` lists them all. */
+      notifications: components["schemas"]["Notification"][];
+    };
+    /** @description A notification that has not been delivered. */
+    Notification: {
+      /** @description Its receiver gets this as `webhook-id`, the same on every attempt. */
+      id: string;
+      /** @description The name of its `[notify.NAME]` table. */
+      target: string;
+      /** @description The run that it tells of. */
+      run: string;
+      /**
+       * Format: int64
+       * @description When it was queued, in milliseconds since 1970.
+       */
+      queued_at: number;
+      /**
+       * Format: int64
+       * @description How often it has been tried.
+       */
+      attempts: number;
+      /**
+       * Format: int64
+       * @description When it is tried next, in milliseconds since 1970. Null once it has failed for good.
+       */
+      next_attempt_at: number | null;
+      /** @description Why the last attempt failed. */
+      error: string | null;
     };
     SignInWays: {
       /** @description Through the app's OpenID Connect provider. */
@@ -523,6 +612,8 @@ export interface components {
       user: string;
       /** @description The back end that asked for them. */
       via?: string | null;
+      /** @description The schedule, webhook or reminder that started it. */
+      trigger?: components["schemas"]["Trigger"] | null;
       /**
        * Format: uint64
        * @description Counts a run's stored events, from 1. Live events, which are not stored, have none.
@@ -944,6 +1035,8 @@ export type StoredFile = components["schemas"]["StoredFile"];
 export type Passage = components["schemas"]["Passage"];
 export type Usage = components["schemas"]["Usage"];
 export type Event = components["schemas"]["Event"];
+export type Trigger = components["schemas"]["Trigger"];
+export type TriggerKind = components["schemas"]["TriggerKind"];
 export type Envelope = components["schemas"]["Envelope"];
 export type PlanStep = components["schemas"]["PlanStep"];
 export type Ending = components["schemas"]["Ending"];
@@ -963,6 +1056,12 @@ export type Role = components["schemas"]["Role"];
 export type Variable = components["schemas"]["Variable"];
 export type Memory = components["schemas"]["Memory"];
 export type Fact = components["schemas"]["Fact"];
+export type Reminders = components["schemas"]["Reminders"];
+export type Reminder = components["schemas"]["Reminder"];
+export type Schedules = components["schemas"]["Schedules"];
+export type ScheduleWithRun = components["schemas"]["ScheduleWithRun"];
+export type Outbox = components["schemas"]["Outbox"];
+export type Notification = components["schemas"]["Notification"];
 export type SignInWays = components["schemas"]["SignInWays"];
 export type SignInAttempt = components["schemas"]["SignInAttempt"];
 export type SignedIn = components["schemas"]["SignedIn"];

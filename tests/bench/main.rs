@@ -12,6 +12,7 @@ mod serve;
 mod soak;
 mod start;
 mod team;
+mod triggers;
 
 use std::time::Duration;
 
@@ -42,6 +43,7 @@ fn main() {
         ("serve-waiting", serve::many_waiting),
         ("queue", queue::with_many_waiting),
         ("serve-health", serve::health_under_load),
+        ("triggers", triggers::idle_and_late),
         ("start-openapi", start::with_a_large_api),
         ("start-plugins", start::with_fifty_plugins),
     ];

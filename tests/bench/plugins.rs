@@ -48,6 +48,7 @@ async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> 
     let sandbox = Sandbox::new(Some(cache), Arc::new(|_| ())).unwrap();
     let plugin = Plugin::load(&sandbox, "measured", &component, None, Grants::default()).await.unwrap();
     let folder = tempfile::tempdir().unwrap();
+    let store = Arc::new(terret_store::SqliteStore::open(&folder.path().join("store.db")).unwrap());
     let [id, agent, user, thread, run] = Default::default();
     let context = CallContext {
         id,
@@ -58,7 +59,8 @@ async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> 
         roles: Arc::default(),
         metadata: Arc::default(),
         state: Arc::new(NoState),
-        facts: Arc::new(terret_store::SqliteStore::open(&folder.path().join("store.db")).unwrap()),
+        facts: store.clone(),
+        reminders: store,
     };
     let mut times = Vec::new();
     for _ in 0..CALLS {

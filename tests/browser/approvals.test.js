@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf } from "./support/app.js";
+import { AGENT, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf } from "./support/app.js";
 import { call, gate } from "./support/model.js";
 import { fakeEvents, finished } from "./support/routes.js";
 
@@ -23,6 +23,25 @@ test("a call waits across a reload, and runs once when approved", async (t) => {
   assert.equal(await textOf(page.locator(".answer")), "Paid.");
   assert.equal(await payments(), "rent 40\n");
   assert.equal(await cardsOf(page).count(), 0);
+});
+
+test("a notification's link opens the approval of a webhook's run", async (t) => {
+  const hook = '[webhooks.in]\nscheme = "bearer"\nsecret = "token"\nprompt = "Pay it"\n';
+  const { page, url, payments } = await openApp(t, {
+    files: { ...files, "agent.toml": AGENT + hook },
+    replies: [[call("pay", { to: "rent", amount: 40 })], ["Paid."]],
+  });
+  const accepted = await fetch(`${url}/v1/webhooks/in`, { method: "POST", headers: { Authorization: "Bearer token" } });
+  const { run } = await accepted.json();
+  const untilAtRest = async () => (await fetch(`${url}/v1/runs/${run}/events`)).text();
+  await untilAtRest();
+  await page.goto(`${url}/#run=${run}&approval=a1`);
+  await cardsOf(page).getByRole("button", { name: "Approve" }).click();
+  await cardsOf(page).waitFor({ state: "detached" });
+  await untilAtRest();
+  assert.equal(await payments(), "rent 40\n");
+  await page.reload();
+  assert.equal(await textOf(page.locator(".answer")), "Paid.");
 });
 
 test("of two calls, one is approved and one denied with a reason that the model hears", async (t) => {

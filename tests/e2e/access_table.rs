@@ -12,6 +12,20 @@ use crate::serve::path_of;
 
 const CALLERS: [&str; 7] = ["anonymous", "owner", "stranger", "approver", "back end", "back end for owner", "admin"];
 
+const FEATURES: &str = r#"
+ask_user = true
+reminders = true
+[memory]
+[schedules.leos]
+cron = "0 0 29 2 *"
+prompt = "private"
+user = "leo"
+[webhooks.in]
+scheme = "bearer"
+secret = "no user's token"
+prompt = "Hello"
+"#;
+
 type Statuses = [u16; CALLERS.len()];
 
 const OPEN: Statuses = [200; 7];
@@ -69,6 +83,12 @@ fn table() -> Vec<(&'static str, &'static str, Value, Statuses)> {
         ("DELETE /v1/threads/{thread}", "", none(), [401, 204, 404, 404, 404, 204, 404]),
         ("GET /v1/memory", "", none(), SIGNED_IN),
         ("DELETE /v1/memory/{id}", "/v1/memory/{fact}", none(), [401, 204, 404, 404, 404, 204, 404]),
+        ("GET /v1/reminders", "", none(), SIGNED_IN),
+        ("DELETE /v1/reminders/{id}", "/v1/reminders/{reminder}", none(), [401, 204, 404, 404, 404, 204, 404]),
+        ("GET /v1/schedules", "", none(), SIGNED_IN),
+        ("POST /v1/schedules/{name}/run", "/v1/schedules/leos/run", none(), [401, 202, 404, 404, 404, 202, 202]),
+        ("POST /v1/webhooks/{name}", "/v1/webhooks/in", json!({}), [401; 7]),
+        ("GET /v1/notifications", "", none(), [401, 403, 403, 403, 403, 403, 200]),
         ("DELETE /v1/users/{name}", "/v1/users/leo", none(), [401, 403, 403, 403, 403, 403, 204]),
         ("POST /agui", "", hello, SIGNED_IN),
         ("POST /agui", "", agui_reply("{thread}", "{run}", &["a2", "q1"]), OWNER),
@@ -109,7 +129,7 @@ fn client_of(caller: &str, server: &Client) -> Client {
 }
 
 /// Begins a run through the back end, and gives what stands for each of its placeholders.
-fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 5] {
+fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 6] {
     let image = json!({"name": "a.png", "data": encode_base64(b"\x89PNG")});
     let variables = json!({"long": "x".repeat(70_000)});
     let owner = client_of("back end for owner", server);
@@ -118,11 +138,13 @@ fn waiting_run(server: &Client, thread: &str) -> [(&'static str, String); 5] {
     assert_eq!(run["status"], "waiting", "{run}");
     let value = owner.get(&format!("/v1/threads/{thread}")).is(200)["variables"]["long"]["ref"].take();
     let file = owner.events(&path_of(&run)).into_iter().find_map(|mut event| event.get_mut("ref").map(Value::take));
+    let reminders = owner.get("/v1/reminders").is(200)["reminders"].take();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     [
         ("{run}", text(&run["run"])),
         ("{thread}", thread.into()),
         ("{fact}", text(&owner.get("/v1/memory").is(200)["facts"][0]["id"])),
+        ("{reminder}", text(&reminders[0]["id"])),
         ("{value}", text(&value)),
         ("{file}", text(&file.unwrap())),
     ]
@@ -144,13 +166,14 @@ fn each_caller_gets_what_the_table_says_on_every_route() {
         let pay = ("pay", json!({"to": "a", "amount": 1}));
         let asks = [
             ("remember", json!({"fact": "private"})),
+            ("remind", json!({"at": "9d", "prompt": "private"})),
             pay,
             ("note", json!({"text": "b"})),
             ("ask_user", json!({"question": "Which?"})),
         ];
         if request.text.contains("image_url") && !request.follows_call() { calls(asks) } else { say("Done.") }
     });
-    let app = office("ask_user = true\n[memory]\n").model(&model);
+    let app = office(FEATURES).model(&model);
     app.policy("approvals/note", "required_tools: [note]", "Note it?");
     let server = app.serve(&[]);
     for (number, (route, path, body, expected)) in table().into_iter().enumerate() {

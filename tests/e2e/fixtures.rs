@@ -58,7 +58,8 @@ fn so_does_a_postgresql_database_of_the_first_format() {
     let app = app_of(1, "name = \"old\"\n");
     // A copy keeps each record's text, so only what the second format adds to the tables needs taking out.
     app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
-    postgres.sql(&url, "DROP TABLE terret.approvals, terret.facts; ALTER TABLE terret.runs DROP is_unlisted");
+    postgres.sql(&url, "SET search_path = terret; DROP TABLE approvals, facts, firings, schedules, reminders, outbox");
+    postgres.sql(&url, "DROP FUNCTION terret.add_reminder; ALTER TABLE terret.runs DROP is_unlisted");
     postgres.sql(&url, "UPDATE terret.format SET version = 1");
     assert_whole_and_goes_on(app.env("TERRET_STORE", &url), 1);
     assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");

@@ -43,6 +43,14 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
         crate::memory::a_fact_follows_its_users_later_requests_and_nobody_elses,
         crate::memory::the_nearest_facts_are_recalled_and_each_is_embedded_once_for_each_embedder,
         crate::memory::a_fact_is_kept_once_and_one_that_is_only_alike_is_pointed_out,
+        crate::schedules::a_schedule_skips_while_its_thread_is_busy_and_never_answers_its_question,
+        crate::schedules::an_admin_fires_a_schedule_and_decides_its_approval_unless_that_names_other_approvers,
+        crate::webhooks::a_repeat_gets_its_run_at_once_and_another_delivery_gets_409_on_a_busy_thread,
+        crate::reminders::a_reminder_outlasts_its_process_and_fires_once_in_its_thread,
+        crate::reminders::a_reminder_waits_for_a_busy_thread_and_has_no_more_power_than_the_run_that_set_it,
+        crate::reminders::a_user_has_at_most_a_hundred_which_go_with_their_thread,
+        crate::notifications::one_for_a_waiting_run_links_to_its_approval_and_is_sent_after_a_crash,
+        crate::notifications::one_that_finally_fails_is_shown_and_can_be_sent_again_and_holds_up_no_other_target,
         old_threads_are_pruned_unless_a_run_in_them_has_yet_to_end,
     ] {
         postgres.stands_in(test);
@@ -50,7 +58,7 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
 }
 
 fn record(seq: u64) -> Append {
-    let opens = (seq == 1).then(|| Opening { direct: false, input: "h\0i".into(), started_at: 0 });
+    let opens = (seq == 1).then(|| Opening { direct: false, input: "h\0i".into(), started_at: 0, trigger: None });
     Append { run: RunId::new("r"), seq, record: seq.to_string(), opens, ..Append::default() }
 }
 
@@ -119,6 +127,9 @@ async fn an_append_needs_the_next_number_and_the_current_claim_in_either_store()
     assert!(matches!(store.append(&claim, vec![stale]).await, Err(StoreError::Superseded)));
 }
 
+/// Its notifications stay in the outbox.
+const UNHEARD: &str = "[notify.nobody]\nurl = \"${UNSET}\"\non = [\"waiting\"]";
+
 fn named(name: &str, model: &Mock) -> App {
     let app = app(&["kit"], &format!("name = {name:?}\n{FAST}{WRITABLE}")).model(model);
     app.policy("approvals/pay", "required_tools: [pay]", "");
@@ -153,14 +164,15 @@ fn a_history_is_copied_whole_shares_its_database_and_leaves_nothing_when_it_is_d
     ]);
     let url = postgres.database();
     let app = named("one", &model);
-    app.write("agent.toml", app.read("agent.toml") + "\n[memory]");
+    app.write("agent.toml", format!("reminders = true\n{}\n[memory]\n{UNHEARD}", app.read("agent.toml")));
+    app.terret(&["call", "remind", r#"{"at": "9d", "prompt": "marmalade"}"#, "--thread", "t"]).exits(0);
     app.terret(&["call", "remember", r#"{"fact": "Likes tea"}"#, "--thread", "t"]).exits(0);
     app.ask("marmalade").exits(3);
-    let facts = |app: &App| app.terret(&["memory", "--json"]).last();
+    let facts = |app: &App| ["memory", "reminders", "notifications"].map(|list| app.terret(&[list, "--json"]).last());
     let seen = |app: &App| (app.runs(), app.terret(&["show", &app.latest_run(), "--json"]).lines(), facts(app));
     let before = seen(&app);
     let copy = ["store", "copy", ".terret/state/store.db", &url];
-    assert!(app.terret(&copy).exits(0).stdout.starts_with("copied 2 runs"));
+    assert!(app.terret(&copy).exits(0).stdout.starts_with("copied 3 runs"));
     app.terret(&copy).exits(1).complains(&["nothing was copied"]);
     let app = app.env("TERRET_STORE", &url);
     assert_eq!(seen(&app), before);

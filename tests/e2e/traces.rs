@@ -88,3 +88,12 @@ fn json_logs_are_one_object_a_line() {
     let lines: Vec<Value> = server.stderr().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(lines.iter().all(|line| line["timestamp"].is_string() && line["message"].is_string()));
 }
+
+#[test]
+fn a_runs_span_says_what_started_it() {
+    let (app, _model, collector) = traced();
+    app.write("agent.toml", app.read("agent.toml") + "\n[schedules.digest]\nevery = \"9d\"\nprompt = \"Sum up\"");
+    app.env("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json").terret(&["schedules", "run", "digest"]).exits(0);
+    let agent = spans(&collector).into_iter().find(|span| span["name"] == "invoke_agent shop").unwrap();
+    assert_eq!(attribute(&agent, "terret.trigger"), "schedule:digest");
+}

@@ -102,6 +102,9 @@ class Usage(TypedDict):
     duration_ms: int
 
 
+TriggerKind: TypeAlias = Literal["schedule", "webhook", "reminder"]
+
+
 class Envelope1(TypedDict):
     ok: Literal[True]
     data: Any
@@ -151,20 +154,6 @@ class Running(TypedDict):
     run: str
     thread: str
     status: Literal["running"]
-
-
-class RunSummary(TypedDict):
-    """
-    A run, as listings show it.
-    """
-
-    run: str
-    thread: str
-    user: str
-    status: Status
-    direct: bool
-    input: str
-    started_at: int
 
 
 class ListedApproval(TypedDict):
@@ -225,6 +214,33 @@ class Fact(TypedDict):
     id: str
     fact: str
     created_at: int
+
+
+class Reminder(TypedDict):
+    """
+    A run that will start later, in the thread where it was asked for.
+    """
+
+    id: str
+    user: str
+    thread: str
+    run: str
+    at: int
+    prompt: str
+
+
+class Notification(TypedDict):
+    """
+    A notification that has not been delivered.
+    """
+
+    id: str
+    target: str
+    run: str
+    queued_at: int
+    attempts: int
+    next_attempt_at: int | None
+    error: str | None
 
 
 class SignInWays(TypedDict):
@@ -299,22 +315,6 @@ class SignInReturn(TypedDict):
     redirect_uri: str
     verifier: str
     nonce: str
-
-
-class RunStartedEvent(TypedDict):
-    """
-    The first event of a run.
-    """
-
-    type: Literal["run_started"]
-    run: str
-    thread: str
-    input: str
-    user: str
-    via: NotRequired[str | None]
-    seq: NotRequired[int | None]
-    agent: NotRequired[str | None]
-    within: NotRequired[str | None]
 
 
 class RequestEvent(TypedDict):
@@ -635,6 +635,111 @@ class Outcome(TypedDict):
     seq: NotRequired[int | None]
 
 
+class Trigger(TypedDict):
+    """
+    What started a run that no person asked for.
+    """
+
+    kind: TriggerKind
+    name: str
+    due: NotRequired[str | None]
+
+
+class RunSummary(TypedDict):
+    """
+    A run, as listings show it.
+    """
+
+    run: str
+    thread: str
+    user: str
+    status: Status
+    direct: bool
+    input: str
+    started_at: int
+    trigger: Trigger | None
+
+
+Standing: TypeAlias = Outcome | Running
+
+
+class ApprovalPage(TypedDict):
+    approvals: list[ListedApproval]
+    next: str | None
+
+
+AfterDecision: TypeAlias = Outcome | Decided
+
+
+class ThreadPage(TypedDict):
+    threads: list[ListedThread]
+    next: str | None
+
+
+class Message(TypedDict):
+    role: Role
+    content: Any
+    run: str
+
+
+class Memory(TypedDict):
+    facts: list[Fact]
+
+
+class Reminders(TypedDict):
+    reminders: list[Reminder]
+
+
+class ScheduleWithRun(TypedDict):
+    """
+    A schedule, as listings show it.
+    """
+
+    name: str
+    when: str
+    timezone: str
+    prompt: str
+    user: str
+    next: list[str]
+    last_run: RunSummary | None
+
+
+class Outbox(TypedDict):
+    notifications: list[Notification]
+
+
+class ErrorBody(TypedDict):
+    error: ErrorDetail
+
+
+class NewRun(TypedDict):
+    input: str
+    thread: NotRequired[str | None]
+    mode: NotRequired[Mode | None]
+    variables: NotRequired[dict[str, Any]]
+    attachments: NotRequired[list[Attachment]]
+    metadata: NotRequired[dict[str, Any]]
+    output_schema: NotRequired[Any]
+    wait: NotRequired[bool | None]
+
+
+class RunStartedEvent(TypedDict):
+    """
+    The first event of a run.
+    """
+
+    type: Literal["run_started"]
+    run: str
+    thread: str
+    input: str
+    user: str
+    via: NotRequired[str | None]
+    trigger: NotRequired[Trigger | None]
+    seq: NotRequired[int | None]
+    agent: NotRequired[str | None]
+    within: NotRequired[str | None]
+
+
 Event: TypeAlias = (
     RunStartedEvent
     | RequestEvent
@@ -664,50 +769,13 @@ class RunPage(TypedDict):
     next: str | None
 
 
-Standing: TypeAlias = Outcome | Running
-
-
-class ApprovalPage(TypedDict):
-    approvals: list[ListedApproval]
-    next: str | None
-
-
-AfterDecision: TypeAlias = Outcome | Decided
-
-
-class ThreadPage(TypedDict):
-    threads: list[ListedThread]
-    next: str | None
-
-
-class Message(TypedDict):
-    role: Role
-    content: Any
-    run: str
-
-
-class Memory(TypedDict):
-    facts: list[Fact]
-
-
-class ErrorBody(TypedDict):
-    error: ErrorDetail
-
-
-class NewRun(TypedDict):
-    input: str
-    thread: NotRequired[str | None]
-    mode: NotRequired[Mode | None]
-    variables: NotRequired[dict[str, Any]]
-    attachments: NotRequired[list[Attachment]]
-    metadata: NotRequired[dict[str, Any]]
-    output_schema: NotRequired[Any]
-    wait: NotRequired[bool | None]
-
-
 class Thread(TypedDict):
     thread: str
     runs: list[RunSummary]
     messages: list[Message]
     variables: dict[str, Variable]
     state: dict[str, dict[str, Any]]
+
+
+class Schedules(TypedDict):
+    schedules: list[ScheduleWithRun]

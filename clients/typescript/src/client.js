@@ -82,6 +82,18 @@ export class Terret {
     await this.#delete(apiPath("memory", id));
   }
 
+  /** @type {api.Terret["listReminders"]} */
+  async listReminders() {
+    /** @type {api.Reminders} */
+    const listed = await this.#connection.json("GET", apiPath("reminders"));
+    return listed.reminders;
+  }
+
+  /** @type {api.Terret["cancelReminder"]} */
+  async cancelReminder(id) {
+    await this.#delete(apiPath("reminders", id));
+  }
+
   /** @param {string} path */
   async #delete(path) {
     try {

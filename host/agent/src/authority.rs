@@ -45,7 +45,9 @@ pub(crate) fn check(person: &Person, approval: &Approval, state: &RunState) -> R
     let roles = approvers_in_words(&approval.approvers);
     let is_requester = |name: &String| state.requesters().any(|requester| requester == name);
     let why = if approval.approvers.is_empty() {
-        (person.name != state.thread.owner).then(|| format!("approval {id} is for the run's own user to decide"))
+        let stands_in = state.is_unattended() && person.oversees_triggers();
+        (person.name != state.thread.owner && !stands_in)
+            .then(|| format!("approval {id} is for the run's own user to decide"))
     } else if is_requester(&person.name) || person.via.iter().any(is_requester) {
         Some(format!("approval {id} is for someone else to decide, with the role {roles}; wait, or cancel the run"))
     } else {
@@ -78,6 +80,21 @@ mod tests {
     fn without_approvers_only_the_requester_decides() {
         assert!(may("leo", &[], &[]));
         assert!(!may("mia", &["manager", "admin"], &[]));
+    }
+
+    #[test]
+    fn an_admin_decides_for_a_schedule_or_a_webhook_but_not_for_a_persons_reminder() {
+        use terret_core::trigger::{Trigger, TriggerKind};
+        let may = |owner: &str, kind, role: &str| {
+            let mut state = RunState { trigger: Some(Trigger::new(kind, "x", None)), ..RunState::default() };
+            state.thread.owner = owner.into();
+            check(&Person { roles: vec![role.into()], ..Person::named("root") }, &Approval::default(), &state).is_ok()
+        };
+        assert!(may("trigger:x", TriggerKind::Schedule, "admin"));
+        assert!(may("leo", TriggerKind::Webhook, "admin"));
+        assert!(may("trigger:x", TriggerKind::Reminder, "admin"));
+        assert!(!may("leo", TriggerKind::Reminder, "admin"));
+        assert!(!may("trigger:x", TriggerKind::Schedule, "manager"));
     }
 
     #[test]

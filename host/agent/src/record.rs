@@ -17,6 +17,7 @@ use terret_core::policy::{Policy, Stage, Verdict};
 use terret_core::remote::RemoteTask;
 use terret_core::store::StoreError;
 use terret_core::tool::Metadata;
+use terret_core::trigger::Trigger;
 
 use crate::attachments::{Attached, Enclosures};
 use crate::settings::Mode;
@@ -50,6 +51,11 @@ pub(crate) enum Record {
         /// The back end that asked for the user.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         via: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        trigger: Option<Box<Trigger>>,
+        /// The targets that are told whenever it ends or pauses.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        notify: Vec<String>,
     },
     /// The call `id` gives a specialist its task. `start` is that one's first record.
     Delegated {

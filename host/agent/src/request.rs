@@ -13,6 +13,7 @@ use terret_core::policy::Stage;
 use terret_core::store::{Append, Blob, Opening};
 use terret_core::text::{clip, is_fit_for_id};
 use terret_core::tool::Metadata;
+use terret_core::trigger::{Trigger, TriggerKind};
 
 use crate::agent::Agent;
 use crate::attachments::{Enclosures, ReadFile};
@@ -21,6 +22,7 @@ use crate::record::{Answer, Output, Record, Task};
 use crate::settings::Mode;
 
 /// What a new run is to do, and for whom.
+#[derive(Clone)]
 pub struct Request {
     /// The run's id, where the caller must know that beforehand.
     pub run: Option<RunId>,
@@ -40,6 +42,10 @@ pub struct Request {
     pub output_schema: Option<Value>,
     /// How many delegations led to it.
     pub depth: u32,
+    /// What starts it, if no person does. Such a request names its run, and never answers a question.
+    pub trigger: Option<Trigger>,
+    /// The targets that are told whenever the run ends or pauses.
+    pub notify: Vec<String>,
 }
 
 impl Request {
@@ -57,6 +63,8 @@ impl Request {
             metadata: Map::new(),
             output_schema: None,
             depth: 0,
+            trigger: None,
+            notify: Vec::new(),
         }
     }
 }
@@ -89,6 +97,8 @@ pub struct Accepted {
     /// A policy may change it, so nothing shows it until then.
     is_hidden: bool,
     depth: u32,
+    trigger: Option<Trigger>,
+    notify: Vec<String>,
 }
 
 impl Agent {
@@ -126,6 +136,8 @@ impl Agent {
             blobs,
             is_hidden,
             depth: request.depth.min(DELEGATION_DEPTH),
+            trigger: request.trigger,
+            notify: request.notify,
         })
     }
 }
@@ -137,9 +149,12 @@ impl Accepted {
             direct: matches!(self.task, Task::Call { .. }),
             input: if self.is_hidden { String::new() } else { headline(&self.task.to_string()) },
             started_at: now.as_millis() as i64,
+            trigger: self.trigger.clone(),
         };
+        // A sender that is told 202 never sends again.
+        let sync = self.trigger.as_ref().is_some_and(|trigger| trigger.kind == TriggerKind::Webhook);
         let (record, blobs) = self.into_started(base);
-        (record, Append { opens: Some(opening), blobs, ..Append::default() })
+        (record, Append { opens: Some(opening), blobs, sync, ..Append::default() })
     }
 
     /// A specialist's first record. It has no listing of its own, and no event shows its request.
@@ -149,7 +164,7 @@ impl Accepted {
     }
 
     fn into_started(self, base: Option<BlobHash>) -> (Record, Vec<Blob>) {
-        let Self { task, user, mode, enclosures, metadata, output, blobs, is_hidden: hides_request, depth } = self;
+        let Self { task, user, mode, enclosures, metadata, output, blobs, is_hidden, depth, trigger, notify } = self;
         let Enclosures { variables, attachments } = enclosures;
         let Person { roles, via, .. } = user;
         let record = Record::Started {
@@ -158,12 +173,14 @@ impl Accepted {
             mode,
             variables,
             attachments,
-            hides_request,
+            hides_request: is_hidden,
             depth,
             metadata,
             output,
             roles,
             via,
+            trigger: trigger.map(Box::new),
+            notify,
         };
         (record, blobs)
     }

@@ -60,7 +60,8 @@ enum Work<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(agent: &'a Agent, journal: Journal) -> Self {
+    pub fn new(agent: &'a Agent, mut journal: Journal) -> Self {
+        journal.listeners = agent.settings.listeners.clone();
         Self {
             agent,
             journal,

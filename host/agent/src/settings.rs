@@ -1,10 +1,16 @@
 //! What an agent is told, and how far a run may go.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use terret_core::cost::Cost;
+use terret_core::event::Status;
+
+/// By the name of a target for notifications, the statuses of any run that it hears of.
+pub type Listeners = Arc<BTreeMap<String, Vec<Status>>>;
 
 /// One agent's configuration.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +26,9 @@ pub struct Settings {
     pub may_ask: bool,
     /// What its answers must fit, in runs that bring no schema of their own.
     pub output_schema: Option<serde_json::Value>,
+    /// It is told the time of day beside the date, as it must be to set a reminder.
+    pub knows_the_time: bool,
+    pub listeners: Listeners,
 }
 
 /// How many extra model calls a run spends on getting things right.

@@ -13,6 +13,7 @@ pub(crate) fn agent(name: &str, state: &RunState) -> Span {
     info_span!(
         target: SPANS, "agent", otel.name = format!("invoke_agent {name}"), gen_ai.operation.name = "invoke_agent",
         gen_ai.agent.name = name, gen_ai.conversation.id = state.thread.id, terret.run = state.run.as_str(),
+        terret.trigger = state.trigger.as_ref().map(ToString::to_string),
         terret.status = Empty, error.type = Empty, otel.status_code = Empty,
     )
 }

@@ -59,6 +59,8 @@ pub struct ApprovalRow {
     /// Whether it goes when its thread is deleted. A requester must not be able to remove what an approver decided.
     pub goes_with_thread: bool,
     pub is_waiting: bool,
+    /// No person stands behind its run.
+    pub is_unattended: bool,
     /// The approval's `approvers`, as JSON.
     pub approvers: String,
     /// A JSON list of all who had a hand in the request.

@@ -8,6 +8,7 @@ use crate::cost::Cost;
 use crate::envelope::Envelope;
 use crate::file::File;
 use crate::passage::Passage;
+use crate::trigger::Trigger;
 use crate::unseen::{reveal, reveal_in_prose};
 
 /// One thing that happened in a run.
@@ -51,6 +52,9 @@ pub enum EventKind {
         /// The back end that asked for them.
         #[serde(skip_serializing_if = "Option::is_none")]
         via: Option<String>,
+        /// The schedule, webhook or reminder that started it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        trigger: Option<Trigger>,
     },
     /// The request, as its policies have left it.
     Request { text: String },

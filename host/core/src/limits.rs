@@ -36,3 +36,7 @@ pub const FACT_BYTES: usize = 1024;
 pub const FACTS: usize = 1000;
 /// An OpenAPI file.
 pub const API_DESCRIPTION_BYTES: usize = 64 * MIB;
+/// How many reminders a user may have.
+pub const REMINDERS: usize = 100;
+/// What one of them asks for.
+pub const REMINDER_BYTES: usize = 4096;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::RunSummary;
+use crate::trigger::is_unattended;
+
 /// The role that may read every user's runs, and erase a user.
 pub const ADMIN: &str = "admin";
 
@@ -14,6 +17,8 @@ pub struct Person {
     pub roles: Vec<String>,
     /// The back end that acts for them.
     pub via: Option<String>,
+    /// The server takes no tokens, so they are the only user that it has.
+    pub is_sole_user: bool,
 }
 
 impl Person {
@@ -24,6 +29,20 @@ impl Person {
 
     pub fn has_role(&self, role: &str) -> bool {
         self.roles.iter().any(|own| own == role)
+    }
+
+    /// Whether they may reply to a run that no person stands behind, and fire its schedule.
+    pub fn oversees_triggers(&self) -> bool {
+        self.is_sole_user || self.has_role(ADMIN)
+    }
+
+    pub fn may_read(&self, run: &RunSummary) -> bool {
+        self.name == run.user || self.has_role(ADMIN) || (self.is_sole_user && run.trigger.is_some())
+    }
+
+    /// Whether they may answer, resume and cancel a run.
+    pub fn may_steer(&self, run: &RunSummary) -> bool {
+        self.name == run.user || (self.oversees_triggers() && is_unattended(&run.user, run.trigger.as_ref()))
     }
 
     /// Whether they have a role from each policy's list.
@@ -42,7 +61,7 @@ impl Members {
         roles.extend(self.0.iter().filter(|(_, users)| users.contains(&name)).map(|(role, _)| role.clone()));
         roles.sort();
         roles.dedup();
-        Person { name, roles, via: None }
+        Person { name, roles, ..Person::default() }
     }
 
     pub fn has_anyone_in(&self, role: &str) -> bool {

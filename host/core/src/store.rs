@@ -11,7 +11,10 @@ use crate::approvals::{ApprovalQuery, ApprovalRow};
 use crate::event::Status;
 use crate::ids::{BlobHash, RunId};
 use crate::memory::{Fact, StoredFact};
+use crate::outbox::{NewNotification, OutboxStore};
+use crate::reminder::ReminderStore;
 use crate::state::{StateChange, StateKey, StateLease, StateScope};
+use crate::trigger::{ScheduleStore, Trigger};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
 pub const LOCAL_USER: &str = "local";
@@ -53,13 +56,15 @@ pub struct RunSummary {
     pub input: String,
     /// When it began, in milliseconds since 1970.
     pub started_at: i64,
+    /// The schedule, webhook or reminder that started it. Null if a person or a program asked.
+    pub trigger: Option<Trigger>,
 }
 
 impl RunSummary {
     #[doc(hidden)]
     pub fn new(run: String, thread: ThreadKey, status: Status, opening: Opening) -> Self {
-        let Opening { direct, input, started_at } = opening;
-        Self { run, thread: thread.id, user: thread.owner, status, direct, input, started_at }
+        let Opening { direct, input, started_at, trigger } = opening;
+        Self { run, thread: thread.id, user: thread.owner, status, direct, input, started_at, trigger }
     }
 
     #[doc(hidden)]
@@ -78,6 +83,7 @@ pub struct Opening {
     pub direct: bool,
     pub input: String,
     pub started_at: i64,
+    pub trigger: Option<Trigger>,
 }
 
 /// Which runs to list.
@@ -104,6 +110,9 @@ pub struct RunQuery {
     pub status: Option<Status>,
     /// Whom its thread belongs to.
     pub user: Option<String>,
+    /// With `user`, it also takes every run that a trigger started.
+    #[doc(hidden)]
+    pub or_triggered: bool,
     /// The earliest start, in milliseconds since 1970.
     pub since: Option<i64>,
     /// The id of a run that it must be older than.
@@ -120,7 +129,7 @@ impl RunQuery {
 
     /// The newest runs of one kind.
     pub fn of_kind(filter: RunFilter, limit: usize) -> Self {
-        Self { filter, status: None, user: None, since: None, before: None, limit }
+        Self { filter, status: None, user: None, or_triggered: false, since: None, before: None, limit }
     }
 }
 
@@ -160,6 +169,8 @@ pub struct Append {
     pub checkpoint: Option<BlobHash>,
     /// Each takes the place of any row with its key.
     pub approvals: Vec<ApprovalRow>,
+    /// They tell of this record, which ends or pauses its run.
+    pub notifications: Vec<NewNotification>,
     /// Whether the record must survive a power cut, and not only the death of the process.
     pub sync: bool,
 }
@@ -175,9 +186,9 @@ pub enum StoreError {
     Failed(String),
 }
 
-/// Journals, large values, plugin state and facts for one app.
+/// All that is kept for one app.
 #[async_trait]
-pub trait Store: FactStore {
+pub trait Store: FactStore + OutboxStore + ReminderStore + ScheduleStore {
     /// Takes a thread, creating it if it is new.
     async fn claim(&self, thread: &ThreadKey) -> Result<Claim, StoreError>;
 
@@ -207,8 +218,8 @@ pub trait Store: FactStore {
     /// Removes a thread with its runs, its values and its plugin state.
     async fn delete(&self, claim: &Claim) -> Result<(), StoreError>;
 
-    /// Removes, as `delete` does, every thread whose newest run began before a time and has ended, and older
-    /// decisions that have outlasted their threads. Gives the number of threads.
+    /// Removes, as `delete` does, every thread whose newest run began before a time and has ended, unless it has a
+    /// reminder. Removes older decisions that have outlasted their threads too. Gives the number of threads.
     async fn prune(&self, before: i64) -> Result<u64, StoreError>;
 
     /// Removes all that is stored of a user, and gives the number of their runs. It is `Busy`, and removes nothing,

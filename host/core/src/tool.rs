@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
+use crate::reminder::ReminderStore;
 use crate::state::StateChange;
 use crate::store::{FactStore, StateLocker};
 
@@ -105,8 +106,9 @@ pub struct CallContext {
     pub run: String,
     pub metadata: Metadata,
     pub state: Arc<dyn StateLocker>,
-    /// Only the harness's own tools use it.
+    /// Only the harness's own tools use these two.
     pub facts: Arc<dyn FactStore>,
+    pub reminders: Arc<dyn ReminderStore>,
 }
 
 /// All that a call leaves behind.

@@ -85,6 +85,7 @@ impl World<'_> {
             thread: self.thread.id.clone(),
             run: self.run.to_string(),
             facts: self.store.clone(),
+            reminders: self.store.clone(),
             state: Arc::new(ThreadLocker { store: self.store.clone(), thread: self.thread.clone() }),
         }
     }

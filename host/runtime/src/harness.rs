@@ -6,7 +6,9 @@ use terret_agent::{Agent, Decision, Decisions, Input, Journal, Request};
 use terret_core::event::{Outcome, Status};
 use terret_core::file::DocumentReader;
 use terret_core::ids::{BlobHash, RunId};
+use terret_core::reminder::ReminderFilter;
 use terret_core::store::{Claim, RunSummary, Store, StoreError, ThreadKey};
+use terret_core::trigger::{Trigger, TriggerKind};
 
 use crate::attachments;
 use crate::clock::Clock;
@@ -41,9 +43,13 @@ impl Harness {
         let thread_id = request.thread.clone().unwrap_or_else(|| new_id("thread"));
         let thread = ThreadKey { owner: request.user.name.clone(), id: thread_id };
         let message = request.message.take();
+        let trigger = request.trigger.clone();
         let files = attachments::read_all(std::mem::take(&mut request.attachments), &*self.reader).await?;
         let accepted = self.agent.accept(request, files)?;
         let claim = self.claim(&thread).await?;
+        if let Some(trigger) = &trigger {
+            self.check_firing(trigger, &run, &claim).await?;
+        }
         if let Some(waiting) = claim.latest.as_ref().filter(|latest| latest.status == Status::Waiting) {
             let journal = self.history.journal(waiting).await?;
             let answer = Decisions::of_request(accepted, message, &journal).ok_or_else(|| waits(waiting))?;
@@ -76,6 +82,24 @@ impl Harness {
             drive(&self.agent, journal, Input::Cancel, &claim, self.store(), &controls).await?;
         }
         self.history.outcome(run).await
+    }
+
+    /// A firing neither answers a question nor ends an interrupted run, as a person's request would. Only under the
+    /// claim is it certain that no other host has started it, and that its reminder still stands.
+    async fn check_firing(&self, trigger: &Trigger, run: &RunId, claim: &Claim) -> Result<(), RunError> {
+        let reminder = ReminderFilter::WithId(trigger.name.clone());
+        let is_withdrawn = trigger.kind == TriggerKind::Reminder && self.store().reminders(reminder).await?.is_empty();
+        if is_withdrawn || self.store().run(run).await?.is_some() {
+            return Err(RunError::Conflict(format!("{trigger} has fired already, or has been cancelled")));
+        }
+        match &claim.latest {
+            Some(latest) if latest.status == Status::Waiting => Err(waits(latest)),
+            Some(RunSummary { run, thread, status: Status::Interrupted, .. }) => Err(RunError::Busy(format!(
+                "thread `{thread}` is busy: run {run} was interrupted\n  \
+                 settle it with `terret resume {run}` or `terret cancel {run}`"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Makes way for a new run in a thread, and gives the checkpoint that it begins from.

@@ -122,6 +122,15 @@ impl History {
         Ok(self.tail_from_now(&self.summary(run).await?).await?.outcome().await?)
     }
 
+    /// Where it stood after this many of its records.
+    pub(crate) async fn outcome_after(&self, run: &RunSummary, records: usize) -> Result<Outcome, StoreError> {
+        let (mut journal, all) = self.read(run).await?;
+        for record in all.iter().take(records) {
+            journal.replay(record)?;
+        }
+        resolve(journal.outcome(), &*self.store).await
+    }
+
     /// Has whichever process drives a run end it. If none does, gives the run to the caller to end.
     pub(crate) async fn take_to_cancel(&self, run: &RunId) -> Result<Option<(Journal, Claim)>, RunError> {
         let is_idle = |summary: &RunSummary| {

@@ -8,7 +8,7 @@ use terret_agent::{Decision, Journal, Request, Task};
 use terret_core::event::{Event, EventKind, Outcome, Status};
 use terret_core::ids::{ApprovalId, RunId};
 use terret_core::model::ChatModel;
-use terret_core::people::{ADMIN, Person};
+use terret_core::people::Person;
 use terret_core::store::RunSummary;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
@@ -20,8 +20,10 @@ use crate::feed::{Feed, Feeds};
 use crate::follower::{EventSources, Follower};
 use crate::harness::Harness;
 use crate::history::History;
+use crate::notifications::Notifier;
 use crate::places::{Places, RunLimits, Starter};
 use crate::replay::Replays;
+use crate::triggers::Triggers;
 
 /// An agent with its model.
 #[derive(Clone)]
@@ -30,6 +32,8 @@ pub struct LoadedAgent {
     pub model: Arc<dyn ChatModel>,
     /// What to set so that it has a model, if it has none.
     pub lacks_model: Option<String>,
+    pub triggers: Arc<Triggers>,
+    pub notifier: Arc<Notifier>,
 }
 
 /// The seam to whatever loads an agent, and loads it again.
@@ -79,9 +83,18 @@ impl Supervisor {
         self.history().own_summary(user, run).await
     }
 
-    /// The same, for a route that only reads, which an admin may do of any run.
+    /// The same, for a route that only reads.
     pub async fn find_to_read(&self, reader: &Person, run: &RunId) -> Result<RunSummary, RunError> {
-        if reader.has_role(ADMIN) { self.history().summary(run).await } else { self.find(&reader.name, run).await }
+        self.find_if(run, |summary| reader.may_read(summary)).await
+    }
+
+    /// The same, for a route that answers, resumes or cancels.
+    pub async fn find_to_steer(&self, person: &Person, run: &RunId) -> Result<RunSummary, RunError> {
+        self.find_if(run, |summary| person.may_steer(summary)).await
+    }
+
+    async fn find_if(&self, run: &RunId, is_allowed: impl Fn(&RunSummary) -> bool) -> Result<RunSummary, RunError> {
+        self.history().store().run(run).await?.filter(is_allowed).ok_or_else(|| RunError::NoSuchRun(run.clone()))
     }
 
     /// From the event after `seen`.
@@ -135,7 +148,7 @@ impl Supervisor {
         let check = |journal: &Journal| {
             let approval = journal.approval(id);
             let mut roles = approval.iter().flat_map(|approval| approval.approvers.iter().flatten());
-            if by.name != run.user && !by.has_role(ADMIN) && !roles.any(|role| by.has_role(role)) {
+            if !by.may_read(run) && !roles.any(|role| by.has_role(role)) {
                 return Err(RunError::NoSuchRun(run.id()));
             }
             journal.check_authority(by, approval.ok_or(RunError::NoSuchApproval)?)?;
@@ -199,6 +212,10 @@ impl Supervisor {
     /// Whether this process has yet to let go of a run's thread.
     pub fn is_driving(&self, run: &RunId) -> bool {
         self.sources.feeds.get(run).is_some()
+    }
+
+    pub(crate) fn current_agent(&self) -> LoadedAgent {
+        self.loader.current_agent()
     }
 
     pub(crate) fn may_ask(&self) -> bool {

@@ -27,12 +27,26 @@ pub(crate) struct Body<T>(pub(crate) T);
 /// The same, with room for `attachments`.
 pub(crate) struct Upload<T>(pub(crate) T);
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+/// The bytes as they were sent, which is what a signature is of.
+pub(crate) struct Raw(pub(crate) Vec<u8>);
+
+impl<S: Send + Sync> FromRequest<S> for Raw {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
-        let bytes = read(request, BODY_BYTES).await?;
-        parse(as_text(&bytes.ok_or_else(|| too_large("the body is larger than the limit of 4 MiB"))?)?).map(Self)
+        read(request, BODY_BYTES)
+            .await?
+            .map(Self)
+            .ok_or_else(|| too_large("the body is larger than the limit of 4 MiB"))
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let Raw(bytes) = Raw::from_request(request, state).await?;
+        parse(as_text(&bytes)?).map(Self)
     }
 }
 

@@ -11,6 +11,8 @@ use axum::response::Response;
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Router};
+use futures_util::future::join;
+use reqwest::Url;
 use terret_runtime::RunLimits;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -25,7 +27,7 @@ use crate::rate::Rate;
 use crate::state::Server;
 use crate::{a2a, agui, api, mcp, page};
 
-/// How long responses get to finish once the runs have.
+/// How long responses and notifications get to finish once the runs have.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// Makes a span the child of the one that a request's headers name.
@@ -53,21 +55,39 @@ pub async fn serve(
     let closing = CancellationToken::new();
     let routes = routes(server.clone(), options.access.into())
         .layer(middleware::from_fn_with_state(options.continue_trace, trace));
+    let own_url = own_url(&listener);
     // Events are small, and should not wait for one another.
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let serving = axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned());
     let serving = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
-    let recovering = server.clone();
-    let recovery = AbortOnDropHandle::new(tokio::spawn(async move {
-        tokio::join!(recovering.runs.recover_runs(), recovering.runs.expire_approvals())
+    let starting = server.clone();
+    let starters = AbortOnDropHandle::new(tokio::spawn(async move {
+        let runs = &starting.runs;
+        tokio::join!(runs.recover_runs(), runs.expire_approvals(), runs.fire_schedules(), runs.fire_reminders())
     }));
+    let sending = server.clone();
+    let finish = closing.clone();
+    let outbox =
+        AbortOnDropHandle::new(tokio::spawn(async move { sending.runs.send_notifications(own_url, finish).await }));
     stop.await;
-    drop(recovery);
+    drop(starters);
     // It still listens meanwhile, so that clients can follow and cancel those runs.
     let _ = tokio::time::timeout(options.drain, server.runs.drain()).await;
     closing.cancel();
-    let _ = tokio::time::timeout(LAST_WORDS, serving).await;
+    let _ = tokio::time::timeout(LAST_WORDS, join(serving, outbox)).await;
     server.runs.in_progress()
+}
+
+/// What links in notifications begin with, unless the app has a `public_url`.
+fn own_url(listener: &TcpListener) -> Url {
+    let mut url = Url::parse("http://localhost/").expect("it is an address");
+    if let Ok(address) = listener.local_addr() {
+        let _ = url.set_port(Some(address.port()));
+        if !address.ip().is_unspecified() {
+            let _ = url.set_ip_host(address.ip());
+        }
+    }
+    url
 }
 
 fn routes(server: Arc<Server>, access: Arc<Access>) -> Router {

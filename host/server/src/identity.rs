@@ -65,7 +65,7 @@ impl Identities {
 
     async fn sender(&self, headers: &HeaderMap, auth: &Auth) -> Result<Person, Refusal> {
         if !self.need_tokens(auth) {
-            return Ok(auth.members.person(LOCAL_USER.into(), Vec::new()));
+            return Ok(Person { is_sole_user: true, ..auth.members.person(LOCAL_USER.into(), Vec::new()) });
         }
         let unknown = || Refusal::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer …`");
         let token = bearer(headers).ok_or_else(unknown)?;

@@ -2,7 +2,7 @@
 
 import { parse } from "./content/json.js";
 
-/** @import { App, Thread, ThreadList } from "./types.js" */
+/** @import { App, ListedApproval, Thread, ThreadList } from "./types.js" */
 
 const TOKEN = "terret.token";
 
@@ -83,3 +83,22 @@ export const resume = (run) => request("POST", `runs/${part(run)}/resume`, { bod
 
 /** @type {(run: string) => Promise<unknown>} */
 export const cancel = (run) => request("POST", `runs/${part(run)}/cancel`, { body: {} });
+
+/** All that the user may decide. */
+export async function approvals() {
+  /** @type {ListedApproval[]} */
+  const all = [];
+  for (let after = "0"; after; ) {
+    const page = await get(`approvals?limit=500&after=${part(after)}`);
+    all.push(...page.approvals);
+    after = page.next;
+  }
+  return all;
+}
+
+/** @type {(run: string) => Promise<boolean>} */
+export const canRead = (run) =>
+  get(`runs/${part(run)}`).then(
+    () => true,
+    (error) => (error.status === 404 ? false : Promise.reject(error)),
+  );

@@ -6,6 +6,7 @@ import { reasonOf } from "./content/words.js";
 import { Conversation } from "./conversation.js";
 import { byId, fill } from "./dom.js";
 import { placeIcons } from "./icons.js";
+import { addressedRun, showLinkedRun } from "./linked-run.js";
 import { showPolicies, showTools } from "./panel/app.js";
 import { showState } from "./panel/state.js";
 import { followEnd, setUpSides, setUpTabs, setUpTheme } from "./shell.js";
@@ -21,6 +22,7 @@ class Page {
   #app;
   #composer;
   #wasWaiting = false;
+  #leavingLink = new AbortController();
 
   /** @param {import("./types.js").App} app */
   constructor(app) {
@@ -43,7 +45,12 @@ class Page {
   /** Shows the thread that the address names. */
   async open() {
     const conversation = this.#enter(addressedThread());
+    const run = addressedRun();
     try {
+      if (run) {
+        this.#setTitle("From a notification");
+        return await showLinkedRun(run, this.#leavingLink.signal);
+      }
       const title = await conversation?.load();
       if (conversation === this.#conversation && title) this.#setTitle(title);
     } catch (error) {
@@ -56,6 +63,8 @@ class Page {
   /** @param {string | undefined} thread */
   #enter(thread) {
     this.#conversation?.leave();
+    this.#leavingLink.abort();
+    this.#leavingLink = new AbortController();
     this.#conversation = thread ? new Conversation(thread, () => this.#changed()) : undefined;
     if (!thread) showWelcome(this.#app, (example) => this.#composer.submit(example));
     showState();

@@ -67,6 +67,10 @@ export interface Approval {
   expires_at?: number;
 }
 
+export interface ListedApproval extends Approval {
+  run: string;
+}
+
 export interface Outcome {
   status: Status;
   answer: unknown;

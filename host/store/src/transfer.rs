@@ -13,12 +13,27 @@ pub(crate) enum Table {
     State,
     Approvals,
     Facts,
+    Firings,
+    Schedules,
+    Reminders,
+    Outbox,
 }
 
 impl Table {
     /// Each refers only to those before it.
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Threads, Self::Runs, Self::Records, Self::Blobs, Self::State, Self::Approvals, Self::Facts];
+    pub(crate) const ALL: [Self; 11] = [
+        Self::Threads,
+        Self::Runs,
+        Self::Records,
+        Self::Blobs,
+        Self::State,
+        Self::Approvals,
+        Self::Facts,
+        Self::Firings,
+        Self::Schedules,
+        Self::Reminders,
+        Self::Outbox,
+    ];
 }
 
 /// Some rows of a table, by column and as text.

@@ -10,7 +10,7 @@ use terret_core::ids::RunId;
 use terret_core::model::ChatModel;
 use terret_core::people::{Auth, Person};
 use terret_policy::Matcher;
-use terret_runtime::{Controls, Harness};
+use terret_runtime::{Controls, Harness, Notifier, Triggers};
 
 use crate::{Decision, Error, History, Model, Outcome, Problem, Request, Run, RunSummary, Source, ToolSpec};
 
@@ -23,6 +23,8 @@ pub struct Agent {
     pub(crate) auth: Arc<Auth>,
     pub(crate) stateful: Arc<BTreeSet<String>>,
     pub(crate) page: PathBuf,
+    pub(crate) triggers: Arc<Triggers>,
+    pub(crate) notifier: Arc<Notifier>,
     pub(crate) history: History,
     pub(crate) model: Result<Model, Error>,
     pub(crate) specialists_models: Arc<BTreeMap<String, Model>>,

@@ -14,6 +14,7 @@ use crate::app::assemble::{Assembled, Assembler};
 use crate::app::config::{DocumentsTable, MemoryTable};
 use crate::app::definition::Definition;
 use crate::app::location::Location;
+use crate::app::{notify, triggers};
 use crate::native::NativeTool;
 use crate::progress::OnProgress;
 use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Progress, Specialist, ToolSpec};
@@ -203,6 +204,10 @@ impl AgentBuilder {
         let Assembled { parts, matcher, plugins, skills, .. } =
             assembler.app(&app, "", app.config.settings(), native_tools).await?;
         let Assembler { mut findings, models, stateful, servers, reader, libraries, .. } = assembler;
+        let triggers = triggers::load(&app, &mut findings);
+        let notifier = notify::load(&app, &mut findings);
+        let agent = terret_agent::Agent::new(parts);
+        findings.fatal.extend(triggers::clash(&triggers, &agent));
         if app.config.settings().limits.cost.is_some() {
             findings.fatal.extend(missing_prices(model.iter().chain(models.values())));
         }
@@ -217,7 +222,7 @@ impl AgentBuilder {
             }
             (None, None) => History::temporary()?,
         };
-        let harness = Arc::new(Harness::new(terret_agent::Agent::new(parts), history.runs.store().clone(), reader));
+        let harness = Arc::new(Harness::new(agent, history.runs.store().clone(), reader));
         findings.notes.extend(crate::app::auth::empty_roles(&auth, harness.agent()));
         Ok(Agent {
             auth: auth.into(),
@@ -225,6 +230,8 @@ impl AgentBuilder {
             stateful: stateful.into(),
             page: app.layout.root.join("ui"),
             libraries: libraries.into(),
+            triggers: triggers.into(),
+            notifier: notifier.into(),
             harness,
             matcher,
             history,

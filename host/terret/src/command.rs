@@ -16,6 +16,16 @@ pub fn auth(app: &Path) -> Result<terret_core::people::Auth, Error> {
     Definition::read(app)?.config.auth.read()
 }
 
+/// The app's schedules, with their times after a moment. Nothing else of the app is loaded.
+pub fn schedules(app: &Path, after: i64) -> Result<Vec<terret_core::trigger::ListedSchedule>, Error> {
+    let mut findings = crate::app::findings::Findings::default();
+    let triggers = crate::app::triggers::load(&Definition::read(app)?, &mut findings);
+    if !findings.fatal.is_empty() {
+        return Err(Error::bad_app(findings.fatal));
+    }
+    Ok(triggers.schedules.iter().map(|schedule| schedule.listed(after)).collect())
+}
+
 /// How to reach one of the app's MCP servers.
 pub fn mcp_server(app: &Path, name: &str) -> Result<terret_remote::mcp::Settings, Error> {
     let Definition { layout, config, environment, .. } = Definition::read(app)?;
@@ -37,6 +47,8 @@ pub fn served(agent: &crate::Agent) -> terret_server::App {
             harness: agent.harness.clone(),
             model: agent.model_if_any(),
             lacks_model: agent.model.as_ref().err().map(Error::to_string),
+            triggers: agent.triggers.clone(),
+            notifier: agent.notifier.clone(),
         },
         about: agent.about.clone(),
         auth: agent.auth.clone(),

@@ -16,7 +16,7 @@ use crate::app::layout::Layout;
 use crate::app::location::Location;
 use crate::app::postgres;
 use crate::error::{from_run, from_store};
-use crate::{Error, ErrorKind, Event, Fact, Outcome, RunFilter, RunQuery, RunSummary};
+use crate::{Error, ErrorKind, Event, Fact, Notification, Outcome, Reminder, RunFilter, RunQuery, RunSummary};
 
 /// Lists, reads and cancels runs.
 #[derive(Clone)]
@@ -62,7 +62,8 @@ impl History {
         Ok(Self { _temporary: Some(Arc::new(folder)), ..Self::of(Arc::new(store)) })
     }
 
-    /// Deletes every thread whose newest run began longer ago than this and has ended. Gives their number.
+    /// Deletes every thread whose newest run began longer ago than this and has ended, unless it has a reminder.
+    /// Gives their number.
     pub async fn prune(&self, older_than: Duration) -> Result<u64, Error> {
         let before = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(older_than);
         self.runs.store().prune(before.as_millis() as i64).await.map_err(from_store)
@@ -81,6 +82,26 @@ impl History {
     /// Removes a fact from a user's memory, and says whether it was there.
     pub async fn forget(&self, user: &str, id: &str) -> Result<bool, Error> {
         self.runs.store().forget(user, id).await.map_err(from_store)
+    }
+
+    /// A user's reminders that have yet to fire, the soonest first.
+    pub async fn reminders(&self, user: &str) -> Result<Vec<Reminder>, Error> {
+        self.runs.reminders(user).await.map_err(from_store)
+    }
+
+    /// Cancels one of those, and says whether it was there.
+    pub async fn cancel_reminder(&self, user: &str, id: &str) -> Result<bool, Error> {
+        self.runs.cancel_reminder(user, id).await.map_err(from_store)
+    }
+
+    /// The notifications that wait to be delivered or have failed for good, the oldest first.
+    pub async fn notifications(&self) -> Result<Vec<Notification>, Error> {
+        self.runs.store().notifications(usize::MAX).await.map_err(from_store)
+    }
+
+    /// Queues again those that have failed for good, and gives their number.
+    pub async fn retry_notifications(&self) -> Result<u64, Error> {
+        self.runs.store().requeue_failed(terret_runtime::now_millis()).await.map_err(from_store)
     }
 
     /// Every user's, the oldest first.

@@ -39,6 +39,7 @@ mod model;
 mod native;
 mod progress;
 mod run;
+mod triggers;
 
 pub use agent::Agent;
 pub use app::findings::Source;
@@ -59,9 +60,12 @@ pub use terret_core::envelope::{Envelope, Failure};
 pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Question, Status, Usage};
 pub use terret_core::file::File;
 pub use terret_core::memory::Fact;
+pub use terret_core::outbox::Notification;
 pub use terret_core::passage::Passage;
+pub use terret_core::reminder::Reminder;
 pub use terret_core::store::{RunFilter, RunQuery, RunSummary};
 pub use terret_core::tool::ToolSpec;
+pub use terret_core::trigger::{Trigger, TriggerKind};
 pub use terret_documents::{FileProblem, Found, IndexReport};
 
 #[cfg(doctest)]

@@ -114,6 +114,15 @@ class Threads(Case):
         self.terret.forget_fact(fact["id"])
         self.assertEqual(self.terret.read_memory(), [])
 
+    def test_a_reminder_is_listed_and_cancelled(self):
+        replies = [[Call("remind", {"at": "2h", "prompt": "Tea"})], ["Set."]]
+        self.serve(*replies)
+        self.terret.start("Remind me.").wait()
+        [reminder] = self.terret.list_reminders()
+        self.assertEqual(reminder["prompt"], "Tea")
+        self.terret.cancel_reminder(reminder["id"])
+        self.assertEqual(self.terret.list_reminders(), [])
+
     def test_any_text_can_name_a_thread(self):
         self.serve(["Hello."])
         name = "../runs/é ?x=1&y#z%2F"

@@ -125,6 +125,15 @@ test("a fact is listed and forgotten", async (t) => {
   assert.deepEqual(await terret.readMemory(), []);
 });
 
+test("a reminder is listed and cancelled", async (t) => {
+  const { terret } = await serve(t, [[call("remind", { at: "2h", prompt: "Tea" })], ["Set."]]);
+  await (await terret.start("Remind me.")).wait();
+  const [reminder] = await terret.listReminders();
+  assert.equal(reminder.prompt, "Tea");
+  await terret.cancelReminder(reminder.id);
+  assert.deepEqual(await terret.listReminders(), []);
+});
+
 test("any text can name a thread", async (t) => {
   const { terret } = await serve(t, [["Hello."]]);
   const thread = "../runs/é ?x=1&y#z%2F";

@@ -68,8 +68,8 @@ impl Client {
     }
 
     /// With no work of its own on the body or the reply.
-    pub fn post_text(&self, path: &str, body: String) {
-        self.request("POST", path, &Value::Null).body(body).send().unwrap().bytes().unwrap();
+    pub fn post_text(&self, path: &str, body: String) -> Answer {
+        Answer::of(self.request("POST", path, &Value::Null).body(body)).unwrap()
     }
 
     #[must_use]
@@ -92,12 +92,7 @@ impl Client {
 
     /// A null body is left out. `None` if the connection fails.
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Option<Answer> {
-        let response = self.request(method, path, body).send().ok()?;
-        Some(Answer {
-            status: response.status().into(),
-            headers: response.headers().clone(),
-            text: response.text().ok()?,
-        })
+        Answer::of(self.request(method, path, body))
     }
 
     /// A POST if there is a body.
@@ -129,6 +124,15 @@ impl Client {
 }
 
 impl Answer {
+    fn of(request: RequestBuilder) -> Option<Self> {
+        let response = request.send().ok()?;
+        Some(Self {
+            status: response.status().into(),
+            headers: response.headers().clone(),
+            text: response.text().ok()?,
+        })
+    }
+
     /// Its JSON, if it has that status.
     #[track_caller]
     pub fn is(self, status: u16) -> Value {

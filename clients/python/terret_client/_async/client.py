@@ -12,7 +12,7 @@ from .._attachment import AttachmentOrPath, encode_attachments
 from .._error import TerretError
 from .._escaping import api_path, encode_headers
 from .._output import Answer, Output
-from ..types import Fact, ListedApproval, ListedThread, Mode, NewRun, RunSummary, Status, Thread, Verdict
+from ..types import Fact, ListedApproval, ListedThread, Mode, NewRun, Reminder, RunSummary, Status, Thread, Verdict
 from .connection import AsyncConnection
 from .run import AsyncRun
 
@@ -126,6 +126,15 @@ class AsyncTerret:
     async def forget_fact(self, fact: str) -> None:
         """Removes a fact from the caller's memory, by its id."""
         await self._delete(api_path("memory", fact))
+
+    async def list_reminders(self) -> list[Reminder]:
+        """The caller's reminders that have yet to fire, the soonest first."""
+        listed = await self._connection.json("GET", api_path("reminders"))
+        return cast(list[Reminder], listed["reminders"])
+
+    async def cancel_reminder(self, reminder: str) -> None:
+        """Cancels one of those, by its id."""
+        await self._delete(api_path("reminders", reminder))
 
     async def _delete(self, path: str) -> None:
         try:

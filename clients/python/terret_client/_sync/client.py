@@ -13,7 +13,7 @@ from .._attachment import AttachmentOrPath, encode_attachments
 from .._error import TerretError
 from .._escaping import api_path, encode_headers
 from .._output import Answer, Output
-from ..types import Fact, ListedApproval, ListedThread, Mode, NewRun, RunSummary, Status, Thread, Verdict
+from ..types import Fact, ListedApproval, ListedThread, Mode, NewRun, Reminder, RunSummary, Status, Thread, Verdict
 from .connection import Connection
 from .run import Run
 
@@ -125,6 +125,15 @@ class Terret:
     def forget_fact(self, fact: str) -> None:
         """Removes a fact from the caller's memory, by its id."""
         self._delete(api_path("memory", fact))
+
+    def list_reminders(self) -> list[Reminder]:
+        """The caller's reminders that have yet to fire, the soonest first."""
+        listed = self._connection.json("GET", api_path("reminders"))
+        return cast(list[Reminder], listed["reminders"])
+
+    def cancel_reminder(self, reminder: str) -> None:
+        """Cancels one of those, by its id."""
+        self._delete(api_path("reminders", reminder))
 
     def _delete(self, path: str) -> None:
         try:

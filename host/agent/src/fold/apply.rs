@@ -29,6 +29,8 @@ impl RunState {
                 output,
                 roles,
                 via,
+                trigger,
+                notify,
                 ..
             } => {
                 self.task = task.clone();
@@ -39,6 +41,8 @@ impl RunState {
                 self.metadata = metadata.clone();
                 self.roles = roles.as_slice().into();
                 self.back_ends.extend(via.clone());
+                self.trigger = trigger.as_deref().cloned();
+                self.notify.clone_from(notify);
                 self.output.clone_from(output);
                 self.began_with_variables = !self.conversation.variables.is_empty() || !variables.is_empty();
                 self.screening.hides_request = *hides_request;

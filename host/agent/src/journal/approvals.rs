@@ -63,6 +63,7 @@ fn row(asked: &Asked, is_waiting: bool, state: &RunState) -> ApprovalRow {
         key: format!("{}/{}/{}", state.run, approval.id, at.unwrap_or(0)),
         goes_with_thread: approval.approvers.is_empty() || ruling.is_none(),
         is_waiting,
+        is_unattended: state.is_unattended(),
         approvers: json!(approval.approvers).to_string(),
         requesters: json!(Vec::from_iter(state.requesters())).to_string(),
         expires_at: approval.expires_at,

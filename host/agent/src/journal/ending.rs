@@ -29,7 +29,8 @@ impl Journal {
             millis: millis(driven_since, now),
             as_replied: false,
         };
-        self.append(&[], record, Append { status: Some(Status::Waiting), ..Append::default() });
+        let notifications = self.notifications(Status::Waiting, now);
+        self.append(&[], record, Append { status: Some(Status::Waiting), notifications, ..Append::default() });
     }
 
     /// Ends the agent at the end of `path`, and every specialist under it.
@@ -45,6 +46,7 @@ impl Journal {
             let blob = self.lineage.next_checkpoint(&self.state().checkpoint(&ending));
             self.checkpoint = Some(blob.hash.clone());
             with.status = Some(ending.status);
+            with.notifications = self.notifications(ending.status, now);
             with.checkpoint = Some(blob.hash.clone());
             with.blobs.push(blob);
         }

@@ -44,7 +44,8 @@ fn without_values(record: &Record, state: &RunState) -> Vec<EventKind> {
         Record::Started { task, hides_request, via, .. } => {
             let input = if *hides_request { String::new() } else { task.to_string() };
             let ThreadKey { owner: user, id: thread } = state.thread.clone();
-            vec![EventKind::RunStarted { run: state.run.to_string(), thread, input, user, via: via.clone() }]
+            let trigger = state.trigger.clone();
+            vec![EventKind::RunStarted { run: state.run.to_string(), thread, input, user, via: via.clone(), trigger }]
         }
         Record::Admitted(Admission { plan, .. }) => {
             let was_hidden = state.screening.hides_request && !state.is_direct();

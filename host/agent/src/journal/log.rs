@@ -7,6 +7,7 @@ use terret_core::store::{Append, StoreError, ThreadKey};
 use super::checkpoint::{CheckpointReader, Lineage};
 use super::events;
 use crate::record::Record;
+use crate::settings::Listeners;
 use crate::state::{Delegation, RunState};
 use crate::values::Deferred;
 
@@ -15,6 +16,8 @@ pub struct Journal {
     pub(super) lineage: Lineage,
     /// The checkpoint that it has left, if it has ended in this process.
     pub(super) checkpoint: Option<BlobHash>,
+    /// Those of the agent that drives it. Its records alone do not say who they are.
+    pub(crate) listeners: Listeners,
     events: u64,
     unstored: Vec<Commit>,
 }
@@ -41,6 +44,7 @@ impl Journal {
             state: RunState::new(run, thread, conversation),
             lineage,
             checkpoint: None,
+            listeners: Listeners::default(),
             events: 0,
             unstored: Vec::new(),
         }

@@ -6,6 +6,7 @@ mod delta;
 mod ending;
 mod events;
 mod log;
+mod notifications;
 mod reading;
 mod requests;
 

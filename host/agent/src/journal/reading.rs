@@ -8,12 +8,14 @@ use serde_json::Value;
 use terret_core::event::{Outcome, Status};
 use terret_core::file::File;
 use terret_core::ids::{ApprovalId, BlobHash, RunId};
+use terret_core::people::Person;
 use terret_core::store::{StoreError, ThreadKey};
 
 use super::events;
 use super::log::Journal;
 use crate::attachments::Attached;
-use crate::record::Record;
+use crate::record::{Record, Task};
+use crate::request::Request;
 use crate::settings::Mode;
 use crate::state::{PutQuestion, RunState};
 use crate::values::{Deferred, StoredValue};
@@ -84,6 +86,19 @@ impl Journal {
     /// What its caller told its tools and policies.
     pub fn metadata(&self) -> &serde_json::Map<String, Value> {
         &self.state().metadata
+    }
+
+    /// A later request in its thread, from the same caller as its own.
+    pub fn sequel(&self, text: String) -> Request {
+        let state = self.state();
+        let via = state.back_ends.first().cloned();
+        let user = Person { roles: state.roles.to_vec(), via, ..Person::named(&state.thread.owner) };
+        Request {
+            thread: Some(state.thread.id.clone()),
+            metadata: (*state.metadata).clone(),
+            notify: state.notify.clone(),
+            ..Request::new(Task::Answer(text), user)
+        }
     }
 
     /// The schema for its answer, if its request brought one.

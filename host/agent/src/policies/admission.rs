@@ -120,10 +120,13 @@ fn admit(passed: Passed<'_>, facts: &[Fact], context: &mut Context<'_, '_>) {
     let facts = prompts::facts(facts, new_text.as_ref().unwrap_or(&state.request), state.output.is_some());
     let guidance = facts.into_iter().chain(in_force.iter().filter_map(|policy| guidance(policy)));
     let guidance = guidance.chain(state.output_schema().map(crate::output::guidance));
+    let trigger = context.root().trigger.as_ref();
+    let guidance = guidance.chain(state.trigger.as_ref().and_then(prompts::started_by));
+    let time = prompts::time(context.now_millis()).filter(|_| context.agent().settings.knows_the_time);
     let admission = Admission {
         request: new_text,
         variables: new_variables.into_iter().map(store).collect(),
-        guidance: guidance.chain(prompts::date(context.now_millis())).collect(),
+        guidance: guidance.chain(time).chain(prompts::date(context.now_millis(), trigger)).collect(),
         plan: in_force.iter().flat_map(|policy| steps(policy)).map(|step| PlanStep::parse(step)).collect(),
         oversight: oversight(context),
     };

@@ -1,9 +1,13 @@
 //! What the harness itself says to a model. Small models pay for every word here.
 
+use jiff::Timestamp;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use terret_core::event::PlanStep;
 use terret_core::memory::Fact;
 use terret_core::model::{DATE_OPENING, Purpose};
 use terret_core::text::clip;
+use terret_core::trigger::{Trigger, TriggerKind};
 
 pub(crate) const EMPTY_REPLY: &str = include_str!("empty_reply.txt");
 pub(crate) const CHANGES_THINGS: &str = include_str!("changes_things.txt");
@@ -26,10 +30,26 @@ pub(crate) const UNSEEN_IMAGES: &str = "(The images could not be shown.)";
 /// After this many failures in a row, a small model only repeats itself.
 pub(crate) const MOST_FAILED_BLOCKS: u32 = 5;
 
-/// It follows the request, so that the system prompt is the same on every day. Scripts' clocks are in UTC too.
-pub(crate) fn date(now_millis: i64) -> Option<String> {
-    let now = jiff::Timestamp::from_millisecond(now_millis).ok()?;
+/// It follows the request, so that the system prompt is the same on every day. It is in UTC, as scripts' clocks are,
+/// except in a schedule's run, whose "yesterday" is that of its own zone.
+pub(crate) fn date(now_millis: i64, trigger: Option<&Trigger>) -> Option<String> {
+    let due = trigger.and_then(|trigger| trigger.due.as_deref());
+    let offset = due.and_then(|due| Pieces::parse(due).ok()?.to_numeric_offset()).unwrap_or(Offset::UTC);
+    let now = offset.to_datetime(Timestamp::from_millisecond(now_millis).ok()?);
     Some(format!("{DATE_OPENING}{}.)", now.strftime("%A, %Y-%m-%d")))
+}
+
+pub(crate) fn time(now_millis: i64) -> Option<String> {
+    Some(format!("(The time is {}.)", Timestamp::from_millisecond(now_millis).ok()?.strftime("%Y-%m-%dT%H:%M:%SZ")))
+}
+
+/// What the planner must know of a request that no person has just made.
+pub(crate) fn started_by(trigger: &Trigger) -> Option<String> {
+    match trigger.kind {
+        TriggerKind::Reminder => Some(include_str!("reminder_due.txt").trim().into()),
+        TriggerKind::Webhook => Some(include_str!("webhook_event.txt").trim().into()),
+        _ => None,
+    }
 }
 
 /// As JSON, a line each, so that no fact can pass for the harness's own words. Without what follows them, a small model

@@ -11,6 +11,7 @@ use terret_core::model::Purpose;
 use terret_core::policy::{Policy, Timing};
 use terret_core::store::ThreadKey;
 use terret_core::tool::Metadata;
+use terret_core::trigger::{self, Trigger};
 
 use super::call::{CallState, PATIENCE, Streak};
 use super::question::PutQuestion;
@@ -42,6 +43,9 @@ pub(crate) struct RunState {
     pub(crate) roles: Arc<[String]>,
     /// Those that have spoken for the user in this run.
     pub(crate) back_ends: BTreeSet<String>,
+    pub(crate) trigger: Option<Trigger>,
+    /// The targets that its request named.
+    pub(crate) notify: Vec<String>,
     pub(crate) output: Option<Box<Output>>,
     /// Answers that were sent back because they did not fit it.
     pub(crate) misfits: u32,
@@ -136,6 +140,10 @@ impl RunState {
     /// Whether the run is one call, with no request and no model.
     pub(crate) fn is_direct(&self) -> bool {
         matches!(self.task, Task::Call { .. })
+    }
+
+    pub(crate) fn is_unattended(&self) -> bool {
+        trigger::is_unattended(&self.thread.owner, self.trigger.as_ref())
     }
 
     /// A call with no request has no text to test, so every policy is in force for it.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use terret_core::event::Status;
 use terret_core::people::ADMIN;
 use terret_core::store::{RunQuery, RunSummary};
+use terret_core::trigger::TRIGGER_USER;
 
 use crate::error::Refusal;
 use crate::state::{Server, User};
@@ -43,7 +44,8 @@ pub(super) async fn list(
 ) -> Result<Json<RunPage>, Refusal> {
     let Query(wanted) = wanted.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
     let is_admin = caller.has_role(ADMIN);
-    if !is_admin && wanted.user.as_ref().is_some_and(|user| *user != caller.name) {
+    let may_name = |user: &String| *user == caller.name || (caller.is_sole_user && user.starts_with(TRIGGER_USER));
+    if !is_admin && !wanted.user.iter().all(may_name) {
         return Err(Refusal::forbidden("you may list only your own runs, unless you have the role `admin`"));
     }
     let limit = super::paging::page_size(wanted.limit);
@@ -54,7 +56,8 @@ pub(super) async fn list(
     if let Some(run) = &wanted.before {
         query.before = Some(server.find_to_read(&caller, run).await?.run);
     }
-    query.user = if is_admin { wanted.user } else { Some(caller.name) };
+    query.or_triggered = caller.is_sole_user && wanted.user.is_none();
+    query.user = if is_admin { wanted.user } else { wanted.user.or(Some(caller.name)) };
     let mut runs = server.history().store().runs(query).await?;
     let next = (runs.len() > limit).then(|| runs[limit - 1].run.clone());
     runs.truncate(limit);

@@ -5,13 +5,17 @@ mod document;
 mod files;
 mod listing;
 mod memory;
+mod notifications;
 mod operation;
 mod paging;
+mod reminders;
 mod runs;
+mod schedules;
 mod sign_in;
 mod status;
 mod threads;
 mod users;
+mod webhooks;
 
 use std::sync::{Arc, LazyLock};
 
@@ -105,6 +109,32 @@ fn operations() -> Vec<Operation> {
         Operation::new("DELETE /v1/memory/{id}", memory::forget)
             .named("forgetFact", "Remove a fact from your memory")
             .responds(204, "It is gone."),
+        Operation::new("GET /v1/reminders", reminders::list)
+            .named("listReminders", "Your reminders that have yet to fire")
+            .responds(200, "All of them.")
+            .with_json::<reminders::Reminders>(),
+        Operation::new("DELETE /v1/reminders/{id}", reminders::cancel)
+            .named("cancelReminder", "Cancel one of your reminders")
+            .responds(204, "It will not fire."),
+        Operation::new("GET /v1/schedules", schedules::list)
+            .named("listSchedules", "The schedules that run as you, or all of them for an admin")
+            .responds(200, "Each with its next times and its last run.")
+            .with_json::<schedules::Schedules>(),
+        Operation::new("POST /v1/schedules/{name}/run", schedules::fire)
+            .named("runSchedule", "Fire one of those now")
+            .responds(202, "Its run is stored, and goes on.")
+            .with_json::<runs::Running>(),
+        Operation::new("POST /v1/webhooks/{name}", webhooks::receive)
+            .named("deliverWebhook", "Start a webhook's run. It takes any JSON or text, under the webhook's own secret")
+            .open_to_all()
+            .takes::<Value>()
+            .responds(202, "The delivery has its one run. A repeat gets the same, which may have ended since.")
+            .with_json::<runs::Running>()
+            .responds(204, "It was GitHub's ping, which starts nothing."),
+        Operation::new("GET /v1/notifications", notifications::list)
+            .named("listNotifications", "The notifications that wait or have failed. It needs the role admin")
+            .responds(200, "Those that have not been delivered.")
+            .with_json::<notifications::Outbox>(),
         Operation::new("DELETE /v1/users/{name}", users::erase)
             .named("eraseUser", "Erase all that is stored of a user. It needs the role admin")
             .responds(204, "Nothing of them is left."),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use terret_agent::{Decision, Mode, Request, Task};
 use terret_core::event::{EventKind, Outcome, Status};
-use terret_core::ids::BlobHash;
+use terret_core::ids::{BlobHash, RunId};
 use terret_core::people::Person;
 use terret_core::store::RunSummary;
 use terret_runtime::Follower;
@@ -27,7 +27,7 @@ use crate::state::{Server, User};
 
 type Reply = Result<Response, Refusal>;
 
-/// The run in the path, which is the caller's own.
+/// The run in the path, which is the caller's own or one that they stand in for.
 pub(super) struct Own(RunSummary, Person);
 
 /// The run in the path, which the caller may read.
@@ -38,7 +38,7 @@ impl FromRequestParts<Arc<Server>> for Own {
 
     async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
         let (user, run) = named(parts, server).await?;
-        Ok(Self(server.find(&user, &run).await?, user))
+        Ok(Self(server.runs.find_to_steer(&user, &RunId::new(run)).await?, user))
     }
 }
 
@@ -180,10 +180,15 @@ pub(super) async fn start(
     deliver(follower, wait, &headers).await
 }
 
+/// For a run that is stored, and goes on.
+pub(super) fn accepted(run: &RunId, thread: String) -> Response {
+    let body = Running::new(run.to_string(), thread);
+    (StatusCode::ACCEPTED, [(header::LOCATION, format!("/v1/runs/{run}"))], Json(body)).into_response()
+}
+
 pub(super) async fn deliver(follower: Follower, wait: Option<bool>, headers: &HeaderMap) -> Reply {
     Ok(if wait == Some(false) {
-        let body = Running::new(follower.run.to_string(), follower.thread.clone());
-        (StatusCode::ACCEPTED, [(header::LOCATION, format!("/v1/runs/{}", follower.run))], Json(body)).into_response()
+        accepted(&follower.run, follower.thread.clone())
     } else if text(headers, header::ACCEPT).is_some_and(|accept| accept.contains("text/event-stream")) {
         sse::respond(follower, Vec::new(), Verbatim)
     } else {

@@ -20,31 +20,17 @@ const APPROVERS: &str = "
     SELECT approvers FROM found WHERE approvers IS NOT NULL";
 
 /// Inserts the rows in a parameter, as JSON, for the `owner` and `thread` of a table named `target`.
-fn insertion(parameter: &str) -> String {
+pub(super) fn insertion(parameter: &str) -> String {
     format!(
         "INSERT INTO terret.approvals
-             (app, key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed)
+             (app, key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed, is_unattended)
          SELECT $1, key, target.owner, CASE WHEN goes_with_thread THEN target.thread END,
-                is_waiting, approvers, requesters, expires_at, decided_at, listed
+                is_waiting, approvers, requesters, expires_at, decided_at, listed, is_unattended
          FROM target, json_to_recordset({parameter}::text::json) AS new (
              key text, goes_with_thread boolean, is_waiting boolean, approvers text, requesters text,
-             expires_at bigint, decided_at bigint, listed text
+             expires_at bigint, decided_at bigint, listed text, is_unattended boolean
          )
          ON CONFLICT (app, key) DO"
-    )
-}
-
-/// An append that also writes the rows in its last parameter. It is one statement, so they are committed together.
-pub(super) fn with_rows(append: &str) -> String {
-    format!(
-        "WITH appended (is_stored) AS MATERIALIZED ({append}),
-         target AS (SELECT $2::text AS owner, $3::text AS thread FROM appended WHERE is_stored),
-         written AS (
-             {} UPDATE SET (thread, is_waiting, requesters, decided_at, listed) =
-                 (excluded.thread, excluded.is_waiting, excluded.requesters, excluded.decided_at, excluded.listed)
-         )
-         SELECT is_stored FROM appended",
-        insertion("$21")
     )
 }
 
@@ -56,11 +42,12 @@ impl PostgresStore {
             ApprovalFilter::Expired(now) => self.page(&query, "is_waiting AND expires_at <= $4", &[now]).await,
             ApprovalFilter::OpenTo(person, now) => {
                 let condition = "is_waiting AND coalesce(expires_at > $4, true)
-                    AND CASE approvers WHEN '[]' THEN owner = $5
+                    AND CASE approvers WHEN '[]' THEN owner = $5 OR (is_unattended AND $8)
                         ELSE approvers = ANY($6) AND strpos(requesters, $7) = 0 END";
                 let waiting = self.query(APPROVERS, &[]).await?;
                 let approvers = satisfied_by(person, waiting.iter().map(|row| row.get(0)).collect());
-                self.page(&query, condition, &[now, &person.name, &approvers, &as_requester(person)]).await
+                let oversees = person.oversees_triggers();
+                self.page(&query, condition, &[now, &person.name, &approvers, &as_requester(person), &oversees]).await
             }
         }
     }

@@ -70,13 +70,31 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
         }
         Table::Approvals => {
             "INSERT INTO terret.approvals
-                 (app, key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed)
+                 (app, key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed, is_unattended)
              SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::boolean[], $6::text[], $7::text[],
-                                      $8::text[]::bigint[], $9::text[]::bigint[], $10::text[])"
+                                      $8::text[]::bigint[], $9::text[]::bigint[], $10::text[], $11::text[]::boolean[])"
         }
         Table::Facts => {
             "INSERT INTO terret.facts (app, owner, id, fact, created_at)
              SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::bigint[])"
+        }
+        Table::Firings => {
+            "INSERT INTO terret.firings (app, run, source, described)
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[])"
+        }
+        // A server that has run on the new store already has marks of its own.
+        Table::Schedules => {
+            "INSERT INTO terret.schedules SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[]::bigint[])
+             ON CONFLICT DO NOTHING"
+        }
+        Table::Reminders => {
+            "INSERT INTO terret.reminders
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[]::bigint[], $7::text[])"
+        }
+        Table::Outbox => {
+            "INSERT INTO terret.outbox
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::bigint[], $6::text[]::bigint[],
+                                      $7::text[]::bigint[], $8::text[]::bigint[], $9::text[])"
         }
         Table::State => {
             parameters[3] = &keys;

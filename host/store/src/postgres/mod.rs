@@ -1,13 +1,17 @@
 //! The store in PostgreSQL, which many hosts and many apps can share.
 
 mod address;
+mod append;
 mod approvals;
 mod facts;
 mod holds;
 mod import;
+mod outbox;
 mod pool;
 mod pooler;
 mod presence;
+mod reminders;
+mod schedules;
 mod schema;
 mod store;
 

@@ -1,7 +1,7 @@
 //! The store's operations, as statements.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -16,11 +16,14 @@ use tokio_postgres::Row;
 
 use super::holds::{StateHold, ThreadHold};
 use super::pool::{Parameters, PostgresError};
-use super::{PostgresStore, approvals, storable};
+use super::{PostgresStore, storable};
 use crate::scope::{scope_of, scopes_of};
 
-const APPEND: &str =
-    "SELECT terret.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)";
+/// `terret.summaries`, with what started each run.
+const SUMMARIES: &str = "(
+    SELECT *, (SELECT described FROM terret.firings WHERE (app, run) = (summaries.app, summaries.id)) AS described
+    FROM terret.summaries
+) AS run";
 const REQUESTS: &str = "FROM terret.runs WHERE (app, owner, thread) = (run.app, run.owner, run.thread) AND NOT direct";
 const PRUNE: &str = "
     DELETE FROM terret.threads WHERE (app, owner, id) IN (
@@ -28,6 +31,7 @@ const PRUNE: &str = "
         FROM terret.threads JOIN terret.runs ON (runs.app, runs.id) = (threads.app, latest_run)
         WHERE threads.app = $1 AND started_at < $2 AND status NOT IN ('running', 'waiting')
             AND NOT terret.is_alive(holder)
+            AND NOT EXISTS (SELECT FROM terret.reminders WHERE (app, owner, thread) = ($1, threads.owner, threads.id))
         LIMIT 100 FOR UPDATE OF threads SKIP LOCKED
     ) RETURNING true";
 /// The rest of a thread's rows go with it.
@@ -43,70 +47,17 @@ const ERASE: &str = "
 impl PostgresStore {
     /// `condition` follows `$1`, which is the app.
     async fn summaries(&self, condition: &str, parameters: Parameters<'_>) -> Result<Vec<RunSummary>, StoreError> {
-        let statement = format!("SELECT * FROM terret.summaries WHERE app = $1 AND {condition}");
+        let statement = format!("SELECT * FROM {SUMMARIES} WHERE app = $1 AND {condition}");
         self.query(&statement, parameters).await?.iter().map(summary).collect()
-    }
-
-    async fn append_one(&self, claim: &Claim, append: Append) -> Result<(), StoreError> {
-        let Append { run, seq, record, blobs, state, opens, input, status, checkpoint, .. } = &append;
-        let (hashes, blobs): (Vec<_>, Vec<_>) = blobs.iter().map(|blob| (blob.hash.as_str(), &blob.json)).unzip();
-        let writes = state.iter().flat_map(|change| &change.writes);
-        let (keys, values): (Vec<_>, Vec<_>) = writes.map(|(key, value)| (key.as_bytes(), value)).unzip();
-        let lease = state.as_ref().map(|change| &change.lease);
-        let opens = opens.as_ref();
-        let parameters: Parameters<'_> = &[
-            &self.0.app,
-            &claim.thread.owner,
-            &claim.thread.id,
-            &claim.epoch,
-            &self.0.presence.holder,
-            &run.as_str(),
-            &(*seq as i64),
-            record,
-            &status.map(Status::as_str),
-            &opens.map(|opening| &opening.input).or(input.as_ref()).map(|input| storable(input)),
-            &checkpoint.as_ref().map(BlobHash::as_str),
-            &opens.map(|opening| opening.direct),
-            &opens.map(|opening| opening.started_at),
-            &hashes,
-            &blobs,
-            &lease.map(|lease| scope_of(&lease.key)),
-            &lease.map(|lease| &lease.key.plugin),
-            &lease.map(|lease| lease.version),
-            &keys,
-            &values,
-        ];
-        let listed = serde_json::json!(append.approvals).to_string();
-        let (statement, parameters) = match append.approvals.is_empty() {
-            true => (APPEND.to_owned(), parameters.to_vec()),
-            false => (approvals::with_rows(APPEND), [parameters, &[&listed]].concat()),
-        };
-        let mark = |is_holder| {
-            self.0
-                .held
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_mut(&claim.thread)
-                .map(|held| *held = is_holder)
-        };
-        mark(true);
-        // A run that has not begun is refused at once. One that has may hold a result that exists nowhere else.
-        let rows = match opens {
-            Some(_) => self.0.pool.query(&statement, &parameters).await?,
-            None => self.0.pool.insist(&statement, &parameters).await?,
-        };
-        if !rows.first().is_some_and(|row| row.get(0)) {
-            return Err(StoreError::Superseded);
-        }
-        mark(status.is_none_or(|status| status == Status::Running));
-        Ok(())
     }
 }
 
 fn summary(row: &Row) -> Result<RunSummary, StoreError> {
     let status = serde_json::from_value(row.get::<_, String>("status").into())
         .map_err(|error| StoreError::Failed(error.to_string()))?;
-    let opening = Opening { direct: row.get("direct"), input: row.get("input"), started_at: row.get("started_at") };
+    let trigger = row.get::<_, Option<&str>>("described").and_then(|json| serde_json::from_str(json).ok());
+    let opening =
+        Opening { direct: row.get("direct"), input: row.get("input"), started_at: row.get("started_at"), trigger };
     Ok(RunSummary::new(row.get("id"), ThreadKey { owner: row.get("owner"), id: row.get("thread") }, status, opening))
 }
 
@@ -175,7 +126,7 @@ impl Store for PostgresStore {
     }
 
     async fn runs(&self, query: RunQuery) -> Result<Vec<RunSummary>, StoreError> {
-        let RunQuery { filter, status, user, since, before, limit, .. } = query;
+        let RunQuery { filter, status, user, or_triggered, since, before, limit, .. } = query;
         let condition = match filter {
             RunFilter::Requests => "NOT direct",
             RunFilter::Resumable => {
@@ -185,7 +136,11 @@ impl Store for PostgresStore {
             _ => "true",
         };
         // Written apart, so that the index on owners is used.
-        let of_user = if user.is_some() { "owner = $2" } else { "$2::text IS NULL" };
+        let of_user = match user {
+            Some(_) if or_triggered => "(owner = $2 OR described IS NOT NULL)",
+            Some(_) => "owner = $2",
+            None => "$2::text IS NULL",
+        };
         let condition = format!(
             "{condition} AND {of_user} AND ($3::text IS NULL OR status = $3) AND started_at >= $4
                  AND ($5::text IS NULL OR number < (SELECT number FROM terret.runs WHERE (app, id) = ($1, $5)))
@@ -199,7 +154,7 @@ impl Store for PostgresStore {
     async fn threads(&self, owner: &str, before: i64, limit: usize) -> Result<Vec<ThreadSummary>, StoreError> {
         let statement = format!(
             "SELECT *, coalesce((SELECT input {REQUESTS} ORDER BY number LIMIT 1), input) AS title
-             FROM terret.summaries AS run
+             FROM {SUMMARIES}
              WHERE (app, owner) = ($1, $2) AND number < $3 AND is_latest
                  AND (stored_status = 'waiting' OR EXISTS (SELECT {REQUESTS}))
              ORDER BY number DESC LIMIT $4"

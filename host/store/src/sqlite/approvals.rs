@@ -12,8 +12,9 @@ use super::writing::Writing;
 use crate::queue::{as_requester, satisfied_by};
 
 const INSERT: &str = "
-    INSERT INTO approvals (key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO";
+    INSERT INTO approvals
+        (key, owner, thread, is_waiting, approvers, requesters, expires_at, decided_at, listed, is_unattended)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO";
 const REPLACING: &str = "UPDATE SET thread = ?3, is_waiting = ?4, requesters = ?6, decided_at = ?8, listed = ?9";
 
 /// Steps through the index from one value to the next, where DISTINCT would read all of it.
@@ -41,6 +42,7 @@ fn insert(connection: &Connection, thread: &ThreadKey, row: &ApprovalRow, if_kno
         row.expires_at,
         row.decided_at,
         row.listed,
+        row.is_unattended,
     ])?;
     Ok(())
 }
@@ -59,10 +61,12 @@ pub(super) fn list(connection: &Connection, query: &ApprovalQuery) -> Result<Vec
         }
         ApprovalFilter::OpenTo(person, now) => {
             let condition = "INDEXED BY approvals_waiting WHERE is_waiting AND coalesce(expires_at > ?3, true)
-                AND CASE approvers WHEN '[]' THEN owner = ?4
+                AND CASE approvers WHEN '[]' THEN owner = ?4 OR (is_unattended AND ?7)
                     ELSE approvers IN (SELECT value FROM json_each(?5)) AND NOT instr(requesters, ?6) END";
             let approvers = json!(approvers_for(connection, person)?).to_string();
-            page(connection, condition, params![after, limit, now, person.name, approvers, as_requester(person)])
+            let requester = as_requester(person);
+            let oversees = person.oversees_triggers();
+            page(connection, condition, params![after, limit, now, person.name, approvers, requester, oversees])
         }
     }
 }

@@ -67,8 +67,15 @@ fn select(table: Table) -> String {
         Table::State => "SELECT scope, plugin, key, value FROM plugin_state".into(),
         // Their vectors are computed again when they are needed.
         Table::Facts => "SELECT owner, id, fact, created_at || '' FROM facts".into(),
+        Table::Firings => "SELECT run, source, described FROM firings ORDER BY number".into(),
+        Table::Schedules => "SELECT name, timing, settled_until || '' FROM schedules".into(),
+        Table::Reminders => "SELECT id, owner, thread, run, due_at || '', prompt FROM reminders".into(),
+        Table::Outbox => {
+            "SELECT id, target, run, seq || '', queued_at || '', attempts || '', next_attempt_at || '', error FROM outbox"
+                .into()
+        }
         Table::Approvals => "SELECT key, owner, thread, is_waiting || '', approvers, requesters, expires_at || '',
-                                    decided_at || '', listed
+                                    decided_at || '', listed, is_unattended || ''
                              FROM approvals ORDER BY number"
             .into(),
     }

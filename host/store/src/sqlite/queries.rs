@@ -8,13 +8,14 @@ use terret_core::ids::BlobHash;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunQuery, RunSummary, StoreError, ThreadKey};
 
-use super::approvals;
 use super::error::SqliteError;
 use super::locks::Locks;
 use super::writing::Writing;
+use super::{approvals, outbox, schedules};
 use crate::scope::scope_of;
 
-pub(super) const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder, number
+pub(super) const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder, number,
+                        (SELECT described FROM firings WHERE run = runs.id)
                     FROM runs JOIN threads ON threads.owner = runs.owner AND threads.id = thread";
 
 /// For a row of `runs`, the sequence number of its newest record.
@@ -77,13 +78,14 @@ pub(super) fn append(
 
 fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> Result<(), SqliteError> {
     let run = append.run.as_str();
-    if let Some(Opening { direct, input, started_at }) = &append.opens {
+    if let Some(Opening { direct, input, started_at, trigger }) = &append.opens {
         transaction
             .prepare_cached(
                 "INSERT INTO runs (id, owner, thread, status, direct, input, started_at)
                  VALUES (?, ?, ?, 'running', ?, ?, ?)",
             )?
             .execute(params![run, thread.owner, thread.id, direct, input, started_at])?;
+        trigger.iter().try_for_each(|trigger| schedules::record_firing(transaction, run, trigger))?;
     }
     if append.opens.is_some() || append.checkpoint.is_some() {
         transaction
@@ -126,6 +128,7 @@ fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> 
     if let Some(change) = &append.state {
         write_state(transaction, change)?;
     }
+    outbox::write(transaction, append)?;
     approvals::write(transaction, thread, &append.approvals)
 }
 
@@ -143,7 +146,7 @@ pub(super) fn run(connection: &Connection, locks: &Locks, id: &str) -> Result<Op
 }
 
 pub(super) fn runs(connection: &Connection, locks: &Locks, wanted: &RunQuery) -> Result<Vec<RunSummary>, SqliteError> {
-    let RunQuery { filter, status, user, since, before, limit, .. } = wanted;
+    let RunQuery { filter, status, user, or_triggered, since, before, limit, .. } = wanted;
     let condition = match filter {
         RunFilter::Requests => "NOT direct",
         RunFilter::Resumable => {
@@ -153,7 +156,11 @@ pub(super) fn runs(connection: &Connection, locks: &Locks, wanted: &RunQuery) ->
         _ => "true",
     };
     // Written apart, so that the index on owners is used.
-    let of_user = if user.is_some() { "runs.owner = ?1" } else { "?1 IS NULL" };
+    let of_user = match user {
+        Some(_) if *or_triggered => "(runs.owner = ?1 OR runs.id IN (SELECT run FROM firings))",
+        Some(_) => "runs.owner = ?1",
+        None => "?1 IS NULL",
+    };
     let mut query = connection.prepare_cached(&format!(
         "{RUNS} WHERE {condition} AND {of_user} AND status = coalesce(?2, status) AND started_at >= coalesce(?3, 0)
              AND (?4 IS NULL OR number < (SELECT number FROM runs WHERE id = ?4))
@@ -171,22 +178,16 @@ pub(super) fn runs(connection: &Connection, locks: &Locks, wanted: &RunQuery) ->
 }
 
 pub(super) fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, SqliteError> {
-    let (run, owner, id, status, direct, input, started_at, holder, _): (
-        _,
-        _,
-        _,
-        String,
-        _,
-        _,
-        _,
-        Option<String>,
-        i64,
-    ) = row.try_into()?;
+    let thread = ThreadKey { owner: row.get(1)?, id: row.get(2)? };
+    let status: String = row.get(3)?;
+    let holder: Option<String> = row.get(7)?;
+    let trigger = row.get::<_, Option<String>>(9)?.and_then(|json| serde_json::from_str(&json).ok());
+    let opening = Opening { direct: row.get(4)?, input: row.get(5)?, started_at: row.get(6)?, trigger };
     let mut status = serde_json::from_value(status.into()).map_err(|error| SqliteError::Other(error.to_string()))?;
     if status == Status::Running && !holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
         status = Status::Interrupted;
     }
-    Ok(RunSummary::new(run, ThreadKey { owner, id }, status, Opening { direct, input, started_at }))
+    Ok(RunSummary::new(row.get(0)?, thread, status, opening))
 }
 
 pub(super) fn blob(connection: &Connection, hash: &str) -> Result<String, SqliteError> {

@@ -56,8 +56,9 @@ pub(super) fn delete(connection: &mut Connection, thread: &ThreadKey) -> Result<
 }
 
 pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> Result<u64, SqliteError> {
-    const OLD: &str =
-        "FROM threads JOIN runs ON runs.id = latest_run WHERE started_at < ?1 AND status NOT IN ('running', 'waiting')";
+    const OLD: &str = "FROM threads JOIN runs ON runs.id = latest_run
+        WHERE started_at < ?1 AND status NOT IN ('running', 'waiting')
+            AND NOT EXISTS (SELECT 1 FROM reminders WHERE (owner, thread) = (threads.owner, threads.id))";
     let key = |row: &rusqlite::Row<'_>| Ok(ThreadKey { owner: row.get(0)?, id: row.get(1)? });
     let old = connection
         .prepare(&format!("SELECT threads.owner, threads.id {OLD}"))?
@@ -113,6 +114,9 @@ fn remove(connection: &Connection, thread: &ThreadKey) -> Result<(), SqliteError
         "DELETE FROM records WHERE place IN (
              SELECT place FROM runs JOIN records ON place > number << 32 AND place < (number + 1) << 32
              WHERE owner = ? AND thread = ?)",
+        "DELETE FROM firings WHERE run IN (SELECT id FROM runs WHERE owner = ? AND thread = ?)",
+        "DELETE FROM outbox WHERE run IN (SELECT id FROM runs WHERE owner = ? AND thread = ?)",
+        "DELETE FROM reminders WHERE owner = ? AND thread = ?",
         "DELETE FROM runs WHERE owner = ? AND thread = ?",
         "DELETE FROM approvals WHERE owner = ? AND thread = ?",
         "DELETE FROM blobs WHERE owner = ? AND thread = ?",

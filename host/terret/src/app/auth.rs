@@ -14,7 +14,7 @@ pub(crate) struct AuthTable {
     client_id: Option<String>,
     scopes: Vec<String>,
     roles_claim: Option<String>,
-    roles: Members,
+    pub(super) roles: Members,
     act_as: Vec<String>,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use terret_agent::{Limits, Mode, Settings};
@@ -14,6 +15,8 @@ use super::auth::AuthTable;
 use super::embeddings::EmbeddingsTable;
 use super::layout::Layout;
 use super::mcp::{self, ServerTable};
+use super::notify::NotifyTable;
+use super::triggers::{ScheduleTable, WebhookTable};
 use super::values::{Globs, Size, TimeLimit};
 use super::{files, toml_file};
 use crate::{Error, Grants, Specialist};
@@ -35,6 +38,11 @@ pub(crate) struct Config {
     pub(crate) embeddings: EmbeddingsTable,
     pub(crate) documents: BTreeMap<String, DocumentsTable>,
     pub(crate) memory: Option<MemoryTable>,
+    pub(crate) reminders: bool,
+    pub(crate) schedules: BTreeMap<String, ScheduleTable>,
+    pub(crate) webhooks: BTreeMap<String, WebhookTable>,
+    pub(crate) notify: BTreeMap<String, NotifyTable>,
+    pub(crate) public_url: Option<String>,
     pub(crate) auth: AuthTable,
     limits: LimitsTable,
     output: OutputTable,
@@ -133,6 +141,8 @@ impl Config {
             inherits_mode: false,
             may_ask: self.ask_user,
             output_schema: self.output.read.clone(),
+            knows_the_time: self.reminders,
+            listeners: Arc::new(self.notify.iter().map(|(name, table)| (name.clone(), table.statuses())).collect()),
             limits: Limits {
                 steps: table.steps.map_or(default.steps, NonZeroU64::get),
                 tool_calls: table.tool_calls.unwrap_or(default.tool_calls),

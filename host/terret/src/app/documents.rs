@@ -1,11 +1,9 @@
-//! What the `[documents.NAME]` and `[memory]` tables turn on.
+//! What the `[documents.NAME]` tables turn on.
 
 use std::sync::Arc;
 
-use terret_agent::Tool;
 use terret_core::embed::Embedder;
 use terret_core::file::DocumentReader;
-use terret_core::tool::ToolSource;
 use terret_documents::{Collection, Indexing, Library, Parts};
 
 use super::config::DocumentsTable;
@@ -47,12 +45,4 @@ pub(super) fn library(
     });
     let cache = terret_sandbox::cache_folder();
     Some(Arc::new(Library::new(Parts { collections, cache, key, reader, embedder, on_indexing })))
-}
-
-/// Adds the harness's own tools to an app's. A tool of the app's keeps its name, and the harness's gets a prefix.
-pub(super) fn add_tools(source: impl ToolSource + 'static, tools: &mut Vec<Tool>) {
-    let source: Arc<dyn ToolSource> = Arc::new(source);
-    let is_taken = |name: &str| tools.iter().any(|tool| tool.name() == name);
-    let added = Tool::all_of(&source, |name| if is_taken(name) { format!("terret_{name}") } else { name.into() });
-    tools.extend(added);
 }

@@ -33,3 +33,11 @@ pub(super) fn tools(source: Arc<dyn ToolSource>, choice: &Choice<'_>, findings: 
     });
     tools
 }
+
+/// Adds the harness's own tools to an app's. A tool of the app's keeps its name, and the harness's gets a prefix.
+pub(super) fn add_own_tools(source: impl ToolSource + 'static, tools: &mut Vec<Tool>) {
+    let source: Arc<dyn ToolSource> = Arc::new(source);
+    let is_taken = |name: &str| tools.iter().any(|tool| tool.name() == name);
+    let added = Tool::all_of(&source, |name| if is_taken(name) { format!("terret_{name}") } else { name.into() });
+    tools.extend(added);
+}

@@ -14,6 +14,8 @@ CREATE TABLE terret.approvals (
     expires_at bigint,
     decided_at bigint,
     listed     text NOT NULL,
+    -- No person stands behind its run, so an admin may decide it.
+    is_unattended boolean NOT NULL DEFAULT false,
     UNIQUE (app, key),
     FOREIGN KEY (app, owner, thread) REFERENCES terret.threads ON DELETE CASCADE
 );
@@ -39,3 +41,70 @@ CREATE TABLE terret.facts (
     vector     bytea,
     PRIMARY KEY (app, owner, id)
 );
+
+-- The runs that a schedule, a webhook or a reminder started.
+CREATE TABLE terret.firings (
+    number    bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    app       text NOT NULL,
+    run       text NOT NULL,
+    source    text NOT NULL,  -- such as schedule:digest
+    described text NOT NULL,  -- its trigger, as JSON
+    UNIQUE (app, run),
+    FOREIGN KEY (app, run) REFERENCES terret.runs (app, id) ON DELETE CASCADE
+);
+
+CREATE INDEX ON terret.firings (app, source, number);
+
+-- How far each schedule has got. Nothing that was due by `settled_until` is left to fire.
+CREATE TABLE terret.schedules (
+    app           text NOT NULL,
+    name          text NOT NULL,
+    timing        text NOT NULL,
+    settled_until bigint NOT NULL,
+    PRIMARY KEY (app, name)
+);
+
+CREATE TABLE terret.reminders (
+    app    text NOT NULL,
+    id     text NOT NULL,
+    owner  text NOT NULL,
+    thread text NOT NULL,
+    run    text NOT NULL,  -- the one that set it
+    due_at bigint NOT NULL,
+    prompt text NOT NULL,
+    PRIMARY KEY (app, id),
+    FOREIGN KEY (app, owner, thread) REFERENCES terret.threads ON DELETE CASCADE
+);
+
+CREATE INDEX ON terret.reminders (app, owner, thread);
+CREATE INDEX ON terret.reminders (app, due_at);
+
+-- The lock makes a user's calls take turns, so that two cannot both take the last place.
+CREATE FUNCTION terret.add_reminder(
+    _app text, _id text, _owner text, _thread text, _run text, _due_at bigint, _prompt text, _most bigint
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtext(_app), hashtext(_owner));
+    INSERT INTO terret.reminders SELECT _app, _id, _owner, _thread, _run, _due_at, _prompt
+    WHERE (SELECT count(*) FROM terret.reminders WHERE (app, owner) = (_app, _owner)) < _most
+    ON CONFLICT DO NOTHING;
+END
+$$;
+
+-- Notifications that have not been delivered. Each tells of the record `seq` of its run.
+CREATE TABLE terret.outbox (
+    app             text NOT NULL,
+    id              text NOT NULL,
+    target          text NOT NULL,
+    run             text NOT NULL,
+    seq             bigint NOT NULL,
+    queued_at       bigint NOT NULL,
+    attempts        bigint NOT NULL DEFAULT 0,
+    next_attempt_at bigint,  -- null once it has failed for good
+    error           text,
+    PRIMARY KEY (app, id),
+    FOREIGN KEY (app, run) REFERENCES terret.runs (app, id) ON DELETE CASCADE
+);
+
+CREATE INDEX ON terret.outbox (app, run);
+CREATE INDEX ON terret.outbox (app, next_attempt_at) WHERE next_attempt_at IS NOT NULL;

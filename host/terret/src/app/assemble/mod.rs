@@ -13,13 +13,14 @@ use terret_core::skill::Skill;
 use terret_core::tool::{DELEGATE_TO, ToolSource};
 use terret_documents::{DocumentTools, Library};
 use terret_policy::{AbsentSource, KnownTool, Matcher, Report};
+use terret_runtime::ReminderTools;
 use terret_sandbox::{Plugin, Sandbox, SandboxedInterpreter, SandboxedReader};
 use terret_search::{Index, Memory, MemoryTools};
 
 use super::definition::Definition;
 use super::findings::Findings;
 use super::layout::Guarded;
-use super::{documents, guarded, mcp, openapi, plugins, policies, skills};
+use super::{documents, guarded, mcp, openapi, plugins, policies, skills, sources};
 use crate::error::Cause;
 use crate::progress::OnProgress;
 use crate::{Error, Model, Problem, Progress, Specialist};
@@ -128,7 +129,10 @@ impl Assembler {
         let embedder = self.embedder(app)?;
         let memory = config.memory.as_ref().map(|_| Memory { embedder: embedder.clone() });
         self.add_documents(app, prefix, embedder.clone(), &mut tools);
-        memory.iter().for_each(|memory| documents::add_tools(MemoryTools::new(memory.clone()), &mut tools));
+        memory.iter().for_each(|memory| sources::add_own_tools(MemoryTools::new(memory.clone()), &mut tools));
+        if config.reminders {
+            sources::add_own_tools(ReminderTools::default(), &mut tools);
+        }
         let mut pool = Pool { app, prefix, settings: &settings, embedder, plugins, tools, skills, down };
 
         let mut team = Team::new();
@@ -195,7 +199,7 @@ impl Assembler {
         let library =
             documents::library(app, self.reader.clone(), embedder, self.on_progress.clone(), &mut self.findings);
         if let Some(library) = library {
-            documents::add_tools(DocumentTools::new(library.clone()), tools);
+            sources::add_own_tools(DocumentTools::new(library.clone()), tools);
             self.libraries.insert(prefix.into(), library);
         }
     }

@@ -126,7 +126,8 @@ impl Assembler {
             inherits_mode: specialist.mode.is_none(),
             limits: pool.settings.limits,
             may_ask: pool.settings.may_ask,
-            output_schema: None,
+            knows_the_time: pool.settings.knows_the_time,
+            ..Settings::default()
         };
         settings.limits.context_window = self.choose_model(pool, name, specialist.model.clone(), pool.app);
         let (own_policies, matcher) =

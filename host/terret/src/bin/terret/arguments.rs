@@ -73,6 +73,12 @@ pub enum Command {
     Search(Search),
     /// List what is remembered of a user, or forget a fact
     Memory(Memory),
+    /// List the app's schedules with their next times, or fire one now
+    Schedules(Schedules),
+    /// List a user's reminders, or cancel one
+    Reminders(Reminders),
+    /// List the notifications that have not been delivered, or queue the failed ones again
+    Notifications(Notifications),
     /// Load everything and report every problem, calling no model
     Check,
     /// Look into the app's policies
@@ -102,13 +108,13 @@ pub enum Store {
         /// A postgres:// URL
         to: String,
     },
-    /// Delete the threads that have not been used for a time, unless their last run has yet to end
+    /// Delete the threads that have not been used for a time, unless they have an unfinished run or a reminder
     Prune {
         /// Such as 30d
         #[arg(long, value_name = "TIME")]
         older_than: humantime::Duration,
     },
-    /// Erase all that is stored of a user: runs, threads, files, variables, approvals, memory and plugin state
+    /// Erase all that is stored of a user: runs, threads, files, variables, approvals, memory, reminders and state
     Erase {
         #[arg(value_name = "NAME")]
         user: String,
@@ -317,6 +323,59 @@ pub enum MemoryAction {
     /// Remove a fact
     #[command(alias = "delete")]
     Forget { id: String },
+}
+
+#[derive(Args)]
+pub struct Schedules {
+    #[command(subcommand)]
+    pub action: Option<ScheduleAction>,
+    /// List the times after this one, such as 2027-03-27 or 2027-03-27T08:00:00+01:00
+    #[arg(long, value_name = "TIME", value_parser = terret_runtime::parse_moment)]
+    pub from: Option<i64>,
+    /// Print JSON, one object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ScheduleAction {
+    /// Fire a schedule now, and follow its run
+    Run { name: String },
+}
+
+#[derive(Args)]
+pub struct Reminders {
+    #[command(subcommand)]
+    pub action: Option<ReminderAction>,
+    /// Whose reminders
+    #[arg(long, global = true, value_name = "NAME", default_value = terret_core::store::LOCAL_USER, value_parser = user)]
+    pub user: String,
+    /// Print JSON, one object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ReminderAction {
+    /// List the reminders, the soonest first. This is the default
+    List,
+    /// Cancel a reminder
+    Cancel { id: String },
+}
+
+#[derive(Args)]
+pub struct Notifications {
+    #[command(subcommand)]
+    pub action: Option<NotificationAction>,
+    /// Print JSON, one object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum NotificationAction {
+    /// Queue again all that have failed for good
+    Retry,
 }
 
 fn user(name: &str) -> Result<String, &'static str> {

@@ -15,7 +15,14 @@ use crate::console::{self, BOLD, NOTICE, inert, styled};
 use crate::timeline;
 
 /// Follows a run, and its resumptions, until it ends or nobody is there to decide.
-pub async fn see_through(app: &RunningApp, mut run: Run, output: Output) -> Result<Outcome, Error> {
+pub async fn see_through(app: &RunningApp, run: Run, output: Output) -> Result<Outcome, Error> {
+    let outcome = follow_with_replies(app, run, output).await?;
+    // No server may be there to do it.
+    app.agent().send_notifications(&outcome.run).await;
+    Ok(outcome)
+}
+
+async fn follow_with_replies(app: &RunningApp, mut run: Run, output: Output) -> Result<Outcome, Error> {
     loop {
         let outcome = follow(run, output).await?;
         if outcome.status != Status::Waiting || output == Output::Events {

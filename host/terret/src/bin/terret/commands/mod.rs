@@ -18,6 +18,7 @@ mod run;
 mod runs;
 mod serve;
 mod test;
+mod triggers;
 
 use terret::Error;
 
@@ -48,6 +49,9 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Index(format) => documents::index(&app, format).await,
         Command::Search(arguments) => documents::search(&app, arguments).await,
         Command::Memory(arguments) => memory::list_or_forget(&app, arguments).await,
+        Command::Schedules(arguments) => triggers::schedules(&app, arguments).await,
+        Command::Reminders(arguments) => triggers::reminders(&app, arguments).await,
+        Command::Notifications(arguments) => triggers::notifications(&app, arguments).await,
         Command::Check => inspect::check(&app).await,
         Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs(arguments) => runs::list(&app, arguments).await,

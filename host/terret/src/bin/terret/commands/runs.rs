@@ -23,10 +23,11 @@ pub async fn list(app: &Path, Runs { limit, status, since, user, format }: Runs)
             console::json_line(&summary);
             continue;
         }
-        let RunSummary { run, thread, status, input, started_at, .. } = summary;
+        let RunSummary { run, thread, status, input, started_at, trigger, .. } = summary;
         let time = timeline::time(started_at);
         let input = timeline::brief(&terret_core::text::clip(&input, 60));
-        console::line(&format!("{run}  {time}  {:11}  {thread}  {input}", status.as_str()));
+        let trigger = trigger.map(|trigger| format!("[{trigger}] ")).unwrap_or_default();
+        console::line(&format!("{run}  {time}  {:11}  {thread}  {trigger}{input}", status.as_str()));
     }
     Ok(Exit::Done)
 }
@@ -55,6 +56,9 @@ pub async fn show(app: &Path, Show { run, value, file, requests, format }: Show)
             continue;
         }
         let lines = match &event.kind {
+            EventKind::RunStarted { input, trigger: Some(trigger), .. } => {
+                Some(format!("[{trigger}] > {}", inert(input)))
+            }
             EventKind::RunStarted { input, .. } if !input.is_empty() => Some(format!("> {}", inert(input))),
             EventKind::Request { text, .. } => Some(format!("> {}", inert(text))),
             EventKind::RunFinished(outcome) => {
@@ -71,7 +75,11 @@ pub async fn show(app: &Path, Show { run, value, file, requests, format }: Show)
 
 pub async fn cancel(app: &Path, run: &str) -> Result<Exit, Error> {
     let outcome = match terret::Agent::load(app).await {
-        Ok(agent) => agent.cancel(run).await?,
+        Ok(agent) => {
+            let outcome = agent.cancel(run).await?;
+            agent.send_notifications(run).await;
+            outcome
+        }
         Err(_) => History::open(app).await?.cancel(run).await?,
     };
     match outcome.status {

@@ -1,0 +1,100 @@
+//! Fires reminders when they are due. They stay in the store, which is asked only for those that can start now.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use terret_core::ids::RunId;
+use terret_core::people::Members;
+use terret_core::reminder::{Reminder, ReminderFilter};
+use terret_core::store::StoreError;
+use terret_core::trigger::{Trigger, TriggerKind};
+
+use super::firing::{as_firing, ids_of};
+use super::timing::Zone;
+use crate::clock::now_millis;
+use crate::error::RunError;
+use crate::history::History;
+use crate::supervisor::Supervisor;
+
+const PAUSE: Duration = Duration::from_millis(500);
+const IN_A_ROUND: usize = 256;
+const AT_ONCE: usize = 16;
+/// A reminder's id is unique by itself. Without the app's name, its run is known wherever the store is.
+const ANY_APP: &str = "";
+
+/// What an app gives the runs of its reminders.
+pub struct Reminders {
+    /// The targets that hear of them.
+    pub notify: Vec<String>,
+    pub members: Members,
+}
+
+fn trigger_of(id: &str, due: Option<String>) -> Trigger {
+    Trigger::new(TriggerKind::Reminder, id, due)
+}
+
+/// The run that a reminder starts.
+fn run_of(id: &str) -> RunId {
+    ids_of(ANY_APP, &trigger_of(id, None), id).run
+}
+
+impl History {
+    /// The soonest first.
+    pub async fn reminders(&self, user: &str) -> Result<Vec<Reminder>, StoreError> {
+        self.store().reminders(ReminderFilter::OfUser(user.into())).await
+    }
+
+    /// Says whether the user had such a reminder, and it had not fired.
+    pub async fn cancel_reminder(&self, user: &str, id: &str) -> Result<bool, StoreError> {
+        Ok(self.store().remove_reminder(user, id).await? && self.store().run(&run_of(id)).await?.is_none())
+    }
+}
+
+impl Supervisor {
+    /// Goes on until it is dropped.
+    pub async fn fire_reminders(&self) {
+        loop {
+            let triggers = self.current_agent().triggers;
+            let fired = match &triggers.reminders {
+                Some(settings) => self.fire_ready(settings).await,
+                None => 0,
+            };
+            if fired == 0 {
+                tokio::time::sleep(PAUSE).await;
+            }
+        }
+    }
+
+    /// Gives how many it has fired.
+    async fn fire_ready(&self, settings: &Reminders) -> usize {
+        let filter = ReminderFilter::Ready { by: now_millis(), limit: IN_A_ROUND };
+        let mut ready = self.history().store().reminders(filter).await.unwrap_or_default();
+        // A thread takes one run at a time, so only its earliest is tried.
+        let mut threads = HashSet::new();
+        ready.retain(|reminder| threads.insert((reminder.user.clone(), reminder.thread.clone())));
+        // Every host sees the same ones. Each in its own order, they share them out instead of racing.
+        fastrand::shuffle(&mut ready);
+        let attempts = stream::iter(ready).map(|reminder| async move {
+            let fired = self.fire_reminder(&reminder, settings).await;
+            fired.inspect_err(|error| tracing::debug!(reminder.id, "it waits: {error}")).is_ok()
+        });
+        attempts.buffer_unordered(AT_ONCE).filter(|was_fired| std::future::ready(*was_fired)).count().await
+    }
+
+    async fn fire_reminder(&self, reminder: &Reminder, settings: &Reminders) -> Result<(), RunError> {
+        let history = self.history();
+        let setter = history.summary(&RunId::new(&reminder.run)).await?;
+        let mut request = history.journal(&setter).await?.sequel(reminder.prompt.clone());
+        // A role may have been taken away since, and only the app's own lists can say that it has not.
+        let member = settings.members.person(reminder.user.clone(), Vec::new());
+        request.user.roles.retain(|role| member.has_role(role));
+        let more = Vec::from_iter(settings.notify.iter().filter(|target| !request.notify.contains(target)).cloned());
+        request.notify.extend(more);
+        let trigger = trigger_of(&reminder.id, Some(Zone::default().show(reminder.at)));
+        self.fire(as_firing(request, ANY_APP, trigger, Some(&reminder.id))).await?;
+        // After a crash just here it is fired again, which finds its run and starts no other.
+        history.store().remove_reminder(&reminder.user, &reminder.id).await?;
+        Ok(())
+    }
+}

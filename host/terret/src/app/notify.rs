@@ -1,0 +1,85 @@
+//! The `[notify.NAME]` tables, and `public_url`.
+
+use serde::Deserialize;
+use terret_core::event::Status;
+use terret_runtime::{GIVE_UP_AFTER, Notifier, Receiver, SigningKey, Target};
+use url::Url;
+
+use super::definition::Definition;
+use super::environment::Environment;
+use super::findings::Findings;
+use super::triggers::fault;
+use super::values::TimeLimit;
+use crate::Problem;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NotifyTable {
+    url: String,
+    #[serde(default)]
+    on: Vec<Ending>,
+    /// It hears of every run that a reminder starts.
+    #[serde(default)]
+    pub(super) reminders: bool,
+    secret: Option<String>,
+    give_up_after: Option<TimeLimit>,
+}
+
+/// The statuses that a run ends or pauses with.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Ending {
+    Waiting,
+    Answered,
+    Blocked,
+    Failed,
+    Cancelled,
+}
+
+impl NotifyTable {
+    pub(super) fn statuses(&self) -> Vec<Status> {
+        let status = |ending: &Ending| match ending {
+            Ending::Waiting => Status::Waiting,
+            Ending::Answered => Status::Answered,
+            Ending::Blocked => Status::Blocked,
+            Ending::Failed => Status::Failed,
+            Ending::Cancelled => Status::Cancelled,
+        };
+        self.on.iter().map(status).collect()
+    }
+
+    fn receiver(&self, environment: &Environment) -> Result<Receiver, String> {
+        let url =
+            web_address(&environment.expand(&self.url)?).ok_or("its `url` must begin with https:// or http://")?;
+        let key = self.secret.as_ref().map(|secret| SigningKey::parse(&environment.expand(secret)?)).transpose()?;
+        Ok(Receiver { url, key })
+    }
+}
+
+pub(crate) fn load(Definition { config, environment, .. }: &Definition, findings: &mut Findings) -> Notifier {
+    let mut notifier = Notifier { app: config.settings().name, ..Notifier::default() };
+    for (name, table) in &config.notify {
+        let receiver = table.receiver(environment);
+        findings.others.extend(receiver.as_ref().err().map(|why| fault("notify", name, why)));
+        let give_up_after = table.give_up_after.map_or(GIVE_UP_AFTER, |limit| limit.0);
+        notifier.targets.insert(name.clone(), Target { receiver, give_up_after });
+    }
+    if let Some(text) = &config.public_url {
+        let unfit = || "write it like \"https://agent.example.com\"".to_owned();
+        match environment.expand(text).and_then(|text| web_address(&text).ok_or_else(unfit)) {
+            Ok(url) => notifier.public_url = Some(as_folder(url)),
+            Err(why) => findings.others.push(Problem::error(format!("agent.toml: `public_url` cannot be used: {why}"))),
+        }
+    }
+    notifier
+}
+
+fn web_address(text: &str) -> Option<Url> {
+    text.parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// The page finds its files and the API beside its own address.
+fn as_folder(mut url: Url) -> Url {
+    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+    url
+}
