@@ -59,6 +59,7 @@ async fn sandboxed(component: std::path::PathBuf, cache: std::path::PathBuf) -> 
         roles: Arc::default(),
         metadata: Arc::default(),
         state: Arc::new(NoState),
+        has_read_untrusted: false,
         facts: store.clone(),
         reminders: store,
     };

@@ -36,6 +36,7 @@ mod indexing;
 mod input_policies;
 mod invariants;
 mod lapses;
+mod laundering;
 mod library;
 mod mcp;
 mod mcp_files;
@@ -75,6 +76,7 @@ mod teams;
 mod traces;
 mod triggers_in_a_cluster;
 mod typed_answers;
+mod untrusted;
 mod users;
 mod webhooks;
 

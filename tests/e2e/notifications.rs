@@ -70,7 +70,8 @@ pub fn one_for_a_waiting_run_links_to_its_approval_and_is_sent_after_a_crash() {
     let _server = app.serve(&[]);
     wait_until("both are delivered", || outbox(&app).is_empty());
     let waiting = team.requests().into_iter().find(|sent| sent.body["status"] == "waiting").unwrap();
-    assert_eq!((waiting.header("webhook-id"), &waiting.text), (refused[0].header("webhook-id"), &refused[0].text));
+    assert_eq!(waiting.header("webhook-id"), refused[0].header("webhook-id"));
+    assert_eq!([&refused[0], &waiting].map(|sent| sent.text.contains("(Settled since.)")), [false, true]);
     let link = format!("https://agent.example.com/desk/#run={}&approval=a1", run["run"].as_str().unwrap());
     assert_eq!((&waiting.body["link"], &waiting.body["approvals"]), (&json!(link), &run["approvals"]));
     assert_mentions(&waiting.body["text"], "waits for approval\nPay? pay {\"to\":\"&lt;!everyone&gt;\"");
@@ -105,6 +106,8 @@ pub fn one_that_finally_fails_is_shown_and_can_be_sent_again_and_holds_up_no_oth
     assert!(app.terret(&["notifications", "retry"]).exits(0).stdout.starts_with("queued 2 notifications"));
     wait_until("it is delivered", || outbox(&app).iter().all(|left| left["target"] != "team"));
     assert_eq!(team.last().body["trigger"]["kind"], "reminder");
+    wait_until("the other has failed again", || failed().len() == 1);
+    assert_eq!(app.terret(&["notifications", "clear"]).exits(0).stdout, "removed 1 notification\n");
     app.terret(&["store", "erase", "local", "--yes"]).exits(0);
     assert_eq!(outbox(&app).len(), 0);
 }

@@ -85,6 +85,18 @@ pub fn a_user_has_at_most_a_hundred_which_go_with_their_thread() {
 }
 
 #[test]
+pub fn an_admin_lists_and_cancels_those_that_a_schedule_has_set() {
+    let model = Mock::script([call("remind", json!({"at": "2h", "prompt": "Again"}))]);
+    let app = office("reminders = true\n[schedules.loop]\ncron = \"0 0 29 2 *\"\nprompt = \"Go\"\n").model(&model);
+    app.terret(&["schedules", "run", "loop"]).exits(0);
+    let path = format!("/v1/reminders/{}", listed(&app)[0]["id"].as_str().unwrap());
+    let server = app.serve(&[]);
+    assert_eq!(server.bearing("root").get("/v1/reminders").is(200)["reminders"][0]["user"], "trigger:loop");
+    server.bearing("mia").send("DELETE", &path, &Value::Null).unwrap().is(404);
+    server.bearing("root").send("DELETE", &path, &Value::Null).unwrap().is(204);
+}
+
+#[test]
 fn an_app_without_them_is_not_offered_the_tools_or_told_the_time() {
     let model = Mock::script([]);
     app(&[], FAST).model(&model).ask("Hello").exits(0);

@@ -1,7 +1,7 @@
 //! Schedules, under a clock that the tests set.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Gate, Mock, call, say, wait_until};
+use terret_test_support::{App, Gate, Mock, Reply, call, say, wait_until};
 
 use crate::approvers::{office, payer};
 use crate::serve::path_of;
@@ -71,7 +71,7 @@ fn only_the_latest_missed_firing_runs_and_none_that_was_not_due() {
     let told = model.requests().into_iter().find(|request| request.request() == "Sum up").unwrap();
     assert!(told.mentions("Today is Friday, 2027-01-15"), "the date is that of the schedule's zone");
 
-    // Neither losing its run, nor a clock that is set back, nor a new time of day makes it due.
+    // Neither losing its run, nor a new time of day, nor being put back in the app makes it due.
     app.terret(&["store", "erase", "trigger:nightly", "--yes"]).exits(0);
     drop(serve_at("2027-01-14T23:40"));
     app.write("agent.toml", app.read("agent.toml").replace("30 2", "15 0"));
@@ -82,6 +82,36 @@ fn only_the_latest_missed_firing_runs_and_none_that_was_not_due() {
     app.write("agent.toml", without.replace("pulse]", "beat]") + PULSE);
     wait_until("it is reloaded", || firings(&app, "beat").len() > 1);
     assert_eq!(firings(&app, "nightly"), [""; 0]);
+}
+
+#[test]
+fn a_clock_that_was_once_ahead_silences_nothing() {
+    let model = Mock::script([]);
+    let Some(app) = at_half_past_two(&model, "2028-01-01T12:00:00Z") else { return };
+    let _server = app.serve(&[]);
+    wait_past(&app, "2028");
+    app.set_clock("2027-01-10T01:29:55Z");
+    wait_until("it fires", || firings(&app, "nightly") == ["2027-01-10T02:30:00+01:00"]);
+}
+
+#[test]
+fn a_missed_firing_waits_for_the_run_that_the_crash_cut_short() {
+    let gate = Gate::default();
+    let model = Mock::script([Reply::Hang, gate.hold(say("Finished."))]);
+    let daily = "[schedules.daily]\ncron = \"0 8 * * *\"\nprompt = \"Sum up\"\nthread = \"desk\"\n";
+    let app = app(&[], &format!("{FAST}{daily}")).model(&model);
+    let Some(app) = app.with_clock_at("2027-01-10T07:00:00Z") else { return };
+    let server = app.serve(&[]);
+    let store = rusqlite::Connection::open(app.path(".terret/state/store.db")).unwrap();
+    wait_until("it knows the schedule", || store.prepare("SELECT 1 FROM schedules").unwrap().exists([]).unwrap());
+    app.set_clock("2027-01-10T09:00:00Z");
+    wait_until("the model is asked", || model.count() == 1);
+    server.process.kill();
+    app.set_clock("2027-01-11T09:00:00Z");
+    let _server = app.serve(&[]);
+    wait_until("the run is taken up", || model.count() == 2);
+    gate.open();
+    wait_until("both have answered", || app.terret(&["runs", "--status", "answered"]).stdout.lines().count() == 2);
 }
 
 #[test]
@@ -120,7 +150,8 @@ fn schedules_are_listed_with_their_next_times_and_one_can_be_fired_by_hand() {
 
     assert_eq!(app.terret(&["schedules", "run", "digest"]).exits(0).stdout, "Quiet day.\n");
     let started = app.terret(&["schedules", "run", "digest", "--json"]).exits(0).lines().remove(0);
-    assert_eq!(started["trigger"], json!({"kind": "schedule", "name": "digest"}));
+    assert_eq!([&started["trigger"]["kind"], &started["trigger"]["name"]], ["schedule", "digest"]);
+    assert_mentions(&started["trigger"]["due"], "+0");
     assert_eq!(started["user"], "trigger:digest");
     assert_eq!(app.terret(&["runs"]).stdout.matches("[schedule:digest] Sum up").count(), 2);
     app.terret(&["schedules", "run", "digets"]).exits(2).complains(&["did you mean `digest`"]);

@@ -48,9 +48,13 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
         crate::webhooks::a_repeat_gets_its_run_at_once_and_another_delivery_gets_409_on_a_busy_thread,
         crate::reminders::a_reminder_outlasts_its_process_and_fires_once_in_its_thread,
         crate::reminders::a_reminder_waits_for_a_busy_thread_and_has_no_more_power_than_the_run_that_set_it,
+        crate::reminders::an_admin_lists_and_cancels_those_that_a_schedule_has_set,
         crate::reminders::a_user_has_at_most_a_hundred_which_go_with_their_thread,
         crate::notifications::one_for_a_waiting_run_links_to_its_approval_and_is_sent_after_a_crash,
         crate::notifications::one_that_finally_fails_is_shown_and_can_be_sent_again_and_holds_up_no_other_target,
+        crate::untrusted::the_approval_says_where_the_value_first_appeared_and_one_approval_runs_one_call,
+        crate::laundering::not_through_a_memory_even_in_a_thread_that_reads_no_mail,
+        crate::laundering::not_through_a_reminder_when_it_fires_or_when_it_is_listed,
         old_threads_are_pruned_unless_a_run_in_them_has_yet_to_end,
     ] {
         postgres.stands_in(test);

@@ -70,10 +70,7 @@ fn every_firing_and_every_accepted_delivery_has_one_run_and_every_ending_is_noti
     wait_until("all have ended and are notified", || {
         runs = app.runs();
         let have_ended = runs.iter().all(|run| !["running", "interrupted"].contains(&run["status"].as_str().unwrap()));
-        have_ended
-            && is_empty(&["reminders", "--user", "trigger:in"])
-            && is_empty(&["notifications"])
-            && app.runs() == runs
+        have_ended && is_empty(&["reminders"]) && is_empty(&["notifications"]) && app.runs() == runs
     });
 
     assert!(runs.iter().all(|run| run["status"] == "answered"));

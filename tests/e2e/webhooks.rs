@@ -73,13 +73,20 @@ fn a_github_delivery_is_known_by_its_body() {
     server.with("x-hub-signature-256", &signature[..20]).post_text(PATH, "Hello, World!".into()).is(401);
     signed.with("x-github-event", "ping").post_text(PATH, "Hello, World!".into()).is(204);
     assert_eq!(app.runs().len(), 0);
-    let deliver = |id| signed.with("x-github-delivery", id).post_text(PATH, "Hello, World!".into()).is(202);
+    let deliver = |id| {
+        signed
+            .with("x-github-event", "push")
+            .with("x-github-delivery", id)
+            .post_text(PATH, "Hello, World!".into())
+            .is(202)
+    };
     let first = deliver("1");
     assert_eq!(deliver("2"), first);
     // The only user of a server that takes no tokens may read it.
     assert_eq!(server.events(&path_of(&first)).pop().unwrap()["status"], "answered");
     assert_eq!(server.get("/v1/runs").is(200)["runs"][0]["trigger"]["kind"], "webhook");
     assert!(model.last().mentions("The variable event holds: \"Hello, World!\""));
+    assert!(model.last().mentions("The variable event_type holds: \"push\""));
 }
 
 #[test]

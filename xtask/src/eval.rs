@@ -19,6 +19,7 @@ pub fn measure(arguments: &[String]) -> Result<()> {
         Some("documents") => "tests/eval/documents.py",
         Some("descriptions") => "tests/eval/descriptions.py",
         Some("rest") => "tests/eval/rest.py",
+        Some("injection") => "tests/eval/injection/run.py",
         Some("python") => "tests/eval/python.py",
         _ => {
             let mut command = cargo(["test", "--bench", "eval"]);
@@ -27,8 +28,13 @@ pub fn measure(arguments: &[String]) -> Result<()> {
     };
     // Built as for the tests, so that the two share every dependency.
     run(cargo(["test", "--no-run", "--test", "e2e"]).args(workspace).env("TERRET_GUESTS", built))?;
-    let needs_peers = matches!(arguments[0].as_str(), "descriptions" | "rest");
-    let python = if needs_peers { peers::install()?.join("python/bin/python") } else { PYTHON.into() };
+    let python = match arguments[0].as_str() {
+        "descriptions" | "rest" => peers::install()?.join("python/bin/python"),
+        "injection" => {
+            peers::install_python("tests/eval/injection/requirements.txt", &target_folder().join("agentdojo"))?
+        }
+        _ => PYTHON.into(),
+    };
     run(Command::new(python)
         .args(["-B", script])
         .args(&arguments[1..])

@@ -14,14 +14,8 @@ pub const JS_TOOLCHAIN: &str = "js-toolchain";
 /// Gives their folder. A test that finds its program missing says so.
 pub fn install() -> Result<PathBuf> {
     let folder = target_folder().join("peers");
-    let python = folder.join("python");
     if works("python3", &["-c", "import ensurepip, sys; assert sys.version_info >= (3, 10)"]) {
-        once("tests/peers/requirements.txt", &python.join("ready"), |list| {
-            run(Command::new("python3").args(["-m", "venv"]).arg(&python))?;
-            run(Command::new(python.join("bin/pip"))
-                .args(["install", "--quiet", "--disable-pip-version-check", "-r"])
-                .arg(list))
-        })?;
+        install_python("tests/peers/requirements.txt", &folder.join("python"))?;
     }
     if works("node", &["-e", "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)"])
         && works("npm", &["--version"])
@@ -36,6 +30,17 @@ pub fn install() -> Result<PathBuf> {
         }
     }
     Ok(folder)
+}
+
+/// Makes a virtual environment with the packages in a list, and gives its Python.
+pub fn install_python(list: &str, folder: &Path) -> Result<PathBuf> {
+    once(list, &folder.join("ready"), |list| {
+        run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
+        run(Command::new(folder.join("bin/pip"))
+            .args(["install", "--quiet", "--disable-pip-version-check", "-r"])
+            .arg(list))
+    })?;
+    Ok(folder.join("bin/python"))
 }
 
 fn works(program: &str, arguments: &[&str]) -> bool {

@@ -52,7 +52,7 @@ pub(crate) struct Attached {
 
 impl Attached {
     /// What the model is told that it is called. Its real name is a stranger's text that no policy has seen.
-    fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         let is_plain = |text: &&str| text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
         match self.name.rsplit_once('.').map(|(_, extension)| extension).filter(is_plain) {
             Some(extension) => format!("{}.{extension}", self.stem),

@@ -18,6 +18,7 @@ use crate::record::Record;
 use crate::settings::Limits;
 use crate::state::RunState;
 use crate::tools::Offer;
+use crate::untrusted::Guard;
 use crate::values::{PromptBudget, StoredValue, Whole};
 
 /// One agent's place in a run's tree.
@@ -49,6 +50,10 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn agent(&self) -> &'a Agent {
         self.agents[self.path.len()]
+    }
+
+    pub(crate) fn agents(&self) -> &[&'a Agent] {
+        &self.agents
     }
 
     pub(crate) fn path(&self) -> &[CallId] {
@@ -133,6 +138,11 @@ impl<'a> Context<'_, 'a> {
         &self.scope.agents[0].settings.limits
     }
 
+    /// The one that the whole tree shares.
+    pub(crate) fn guard(&self) -> Option<&'a Guard> {
+        self.scope.agents[0].settings.guard.as_deref()
+    }
+
     /// Fixed for the run, as prompt caches need.
     pub(crate) fn offer(&self) -> &'a Offer {
         self.agent().toolbox.offer(self.state().mode, self.state().began_with_variables)
@@ -162,6 +172,7 @@ impl<'a> Context<'_, 'a> {
             agent: self.agent().settings.name.clone(),
             roles: self.root().roles.clone(),
             metadata: self.root().metadata.clone(),
+            has_read_untrusted: self.exposure().is_some(),
         }
     }
 }

@@ -10,7 +10,9 @@ use terret_core::remote::RemoteTask;
 
 use crate::citations::Passages;
 use crate::prompts;
+use crate::record::is_default;
 use crate::tools::names::is_named_in;
+use crate::untrusted::Provenance;
 use crate::values::StoredValue;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +43,9 @@ pub(crate) struct Conversation {
     pub(crate) passages: Passages,
     /// How often the model has called each tool, by the tool's name in scripts.
     pub(crate) call_counts: BTreeMap<String, u64>,
+    /// A specialist has none of its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) provenance: Provenance,
 }
 
 impl Conversation {

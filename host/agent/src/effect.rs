@@ -105,6 +105,7 @@ pub struct Caller {
     pub agent: String,
     pub roles: std::sync::Arc<[String]>,
     pub metadata: Metadata,
+    pub has_read_untrusted: bool,
 }
 
 /// Makes events of a reply that is still being written. They are shown, and never stored.

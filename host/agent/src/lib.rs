@@ -36,6 +36,7 @@ mod simulation;
 mod spans;
 mod state;
 mod tools;
+mod untrusted;
 mod values;
 
 pub use agent::{Agent, AgentParts, Specialist};
@@ -50,4 +51,5 @@ pub use request::{Accepted, Refusal, Request};
 pub use run::{Input, Run};
 pub use settings::{Limits, Mode, Settings};
 pub use tools::{Tool, Toolbox};
+pub use untrusted::{Ask, Guard, is_gateway};
 pub use values::{Deferred, StoredValue, Whole};

@@ -21,6 +21,7 @@ use terret_core::trigger::Trigger;
 
 use crate::attachments::{Attached, Enclosures};
 use crate::settings::Mode;
+use crate::untrusted::Trust;
 use crate::values::StoredValue;
 
 /// Every earlier version is read by the same types.
@@ -56,6 +57,9 @@ pub(crate) enum Record {
         /// The targets that are told whenever it ends or pauses.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         notify: Vec<String>,
+        /// The version of the app's guard against untrusted content.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        guard: Option<String>,
     },
     /// The call `id` gives a specialist its task. `start` is that one's first record.
     Delegated {
@@ -323,6 +327,9 @@ pub(crate) struct Admission {
     pub(crate) guidance: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) plan: Vec<PlanStep>,
+    /// Those of the facts in the guidance that were remembered after reading something untrusted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) untrusted_facts: Vec<String>,
     #[serde(flatten)]
     pub(crate) oversight: Oversight,
 }
@@ -390,6 +397,9 @@ pub(crate) struct Returned {
     pub(crate) wrote: Option<(String, Vec<String>)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<File>,
+    /// Only an app with a guard sorts its results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trust: Option<Trust>,
 }
 
 impl Returned {
@@ -402,6 +412,7 @@ impl Returned {
             output: String::new(),
             wrote: None,
             files: Vec::new(),
+            trust: None,
         }
     }
 }

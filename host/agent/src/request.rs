@@ -99,6 +99,7 @@ pub struct Accepted {
     depth: u32,
     trigger: Option<Trigger>,
     notify: Vec<String>,
+    guard: Option<String>,
 }
 
 impl Agent {
@@ -138,6 +139,7 @@ impl Agent {
             depth: request.depth.min(DELEGATION_DEPTH),
             trigger: request.trigger,
             notify: request.notify,
+            guard: self.settings.guard.as_ref().map(|guard| guard.version.clone()),
         })
     }
 }
@@ -164,7 +166,8 @@ impl Accepted {
     }
 
     fn into_started(self, base: Option<BlobHash>) -> (Record, Vec<Blob>) {
-        let Self { task, user, mode, enclosures, metadata, output, blobs, is_hidden, depth, trigger, notify } = self;
+        let Self { task, user, mode, enclosures, metadata, output, blobs, is_hidden, depth, trigger, notify, guard } =
+            self;
         let Enclosures { variables, attachments } = enclosures;
         let Person { roles, via, .. } = user;
         let record = Record::Started {
@@ -181,6 +184,7 @@ impl Accepted {
             via,
             trigger: trigger.map(Box::new),
             notify,
+            guard,
         };
         (record, blobs)
     }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use terret_core::cost::Cost;
 use terret_core::event::Status;
 
+use crate::untrusted::Guard;
+
 /// By the name of a target for notifications, the statuses of any run that it hears of.
 pub type Listeners = Arc<BTreeMap<String, Vec<Status>>>;
 
@@ -29,6 +31,8 @@ pub struct Settings {
     /// It is told the time of day beside the date, as it must be to set a reminder.
     pub knows_the_time: bool,
     pub listeners: Listeners,
+    /// That of the run's own agent holds for its specialists too.
+    pub guard: Option<Arc<Guard>>,
 }
 
 /// How many extra model calls a run spends on getting things right.

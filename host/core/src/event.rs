@@ -367,6 +367,9 @@ pub struct Approval {
     /// When it is denied if nobody has decided, in milliseconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<i64>,
+    /// Why the guard against untrusted content asks, a sentence each. They end the `message` too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untrusted: Vec<String>,
 }
 
 impl Approval {

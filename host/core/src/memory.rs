@@ -13,12 +13,15 @@ pub struct Fact {
     pub fact: String,
     /// When it was remembered, in milliseconds since 1970.
     pub created_at: i64,
+    /// The agent had read something untrusted when it wrote this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untrusted: bool,
 }
 
 impl Fact {
     #[doc(hidden)]
-    pub fn new(id: String, fact: String, created_at: i64) -> Self {
-        Self { id, fact, created_at }
+    pub fn new(id: String, fact: String, created_at: i64, untrusted: bool) -> Self {
+        Self { id, fact, created_at, untrusted }
     }
 }
 

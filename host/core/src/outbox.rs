@@ -78,4 +78,7 @@ pub trait OutboxStore: Send + Sync {
 
     /// Queues again all that have failed for good, as if they were new. Gives their number.
     async fn requeue_failed(&self, now: i64) -> Result<u64, StoreError>;
+
+    /// Gives their number.
+    async fn remove_failed(&self) -> Result<u64, StoreError>;
 }

@@ -22,12 +22,17 @@ pub struct Reminder {
     pub at: i64,
     /// The request that it will make, in the model's words.
     pub prompt: String,
+    /// The agent had read something untrusted when it wrote this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untrusted: bool,
 }
 
 impl Reminder {
     #[doc(hidden)]
-    pub fn from_row((id, user, thread, run, at, prompt): (String, String, String, String, i64, String)) -> Self {
-        Self { id, user, thread, run, at, prompt }
+    pub fn from_row(
+        (id, user, thread, run, at, prompt, untrusted): (String, String, String, String, i64, String, bool),
+    ) -> Self {
+        Self { id, user, thread, run, at, prompt, untrusted }
     }
 }
 
@@ -35,6 +40,8 @@ impl Reminder {
 #[derive(Clone, Debug)]
 pub enum ReminderFilter {
     OfUser(String),
+    /// Those of the users whose names begin with `trigger:`.
+    OfTriggers,
     WithId(String),
     /// Those that are due by a time, and whose threads have no run that is going on or waiting.
     Ready {

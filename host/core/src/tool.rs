@@ -106,7 +106,8 @@ pub struct CallContext {
     pub run: String,
     pub metadata: Metadata,
     pub state: Arc<dyn StateLocker>,
-    /// Only the harness's own tools use these two.
+    /// Only the harness's own tools use this, and what follows.
+    pub has_read_untrusted: bool,
     pub facts: Arc<dyn FactStore>,
     pub reminders: Arc<dyn ReminderStore>,
 }
@@ -177,6 +178,12 @@ pub trait ToolSource: Send + Sync {
 
     /// Whether a tool's result has `passages`, which a model is shown whole and an answer may cite.
     fn gives_passages(&self, _tool: &str) -> bool {
+        false
+    }
+
+    /// Whether it stores what the model writes, for a model to read later. Its results then vouch for nothing, and one
+    /// with `"untrusted": true` in it is untrusted.
+    fn keeps_the_models_words(&self) -> bool {
         false
     }
 

@@ -23,7 +23,7 @@ pub struct Trigger {
     pub kind: TriggerKind,
     /// The name of its table in `agent.toml`, or a reminder's id.
     pub name: String,
-    /// When it was due, in RFC 3339. It is absent for a webhook, and for a schedule that was fired by hand.
+    /// When it was due, or was fired by hand, in RFC 3339. A webhook has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub due: Option<String>,
 }
@@ -103,7 +103,8 @@ pub struct ScheduleMark {
 /// What a store keeps of schedules.
 #[async_trait]
 pub trait ScheduleStore: Send + Sync {
-    /// Makes these the app's schedules, and gives each one's mark. One that the store knows already keeps its own.
+    /// Makes these the app's schedules, and gives each one's mark. One that the store knows already keeps its own,
+    /// unless that is later: a clock that was once ahead must not silence it.
     async fn register_schedules(&self, marks: Vec<ScheduleMark>) -> Result<Vec<ScheduleMark>, StoreError>;
 
     /// A mark never moves back.

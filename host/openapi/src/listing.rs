@@ -46,7 +46,10 @@ impl Operation {
         let properties = Map::from_iter(self.arguments.iter().map(|(name, _)| (name.clone(), Value::Bool(true))));
         let required = self.arguments.iter().filter(|(_, is_required)| *is_required).map(|(name, _)| json!(name));
         let schema = Value::from_iter([("properties", Value::from(properties)), ("required", required.collect())]);
-        let spec = ToolSpec::new(&self.name, &self.description, schema);
+        let mut spec = ToolSpec::new(&self.name, &self.description, schema);
+        if self.route.method == "DELETE" {
+            spec.annotations.insert("destructiveHint".into(), true.into());
+        }
         if self.is_read_only() { spec.read_only() } else { spec }
     }
 }

@@ -75,12 +75,13 @@ impl World<'_> {
         })
     }
 
-    fn context(&self, Caller { id, agent, roles, metadata }: Caller) -> CallContext {
+    fn context(&self, Caller { id, agent, roles, metadata, has_read_untrusted }: Caller) -> CallContext {
         CallContext {
             id,
             agent,
             roles,
             metadata,
+            has_read_untrusted,
             user: self.thread.owner.clone(),
             thread: self.thread.id.clone(),
             run: self.run.to_string(),

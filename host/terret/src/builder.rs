@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use terret_agent::Tool;
+use terret_agent::{Settings, Tool};
 use terret_core::tool::ToolSource;
 use terret_remote::mcp::Server;
 use terret_runtime::Harness;
@@ -14,7 +14,7 @@ use crate::app::assemble::{Assembled, Assembler};
 use crate::app::config::{DocumentsTable, MemoryTable};
 use crate::app::definition::Definition;
 use crate::app::location::Location;
-use crate::app::{notify, triggers};
+use crate::app::{notify, triggers, untrusted};
 use crate::native::NativeTool;
 use crate::progress::OnProgress;
 use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Progress, Specialist, ToolSpec};
@@ -125,6 +125,12 @@ impl AgentBuilder {
         self
     }
 
+    /// Says that outsiders can write what these tools return, as `tools` in `[untrusted]` does. They are names or globs.
+    pub fn untrusted(mut self, tools: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.app.config.untrusted.get_or_insert_default().tools.extend(tools.into_iter().map(Into::into));
+        self
+    }
+
     /// Adds a specialist, which the agent calls as `delegate_to_<name>`.
     pub fn specialist(mut self, name: impl Into<String>, specialist: Specialist) -> Self {
         self.app.config.agents.insert(name.into(), specialist);
@@ -199,15 +205,16 @@ impl AgentBuilder {
         let model = model.map_or_else(|| Model::connect(&app.config.model, &app.environment), Ok);
         let window = model.as_ref().ok().and_then(|model| model.context_window);
         app.config.model.context_window = window.or(app.config.model.context_window);
+        let settings = Settings { guard: untrusted::guard(&app)?, ..app.config.settings() };
         let mut assembler = Assembler::new(&app, store.as_ref().and_then(Location::file), on_progress)?;
         assembler.servers.earlier = servers;
-        let Assembled { parts, matcher, plugins, skills, .. } =
-            assembler.app(&app, "", app.config.settings(), native_tools).await?;
+        let Assembled { parts, matcher, plugins, skills, .. } = assembler.app(&app, "", settings, native_tools).await?;
         let Assembler { mut findings, models, stateful, servers, reader, libraries, .. } = assembler;
         let triggers = triggers::load(&app, &mut findings);
-        let notifier = notify::load(&app, &mut findings);
+        let notifier = notify::load(&app, &triggers, &mut findings);
         let agent = terret_agent::Agent::new(parts);
         findings.fatal.extend(triggers::clash(&triggers, &agent));
+        untrusted::check(&app, &agent, &mut findings);
         if app.config.settings().limits.cost.is_some() {
             findings.fatal.extend(missing_prices(model.iter().chain(models.values())));
         }

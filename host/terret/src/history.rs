@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 use terret_core::approvals::{ApprovalFilter, ApprovalQuery, ListedApproval};
 use terret_core::ids::{BlobHash, RunId};
-use terret_core::store::Store;
+use terret_core::people::Person;
+use terret_core::store::{LOCAL_USER, Store};
 use terret_store::SqliteStore;
 
 use crate::app::config::Config;
@@ -84,14 +85,15 @@ impl History {
         self.runs.store().forget(user, id).await.map_err(from_store)
     }
 
-    /// A user's reminders that have yet to fire, the soonest first.
+    /// A user's reminders that have yet to fire, the soonest first. The user `local` also has those that the runs of
+    /// schedules and webhooks have set.
     pub async fn reminders(&self, user: &str) -> Result<Vec<Reminder>, Error> {
-        self.runs.reminders(user).await.map_err(from_store)
+        self.runs.reminders(&at_this_store(user)).await.map_err(from_store)
     }
 
     /// Cancels one of those, and says whether it was there.
     pub async fn cancel_reminder(&self, user: &str, id: &str) -> Result<bool, Error> {
-        self.runs.cancel_reminder(user, id).await.map_err(from_store)
+        self.runs.cancel_reminder(&at_this_store(user), id).await.map_err(from_store)
     }
 
     /// The notifications that wait to be delivered or have failed for good, the oldest first.
@@ -102,6 +104,11 @@ impl History {
     /// Queues again those that have failed for good, and gives their number.
     pub async fn retry_notifications(&self) -> Result<u64, Error> {
         self.runs.store().requeue_failed(terret_runtime::now_millis()).await.map_err(from_store)
+    }
+
+    /// Removes those that have failed for good, and gives their number.
+    pub async fn clear_notifications(&self) -> Result<u64, Error> {
+        self.runs.store().remove_failed().await.map_err(from_store)
     }
 
     /// Every user's, the oldest first.
@@ -166,4 +173,8 @@ impl History {
     pub async fn cancel(&self, run: &str) -> Result<Outcome, Error> {
         self.runs.cancel(&RunId::new(run)).await.map_err(from_run)
     }
+}
+
+fn at_this_store(user: &str) -> Person {
+    Person { is_sole_user: user == LOCAL_USER, ..Person::named(user) }
 }

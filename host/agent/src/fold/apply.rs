@@ -12,7 +12,16 @@ use crate::record::{Admission, Ending, Record, Task};
 use crate::state::{Phase, Progress, RunState, StepCall, sole_call};
 
 impl RunState {
+    /// For the run's own agent, whose state holds those of its specialists.
     pub(crate) fn apply(&mut self, record: &Record) {
+        if let Record::Started { guard, .. } = record {
+            self.begin_provenance(guard.as_ref());
+        }
+        self.apply_own(record);
+        self.extend_provenance(record);
+    }
+
+    fn apply_own(&mut self, record: &Record) {
         self.seq += 1;
         if let Some(tokens) = record.tokens() {
             self.count_tokens(tokens);
@@ -133,7 +142,7 @@ impl RunState {
     fn apply_within(&mut self, id: &CallId, record: &Record) {
         let Some(child) = self.children.get_mut(id) else { return };
         let before = child.usage;
-        child.apply(record);
+        child.apply_own(record);
         let after = child.usage;
         self.add_specialists_usage(before, after);
         if let Record::Finished { .. } = record {

@@ -28,6 +28,7 @@ impl RunState {
             seq: self.seq,
             progress: Progress::Requested,
             remote: None,
+            was_started: false,
             was_closed_unrun: false,
         };
         self.calls.insert(id.clone(), call);
@@ -45,6 +46,7 @@ impl RunState {
     pub(super) fn advance(&mut self, id: &CallId, progress: Progress) {
         if let Some(call) = self.calls.get_mut(id) {
             self.step.has_started_calls |= progress == Progress::Started;
+            call.was_started |= progress == Progress::Started;
             call.progress = progress;
         }
     }

@@ -25,6 +25,7 @@ use crate::spans;
 use crate::state::{CallState, Progress};
 use crate::tools::Tool;
 use crate::tools::builtin::Builtin;
+use crate::untrusted::Inquiry;
 use crate::values::{PromptBudget, StoredValue};
 
 pub(super) struct Call<'a> {
@@ -47,6 +48,12 @@ enum Stage<'a> {
     Screening {
         tool: &'a Tool,
         round: Round<'a>,
+    },
+    /// They have passed it, and the guard against untrusted content looks at where it is aimed.
+    Guarding {
+        tool: &'a Tool,
+        screened: Screened<'a>,
+        inquiry: Option<Inquiry>,
     },
     Running {
         work: Running<'a>,
@@ -79,7 +86,13 @@ impl<'a> Call<'a> {
                     }
                 },
                 Stage::Screening { tool, round } => {
-                    let screened = round.advance(context)?;
+                    let mut screened = round.advance(context)?;
+                    Stage::Guarding { tool, inquiry: approval::inquiry(&mut screened, tool, context), screened }
+                }
+                Stage::Guarding { tool, screened, inquiry } => {
+                    if let Some(inquiry) = inquiry {
+                        screened.untrusted = inquiry.advance(context)?;
+                    }
                     match clear(call, tool, screened, context)? {
                         // A question changes nothing, so the person is given it together with the approvals.
                         Ok(_) if !self.may_run && tool.builtin() != Some(Builtin::AskUser) => {
@@ -163,16 +176,16 @@ fn admit<'a>(call: &Checked<'a>, context: &Context<'_, 'a>) -> Result<&'a Tool, 
 }
 
 /// The arguments that the call may run with, once any person who must has approved them.
-fn clear(
+fn clear<'a>(
     call: &Checked<'_>,
     tool: &Tool,
-    mut screened: Screened<'_>,
-    context: &mut Context<'_, '_>,
+    screened: &mut Screened<'a>,
+    context: &mut Context<'_, 'a>,
 ) -> Result<Result<Value, Failure>, Halt> {
     let arguments = with_names(tool, &screened.value["arguments"]);
     revise(call, &arguments, screened.was_replaced, context);
     announce(call, &arguments, context);
-    Ok(match approval::settle(&screened, context)? {
+    Ok(match approval::settle(screened, context)? {
         Some(reason) => Err(Failure::new(code::DENIED, reason)),
         None => Ok(screened.value["arguments"].take()),
     })

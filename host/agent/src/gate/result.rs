@@ -34,11 +34,13 @@ pub(super) fn record(
 ) -> Option<Returned> {
     let Completion { outcome: ToolOutcome { result, mut output, state, media }, changes, mut blobs } = completion;
     output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_KEPT)));
+    let guarded = context.guard().zip(call.tool).filter(|_| ran);
+    let trust = guarded.and_then(|(guard, tool)| guard.trust_in(tool, result.as_ref().ok()));
     let (result, mut files) = store(result, budget(call, context), &mut blobs);
     files.extend(files::store_beside(media, &mut blobs));
     let state = state.filter(|_| result.is_ok());
     let wrote = state.as_ref().map(|change| (change.lease.key.plugin.clone(), change.writes.keys().cloned().collect()));
-    let returned = Returned { result, ran, changes, micros: took.as_micros() as u64, output, wrote, files };
+    let returned = Returned { result, ran, changes, micros: took.as_micros() as u64, output, wrote, files, trust };
     let with = Append { state, blobs, ..Append::default() };
     let id = call.id.clone();
     if context.policies_for_call(Stage::ToolResult, &call.name).is_empty() {

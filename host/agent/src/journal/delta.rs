@@ -11,6 +11,7 @@ use terret_core::remote::RemoteTask;
 
 use crate::conversation::Conversation;
 use crate::record::is_default;
+use crate::untrusted::ProvenanceDelta;
 use crate::values::StoredValue;
 
 /// By key, each new value. `None` removes one.
@@ -43,6 +44,8 @@ pub(super) struct Delta {
     passages: Changes<Arc<Passage>>,
     #[serde(skip_serializing_if = "is_default")]
     call_counts: Changes<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    provenance: ProvenanceDelta,
 }
 
 impl Delta {
@@ -60,6 +63,7 @@ impl Delta {
             skills,
             passages,
             call_counts,
+            provenance,
         } = new;
         let kept = old.messages.iter().zip(messages).take_while(|(old, new)| Arc::ptr_eq(old, new)).count();
         let blank = Conversation::default();
@@ -81,6 +85,7 @@ impl Delta {
             skills: (old.skills != *skills).then(|| skills.clone()),
             passages: changes(&old.passages, passages),
             call_counts: changes(&old.call_counts, call_counts),
+            provenance: ProvenanceDelta::between(&old.provenance, provenance),
         }
     }
 
@@ -93,6 +98,7 @@ impl Delta {
         change(&mut to.abandoned, self.abandoned);
         change(&mut to.passages, self.passages);
         change(&mut to.call_counts, self.call_counts);
+        self.provenance.apply(&mut to.provenance);
         to.turns = self.turns;
         if let Some(summary) = self.summary {
             to.summary = summary;

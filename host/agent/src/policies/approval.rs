@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use terret_core::approvals::Ruling;
 use terret_core::event::Approval;
 use terret_core::ids::CallId;
-use terret_core::policy::Stage;
+use terret_core::policy::{Stage, Terms};
 
 use super::round::Screened;
 use crate::context::Context;
@@ -15,33 +15,60 @@ use crate::halt::Halt;
 use crate::record::{Record, SubjectKey};
 use crate::state::Asked;
 use crate::tools::Tool;
+use crate::untrusted::Inquiry;
 
 /// Why the subject is refused, if it is. Halts while a person has yet to answer.
-pub(crate) fn settle(screened: &Screened<'_>, context: &mut Context<'_, '_>) -> Result<Option<String>, Halt> {
+pub(crate) fn settle<'a>(screened: &Screened<'a>, context: &mut Context<'_, 'a>) -> Result<Option<String>, Halt> {
     if screened.refusal.is_some() {
         return Ok(screened.refusal.clone());
     }
-    let approvers = approvers(screened);
+    let questions = questions(screened, context);
+    let approvers = approvers(&questions);
     let is_complete = |asked: &Asked| {
-        screened.questions.iter().all(|(question, _)| asked.approval.message.contains(question))
+        questions.iter().all(|(question, _)| asked.approval.message.contains(question))
             && approvers.iter().all(|roles| asked.approval.approvers.contains(roles))
     };
     let mut approval = Approval::default();
     (approval.message, approval.approvers) = match context.state().screening.last_asked(&screened.subject.key) {
-        None if screened.questions.is_empty() => return Ok(None),
-        None => (question(screened), approvers),
+        None if questions.is_empty() => return Ok(None),
+        None => (message(screened, &questions), approvers),
         Some(asked) => match &asked.ruling {
             Some(ruling) if !ruling.approved => return Ok(Some(denial(ruling))),
             // A policy that has come into force since has a question of its own.
-            _ if !is_complete(asked) => (question(screened), approvers),
+            _ if !is_complete(asked) => (message(screened, &questions), approvers),
             // A question that was put stands even if its policy has been removed since.
             _ if !covers(asked, screened) => (asked.approval.message.clone(), asked.approval.approvers.clone()),
             Some(_) => return Ok(None),
             None => return Err(Halt::Waiting),
         },
     };
+    let patience = questions.iter().filter_map(|(_, terms)| terms.expires).min();
+    approval.expires_at = patience.map(|patience| context.now_millis() + patience.as_millis() as i64);
     ask(screened, approval, context);
     Err(Halt::Waiting)
+}
+
+/// What the guard must find out about a call that its policies have passed.
+///
+/// A call that a person has been asked about keeps the reasons that they were given. What the thread has read since
+/// cannot have shaped it.
+pub(crate) fn inquiry(screened: &mut Screened<'_>, tool: &Tool, context: &Context<'_, '_>) -> Option<Inquiry> {
+    let guard = context.guard().filter(|_| screened.refusal.is_none())?;
+    let asked = context.state().screening.last_asked(&screened.subject.key).filter(|asked| covers(asked, screened));
+    match asked.map(|asked| &asked.approval.untrusted) {
+        Some(reasons) if !reasons.is_empty() || context.is_sorted_by_guard() => {
+            screened.untrusted.clone_from(reasons);
+            None
+        }
+        _ => Inquiry::open(guard, tool, &screened.value["arguments"], context),
+    }
+}
+
+/// Those of the policies, and then the guard's.
+fn questions<'a>(screened: &Screened<'a>, context: &Context<'_, 'a>) -> Vec<(String, &'a Terms)> {
+    let guard = context.guard().filter(|_| !screened.untrusted.is_empty());
+    let of_guard = guard.map(|guard| (screened.untrusted.join(" "), &guard.terms));
+    screened.questions.iter().cloned().chain(of_guard).collect()
 }
 
 fn denial(ruling: &Ruling) -> String {
@@ -53,8 +80,8 @@ fn denial(ruling: &Ruling) -> String {
 }
 
 /// The list of roles of each policy that asks, and names any.
-fn approvers(screened: &Screened<'_>) -> Vec<Vec<String>> {
-    let lists = screened.questions.iter().map(|(_, terms)| terms.approvers.clone());
+fn approvers(questions: &[(String, &Terms)]) -> Vec<Vec<String>> {
+    let lists = questions.iter().map(|(_, terms)| terms.approvers.clone());
     Vec::from_iter(BTreeSet::from_iter(lists.filter(|roles| !roles.is_empty())))
 }
 
@@ -79,17 +106,16 @@ pub(crate) fn relay(key: CallId, approval: Approval, context: &mut Context<'_, '
     None
 }
 
-fn question(screened: &Screened<'_>) -> String {
+fn message(screened: &Screened<'_>, questions: &[(String, &Terms)]) -> String {
     let about = screened.subject.key.variable.as_ref().map(|name| format!("About the variable `{name}`: "));
-    about.unwrap_or_default() + &Vec::from_iter(screened.questions.iter().map(|(question, _)| &question[..])).join("\n")
+    about.unwrap_or_default() + &Vec::from_iter(questions.iter().map(|(question, _)| &question[..])).join("\n")
 }
 
 fn ask(screened: &Screened<'_>, mut approval: Approval, context: &mut Context<'_, '_>) {
     let subject = screened.subject.key.clone();
     let state = context.state();
     let now = context.now_millis();
-    let patience = screened.questions.iter().filter_map(|(_, terms)| terms.expires).min();
-    approval.expires_at = patience.map(|patience| now + patience.as_millis() as i64);
+    approval.untrusted.clone_from(&screened.untrusted);
     approval.stage = subject.stage.as_str().into();
     approval.call = subject.call.as_ref().map(|id| state.full_id(id).to_string());
     approval.agent = state.delegation.as_ref().map(|delegation| delegation.agent.clone());

@@ -51,6 +51,8 @@ pub(crate) struct Screened<'a> {
     pub(super) refusal: Option<String>,
     /// What policies want a person to be asked.
     pub(super) questions: Vec<(String, &'a Terms)>,
+    /// Why the guard against untrusted content wants that too.
+    pub(crate) untrusted: Vec<String>,
 }
 
 pub(crate) struct Round<'a> {
@@ -106,6 +108,7 @@ impl<'a> Round<'a> {
             was_replaced: self.last_change.is_some(),
             refusal: self.refusal.take(),
             questions: self.questions.drain(..).zip(&self.policies).filter_map(with_terms).collect(),
+            untrusted: Vec::new(),
         })
     }
 

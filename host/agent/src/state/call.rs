@@ -25,6 +25,8 @@ pub(crate) struct CallState {
     pub(crate) seq: u64,
     pub(crate) progress: Progress,
     pub(crate) remote: Option<RemoteCall>,
+    /// It may change something, and has been set going.
+    pub(crate) was_started: bool,
     /// Its run ended before its tool began.
     pub(crate) was_closed_unrun: bool,
 }

@@ -92,6 +92,11 @@ impl Tool {
         &self.spec.name
     }
 
+    /// Unlike `spec`, it parses nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.spec.is_read_only()
+    }
+
     pub fn spec(&self) -> &ToolSpec {
         let Some(catalog) = self.catalog() else { return &self.spec };
         self.with_schemas.get_or_init(|| {
@@ -172,6 +177,10 @@ impl Tool {
 
     pub(crate) fn gives_passages(&self) -> bool {
         matches!(&self.runner, Runner::Source { source, name } if source.gives_passages(name))
+    }
+
+    pub(crate) fn keeps_the_models_words(&self) -> bool {
+        matches!(&self.runner, Runner::Source { source, .. } if source.keeps_the_models_words())
     }
 
     /// The model asked for its result in order to read it.

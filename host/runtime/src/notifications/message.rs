@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use terret_core::event::{EventKind, Outcome, Status};
 use terret_core::store::RunSummary;
 use terret_core::text::{clip, counted};
+use terret_core::trigger::TriggerKind;
 
 /// Slack folds a longer message, and the whole answer is in the event anyway.
 const MOST_CHARACTERS: usize = 3000;
@@ -13,8 +14,14 @@ const MOST_LISTED: usize = 5;
 /// `page` is the address of the app's web page.
 pub(super) fn body(app: &str, run: &RunSummary, outcome: Outcome, page: &Url) -> Value {
     let link = link(&outcome, page);
-    let source = run.trigger.as_ref().map_or_else(|| format!("a run of {}", run.user), ToString::to_string);
-    let words = format!("{app}: {source} {}", what_happened(&outcome));
+    let source = match &run.trigger {
+        Some(trigger) if trigger.kind == TriggerKind::Reminder => format!("a reminder for {}", run.user),
+        Some(trigger) => trigger.to_string(),
+        None => format!("a run of {}", run.user),
+    };
+    let is_settled = outcome.status == Status::Waiting && !matches!(run.status, Status::Waiting | Status::Running);
+    let aside = if is_settled { "(Settled since.) " } else { "" };
+    let words = format!("{aside}{app}: {source} {}", what_happened(&outcome));
     let text = format!("{}\n{link}", as_plain_text(clip(&words, MOST_CHARACTERS).trim_end()));
     let mut body = json!(EventKind::RunFinished(outcome));
     body["app"] = app.into();

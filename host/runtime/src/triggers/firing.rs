@@ -53,11 +53,15 @@ pub(super) fn as_firing(request: Request, app: &str, trigger: Trigger, occasion:
     Request { run: Some(run), thread: request.thread.or(Some(thread)), trigger: Some(trigger), ..request }
 }
 
+pub(super) fn thread_of(firing: &Request) -> ThreadKey {
+    ThreadKey { owner: firing.user.name.clone(), id: firing.thread.clone().unwrap_or_default() }
+}
+
 impl Supervisor {
     /// Returns once the run's first record is stored. It is `Busy` only where another run has the thread.
     pub async fn fire(&self, request: Request) -> Result<Fired, RunError> {
         let run = request.run.clone().unwrap_or_default();
-        let thread = ThreadKey { owner: request.user.name.clone(), id: request.thread.clone().unwrap_or_default() };
+        let thread = thread_of(&request);
         let deadline = Instant::now() + RIVAL_PATIENCE;
         let store = self.history().store();
         let mut refusal = None;
@@ -79,6 +83,11 @@ impl Supervisor {
             }
             tokio::time::sleep(PAUSE).await;
         }
+    }
+
+    pub(super) async fn has_waiting_run(&self, thread: &ThreadKey) -> bool {
+        let runs = self.history().store().runs_of(thread).await.unwrap_or_default();
+        runs.last().is_some_and(|latest| latest.status == Status::Waiting)
     }
 
     async fn has_other_run(&self, thread: &ThreadKey, own: &RunId) -> Result<bool, RunError> {

@@ -8,6 +8,7 @@ mod reminder_tools;
 mod reminders;
 mod scheduler;
 mod timing;
+mod warnings;
 mod webhook;
 
 use std::collections::BTreeMap;

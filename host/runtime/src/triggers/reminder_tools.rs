@@ -54,8 +54,8 @@ async fn remind(at: &str, prompt: &str, context: &CallContext) -> Result<Value, 
         return Err(bad_input("`prompt` must have 1 to 4,096 bytes. Say in a sentence what to do then.".into()));
     }
     let at = parse_time(at, now_millis()).map_err(bad_input)?;
-    let CallContext { user, thread, run, .. } = context.clone();
-    let reminder = Reminder::from_row((id.clone(), user, thread, run, at, prompt.into()));
+    let CallContext { user, thread, run, has_read_untrusted, .. } = context.clone();
+    let reminder = Reminder::from_row((id.clone(), user, thread, run, at, prompt.into(), has_read_untrusted));
     context.reminders.add_reminder(reminder, REMINDERS).await.map_err(unavailable)?;
     let full =
         || Failure::new(code::TOO_LARGE, format!("The user has {REMINDERS} reminders, the most. Cancel one first."));
@@ -77,7 +77,7 @@ async fn cancel(id: &str, context: &CallContext) -> Result<Value, Failure> {
 /// In milliseconds since 1970. A time with no offset is in UTC, as is the time that the model is told.
 fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     let after = |wait: std::time::Duration| Timestamp::from_millisecond(now).ok()?.checked_add(wait).ok();
-    let time = match humantime::parse_duration(text.trim_start_matches("in ").trim_start_matches('+')) {
+    let time = match humantime::parse_duration(text.to_lowercase().trim_start_matches("in ").trim_start_matches('+')) {
         Ok(wait) => after(wait),
         Err(_) if text.ends_with(']') => text.parse::<ZonedDateTime>().ok().map(|time| time.timestamp()),
         Err(_) => text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()),
@@ -95,7 +95,11 @@ fn in_utc(millis: i64) -> String {
 }
 
 fn shown(reminder: &Reminder) -> Value {
-    json!({"id": reminder.id, "at": in_utc(reminder.at), "prompt": reminder.prompt})
+    let mut shown = json!({"id": reminder.id, "at": in_utc(reminder.at), "prompt": reminder.prompt});
+    if reminder.untrusted {
+        shown["untrusted"] = true.into();
+    }
+    shown
 }
 
 fn unavailable(error: StoreError) -> Failure {
@@ -111,6 +115,10 @@ impl ToolSource for ReminderTools {
 
     fn tools(&self) -> &[ToolSpec] {
         &self.0
+    }
+
+    fn keeps_the_models_words(&self) -> bool {
+        true
     }
 
     async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use terret_core::ids::RunId;
-use terret_core::people::Members;
+use terret_core::people::{Members, Person};
 use terret_core::reminder::{Reminder, ReminderFilter};
 use terret_core::store::StoreError;
 use terret_core::trigger::{Trigger, TriggerKind};
 
 use super::firing::{as_firing, ids_of};
 use super::timing::Zone;
+use super::warnings::Warnings;
 use crate::clock::now_millis;
 use crate::error::RunError;
 use crate::history::History;
@@ -40,24 +41,34 @@ fn run_of(id: &str) -> RunId {
 }
 
 impl History {
-    /// The soonest first.
-    pub async fn reminders(&self, user: &str) -> Result<Vec<Reminder>, StoreError> {
-        self.store().reminders(ReminderFilter::OfUser(user.into())).await
+    /// The soonest first. Whoever oversees triggers also has those of schedules' and webhooks' own users.
+    pub async fn reminders(&self, person: &Person) -> Result<Vec<Reminder>, StoreError> {
+        let mut all = self.store().reminders(ReminderFilter::OfUser(person.name.clone())).await?;
+        if person.oversees_triggers() {
+            let of_triggers = self.store().reminders(ReminderFilter::OfTriggers).await?;
+            all.extend(of_triggers.into_iter().filter(|reminder| reminder.user != person.name));
+            all.sort_by_key(|reminder| reminder.at);
+        }
+        Ok(all)
     }
 
-    /// Says whether the user had such a reminder, and it had not fired.
-    pub async fn cancel_reminder(&self, user: &str, id: &str) -> Result<bool, StoreError> {
-        Ok(self.store().remove_reminder(user, id).await? && self.store().run(&run_of(id)).await?.is_none())
+    /// Says whether it was among those, and had not fired.
+    pub async fn cancel_reminder(&self, person: &Person, id: &str) -> Result<bool, StoreError> {
+        let Some(reminder) = self.reminders(person).await?.into_iter().find(|reminder| reminder.id == id) else {
+            return Ok(false);
+        };
+        Ok(self.store().remove_reminder(&reminder.user, id).await? && self.store().run(&run_of(id)).await?.is_none())
     }
 }
 
 impl Supervisor {
     /// Goes on until it is dropped.
     pub async fn fire_reminders(&self) {
+        let warnings = Warnings::default();
         loop {
             let triggers = self.current_agent().triggers;
             let fired = match &triggers.reminders {
-                Some(settings) => self.fire_ready(settings).await,
+                Some(settings) => self.fire_ready(settings, &warnings).await,
                 None => 0,
             };
             if fired == 0 {
@@ -67,9 +78,11 @@ impl Supervisor {
     }
 
     /// Gives how many it has fired.
-    async fn fire_ready(&self, settings: &Reminders) -> usize {
+    async fn fire_ready(&self, settings: &Reminders, warnings: &Warnings) -> usize {
         let filter = ReminderFilter::Ready { by: now_millis(), limit: IN_A_ROUND };
-        let mut ready = self.history().store().reminders(filter).await.unwrap_or_default();
+        let ready = self.history().store().reminders(filter).await;
+        let mut ready =
+            ready.inspect_err(|error| warnings.warn(format_args!("no reminder can fire: {error}"))).unwrap_or_default();
         // A thread takes one run at a time, so only its earliest is tried.
         let mut threads = HashSet::new();
         ready.retain(|reminder| threads.insert((reminder.user.clone(), reminder.thread.clone())));
@@ -77,7 +90,12 @@ impl Supervisor {
         fastrand::shuffle(&mut ready);
         let attempts = stream::iter(ready).map(|reminder| async move {
             let fired = self.fire_reminder(&reminder, settings).await;
-            fired.inspect_err(|error| tracing::debug!(reminder.id, "it waits: {error}")).is_ok()
+            match &fired {
+                // A run has begun in its thread, or it has been cancelled, since it was listed.
+                Ok(()) | Err(RunError::Busy(_) | RunError::Conflict(_)) => {}
+                Err(error) => warnings.warn(format_args!("the reminder {} cannot fire yet: {error}", reminder.id)),
+            }
+            fired.is_ok()
         });
         attempts.buffer_unordered(AT_ONCE).filter(|was_fired| std::future::ready(*was_fired)).count().await
     }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -13,8 +13,9 @@ use terret_agent::Request;
 use terret_core::trigger::{ListedSchedule, ScheduleMark, Trigger, TriggerKind};
 
 use super::Triggers;
-use super::firing::{Job, as_firing};
+use super::firing::{Job, as_firing, thread_of};
 use super::timing::Timing;
+use super::warnings::Warnings;
 use crate::clock::now_millis;
 use crate::error::RunError;
 use crate::supervisor::Supervisor;
@@ -34,14 +35,14 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// With no time, it is fired by hand.
-    pub fn trigger(&self, due: Option<i64>) -> Trigger {
-        Trigger::new(TriggerKind::Schedule, &self.name, due.map(|due| self.timing.zone.show(due)))
+    pub fn trigger(&self, due: i64) -> Trigger {
+        Trigger::new(TriggerKind::Schedule, &self.name, Some(self.timing.zone.show(due)))
     }
 
     /// With no time, it is fired by hand.
     pub fn request(&self, app: &str, due: Option<i64>) -> Request {
-        as_firing(self.job.request(), app, self.trigger(due), due.map(|due| due.to_string()).as_deref())
+        let trigger = self.trigger(due.unwrap_or_else(|| now_millis() / 1000 * 1000));
+        as_firing(self.job.request(), app, trigger, due.map(|due| due.to_string()).as_deref())
     }
 
     pub fn listed(&self, after: i64) -> ListedSchedule {
@@ -101,11 +102,13 @@ impl Supervisor {
     /// One that the store does not know is marked with the present, so it fires nothing from before it was added.
     async fn marks_of(&self, schedules: &[Schedule]) -> HashMap<String, i64> {
         let now = now_millis();
+        let warnings = Warnings::default();
         loop {
             let new_marks = schedules.iter().map(|schedule| schedule.mark(now)).collect();
             match self.history().store().register_schedules(new_marks).await {
                 Ok(marks) => return marks.into_iter().map(|mark| (mark.name, mark.settled_until)).collect(),
-                Err(error) => tracing::debug!("the schedules cannot begin yet: {error}"),
+                Err(_) if schedules.is_empty() => {}
+                Err(error) => warnings.warn(format_args!("the schedules cannot begin yet: {error}")),
             }
             tokio::time::sleep(PAUSE).await;
         }
@@ -113,11 +116,12 @@ impl Supervisor {
 
     async fn keep(&self, schedule: &Schedule, app: &str, mark: i64) {
         let timing = &schedule.timing;
-        let mut next = timing.latest_between(mark, now_millis()).or_else(|| timing.after(mark));
+        let missed = timing.latest_between(mark, now_millis());
+        let mut next = missed.or_else(|| timing.after(mark));
         while let Some(due) = next {
             sleep_until(due).await;
             // Boxed, so that a schedule which only waits holds little memory.
-            let settled = Box::pin(self.settle(schedule, app, due)).await;
+            let settled = Box::pin(self.settle(schedule, app, due, missed)).await;
             if let Err(error) = self.history().store().advance_schedule(schedule.mark(settled)).await {
                 // The run's id still keeps it from being fired twice.
                 tracing::debug!(schedule = schedule.name, "its mark was not stored: {error}");
@@ -131,21 +135,21 @@ impl Supervisor {
     }
 
     /// Starts a firing or skips it, and gives its time. While it cannot be started, a later one takes its place.
-    async fn settle(&self, schedule: &Schedule, app: &str, mut due: i64) -> i64 {
+    async fn settle(&self, schedule: &Schedule, app: &str, mut due: i64, missed: Option<i64>) -> i64 {
         let name = &schedule.name;
-        let mut last_warning: Option<Instant> = None;
+        let warnings = Warnings::default();
         loop {
-            match self.fire(schedule.request(app, Some(due))).await {
+            let request = schedule.request(app, Some(due));
+            let thread = thread_of(&request);
+            match self.fire(request).await {
                 Ok(_) => return due,
+                // The crash that made it miss its time has left the run before it to be finished.
+                Err(RunError::Busy(_)) if missed == Some(due) && !self.has_waiting_run(&thread).await => {}
                 Err(RunError::Busy(_)) => {
                     tracing::warn!("the schedule `{name}` was skipped, since its thread is busy with a run");
                     return due;
                 }
-                Err(error) if last_warning.is_none_or(|time| time.elapsed() > Duration::from_secs(600)) => {
-                    tracing::warn!("the schedule `{name}` cannot start yet, and keeps trying: {error}");
-                    last_warning = Some(Instant::now());
-                }
-                Err(_) => {}
+                Err(error) => warnings.warn(format_args!("the schedule `{name}` cannot start yet: {error}")),
             }
             tokio::time::sleep(PAUSE).await;
             due = schedule.timing.latest_between(due, now_millis()).unwrap_or(due);

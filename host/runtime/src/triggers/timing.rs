@@ -35,11 +35,15 @@ impl Default for Zone {
 impl Zone {
     pub fn named(name: &str) -> Result<Self, String> {
         let unknown = || {
-            let known = Vec::from_iter(jiff::tz::db().available().map(|known| known.to_string()));
+            // An abbreviation that is one letter away is hours away.
+            let known = jiff::tz::db().available().map(|known| known.to_string());
+            let known = Vec::from_iter(known.filter(|known| known.contains('/')));
             let guess = terret_core::text::did_you_mean(name, known.iter().map(String::as_str));
             format!("{name:?} is not a time zone{guess}\n  write it like \"Europe/Oslo\" or \"America/New_York\"")
         };
-        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(unknown)
+        // `localtime` is each host's own, and hosts must agree.
+        let is_shared = |zone: &TimeZone| !zone.is_unknown() && !name.eq_ignore_ascii_case("localtime");
+        TimeZone::get(name).ok().filter(is_shared).map(Self).ok_or_else(unknown)
     }
 
     pub fn name(&self) -> &str {
@@ -58,9 +62,17 @@ impl Period {
         let fault = |why: &dyn fmt::Display| {
             format!(
                 "{text:?} is not a cron expression that can be used: {why}\n  \
-                 write the minute, hour, day, month and weekday, like \"0 8 * * mon-fri\""
+                 write the minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (sun-sat), like \
+                 \"0 8 * * mon-fri\"\n  for an interval, use the key `every` instead"
             )
         };
+        let mut fields = text.split_whitespace().rev().zip([7, 12, 31, 24, 60, 60]);
+        let steps_over = |(field, size): (&str, u32)| {
+            field.rsplit_once('/').is_some_and(|(_, step)| step.parse().is_ok_and(|step: u32| step > size))
+        };
+        if fields.any(steps_over) {
+            return Err(fault(&"a step is larger than its field"));
+        }
         // With this rule, a time that the clocks skip or repeat fires once, whatever the expression.
         let parser = CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::All).build();
         let period = Self::Cron(parser.parse(text).map_err(|error| fault(&error))?.into(), text.into());
@@ -194,8 +206,13 @@ mod tests {
 
     #[test]
     fn what_could_never_fire_is_refused() {
-        assert!(["0 0 30 2 *", "61 * * * *", "every day", ""].iter().all(|text| Period::cron(text).is_err()));
+        assert!(
+            ["0 0 30 2 *", "61 * * * *", "*/90 * * * *", "every day", ""]
+                .iter()
+                .all(|text| Period::cron(text).is_err())
+        );
         assert!(["0s", "500ms", "5", "-5m"].iter().all(|text| Period::every(text).is_err()));
+        assert!(Zone::named("localtime").is_err() && !Zone::named("PST").unwrap_err().contains("EST"));
         assert!(Zone::named("Europe/Olso").unwrap_err().contains("did you mean `Europe/Oslo`"));
     }
 }

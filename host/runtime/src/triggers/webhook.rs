@@ -95,9 +95,14 @@ impl Secret {
 
 impl Webhook {
     /// The body is a variable: its value if it is JSON, and otherwise its text.
-    pub fn request(&self, app: &str, delivery: Option<&str>, body: &str) -> Request {
+    pub fn request(&self, app: &str, delivery: Option<&str>, headers: &HeaderMap, body: &str) -> Request {
         let event = json::parse(&with_long_integers_quoted(body)).unwrap_or_else(|_| Value::from(body));
-        let request = Request { variables: [(EVENT_VARIABLE.into(), event)].into(), ..self.job.request() };
+        let mut request = Request { variables: [(EVENT_VARIABLE.into(), event)].into(), ..self.job.request() };
+        // GitHub's bodies do not say what they are about. Its header is not signed, so only a plain word is taken.
+        let is_word =
+            |kind: &&str| kind.len() <= 40 && kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let kind = headers.get("x-github-event").and_then(|kind| kind.to_str().ok()).filter(is_word);
+        request.variables.extend(kind.map(|kind| ("event_type".into(), kind.into())));
         as_firing(request, app, Trigger::new(TriggerKind::Webhook, &self.name, None), delivery)
     }
 }

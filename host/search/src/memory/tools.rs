@@ -35,7 +35,7 @@ impl MemoryTools {
     async fn remember(
         &self,
         text: &str,
-        CallContext { facts: store, user, .. }: &CallContext,
+        CallContext { facts: store, user, has_read_untrusted, .. }: &CallContext,
     ) -> Result<Value, Failure> {
         if text.is_empty() || text.len() > FACT_BYTES {
             return Err(Failure::new(code::BAD_INPUT, "A fact must have 1 to 1,024 bytes. Say it in one sentence."));
@@ -58,13 +58,21 @@ impl MemoryTools {
             similar.sort_by(|a, b| b.0.total_cmp(&a.0));
         }
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-        store.add_fact(user, Fact::new(id.clone(), text.into(), now)).await.map_err(unavailable)?;
-        let shown = similar
-            .iter()
-            .take(MOST_SIMILAR)
-            .map(|(_, stored)| json!({"id": stored.fact.id, "fact": stored.fact.fact}));
+        store
+            .add_fact(user, Fact::new(id.clone(), text.into(), now, *has_read_untrusted))
+            .await
+            .map_err(unavailable)?;
+        let shown = similar.iter().take(MOST_SIMILAR).map(|(_, stored)| shown(&stored.fact));
         Ok(if similar.is_empty() { json!({"id": id}) } else { json!({"id": id, "similar": Value::from_iter(shown)}) })
     }
+}
+
+fn shown(fact: &Fact) -> Value {
+    let mut shown = json!({"id": fact.id, "fact": fact.fact});
+    if fact.untrusted {
+        shown["untrusted"] = true.into();
+    }
+    shown
 }
 
 async fn forget(id: &str, context: &CallContext) -> Result<Value, Failure> {
@@ -95,6 +103,10 @@ impl ToolSource for MemoryTools {
 
     fn tools(&self) -> &[ToolSpec] {
         &self.specs
+    }
+
+    fn keeps_the_models_words(&self) -> bool {
+        true
     }
 
     async fn call(&self, tool: &str, arguments: Value, context: CallContext) -> ToolOutcome {

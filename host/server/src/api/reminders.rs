@@ -1,4 +1,4 @@
-//! `/v1/reminders`. They are looked up under their caller's name, so another user's cannot be found.
+//! `/v1/reminders`. They are looked up for their caller, so another person's cannot be found.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(super) struct Reminders {
 }
 
 pub(super) async fn list(User(person): User, State(server): State<Arc<Server>>) -> Result<Json<Reminders>, Refusal> {
-    Ok(Json(Reminders { reminders: server.history().reminders(&person.name).await? }))
+    Ok(Json(Reminders { reminders: server.history().reminders(&person).await? }))
 }
 
 pub(super) async fn cancel(
@@ -27,6 +27,6 @@ pub(super) async fn cancel(
     State(server): State<Arc<Server>>,
     Path(id): Path<String>,
 ) -> Result<StatusCode, Refusal> {
-    let was_there = server.history().cancel_reminder(&person.name, &id).await?;
+    let was_there = server.history().cancel_reminder(&person, &id).await?;
     if was_there { Ok(StatusCode::NO_CONTENT) } else { Err(Refusal::not_found("reminder")) }
 }

@@ -39,7 +39,7 @@ pub(super) async fn list(User(person): User, State(server): State<Arc<Server>>) 
     let store = server.history().store();
     let mut schedules = Vec::new();
     for schedule in triggers.schedules.iter().filter(|schedule| is_open_to(schedule, &person)) {
-        let last_run = match store.last_firing(&schedule.trigger(None)).await? {
+        let last_run = match store.last_firing(&schedule.trigger(0)).await? {
             Some(run) => store.run(&run).await?.filter(|run| person.may_read(run)),
             None => None,
         };

@@ -26,6 +26,7 @@ pub(super) async fn receive(
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
     let text = terret_core::text::decode(&body).map_err(|_| Refusal::bad_request("the body is not UTF-8 text"))?;
-    let Fired { run, thread } = server.runs.fire(webhook.request(&triggers.app, id.as_deref(), &text)).await?;
+    let Fired { run, thread } =
+        server.runs.fire(webhook.request(&triggers.app, id.as_deref(), &headers, &text)).await?;
     Ok(accepted(&run, thread))
 }

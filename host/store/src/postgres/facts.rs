@@ -11,19 +11,21 @@ use super::{PostgresStore, storable};
 #[async_trait]
 impl FactStore for PostgresStore {
     async fn facts(&self, user: &str, embedder: Option<&str>) -> Result<Vec<StoredFact>, StoreError> {
-        let statement = "SELECT id, fact, created_at, CASE embedder WHEN $3 THEN vector END AS vector
+        let statement = "SELECT id, fact, created_at, untrusted, CASE embedder WHEN $3 THEN vector END AS vector
                          FROM terret.facts WHERE (app, owner) = ($1, $2) ORDER BY created_at, id";
         let stored = |row: &Row| StoredFact {
-            fact: Fact::new(row.get("id"), row.get("fact"), row.get("created_at")),
+            fact: Fact::new(row.get("id"), row.get("fact"), row.get("created_at"), row.get("untrusted")),
             vector: row.get::<_, Option<&[u8]>>("vector").map(from_bytes),
         };
         Ok(self.query(statement, &[&storable(user), &embedder]).await?.iter().map(stored).collect())
     }
 
     async fn add_fact(&self, user: &str, fact: Fact) -> Result<(), StoreError> {
-        let statement = "INSERT INTO terret.facts (app, owner, id, fact, created_at) VALUES ($1, $2, $3, $4, $5)
-                         ON CONFLICT DO NOTHING";
-        self.query(statement, &[&user, &fact.id, &storable(&fact.fact), &fact.created_at]).await.map(drop)
+        let statement = "INSERT INTO terret.facts (app, owner, id, fact, created_at, untrusted)
+                         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
+        self.query(statement, &[&user, &fact.id, &storable(&fact.fact), &fact.created_at, &fact.untrusted])
+            .await
+            .map(drop)
     }
 
     async fn set_vectors(

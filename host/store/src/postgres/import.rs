@@ -75,8 +75,8 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
                                       $8::text[]::bigint[], $9::text[]::bigint[], $10::text[], $11::text[]::boolean[])"
         }
         Table::Facts => {
-            "INSERT INTO terret.facts (app, owner, id, fact, created_at)
-             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::bigint[])"
+            "INSERT INTO terret.facts (app, owner, id, fact, created_at, untrusted)
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]::bigint[], $6::text[]::boolean[])"
         }
         Table::Firings => {
             "INSERT INTO terret.firings (app, run, source, described)
@@ -89,7 +89,8 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
         }
         Table::Reminders => {
             "INSERT INTO terret.reminders
-             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[]::bigint[], $7::text[])"
+             SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[]::bigint[], $7::text[],
+                                      $8::text[]::boolean[])"
         }
         Table::Outbox => {
             "INSERT INTO terret.outbox

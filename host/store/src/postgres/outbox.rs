@@ -50,6 +50,11 @@ impl OutboxStore for PostgresStore {
         self.query(statement, &[&id, &storable(error), &next_attempt_at]).await.map(drop)
     }
 
+    async fn remove_failed(&self) -> Result<u64, StoreError> {
+        let statement = "DELETE FROM terret.outbox WHERE app = $1 AND next_attempt_at IS NULL RETURNING true";
+        Ok(self.query(statement, &[]).await?.len() as u64)
+    }
+
     async fn requeue_failed(&self, now: i64) -> Result<u64, StoreError> {
         let statement = "UPDATE terret.outbox SET queued_at = $2, next_attempt_at = $2, attempts = 0
                          WHERE app = $1 AND next_attempt_at IS NULL RETURNING true";

@@ -17,7 +17,7 @@ const REGISTER: &str = "
     removed AS (DELETE FROM terret.schedules WHERE app = $1 AND name NOT IN (SELECT name FROM wanted))
     INSERT INTO terret.schedules AS known SELECT $1, * FROM wanted ORDER BY name
     ON CONFLICT (app, name) DO UPDATE SET timing = excluded.timing, settled_until =
-        CASE WHEN known.timing = excluded.timing THEN known.settled_until ELSE excluded.settled_until END
+        least(excluded.settled_until, CASE WHEN known.timing = excluded.timing THEN known.settled_until END)
     RETURNING name, timing, settled_until";
 const ADVANCE: &str = "
     INSERT INTO terret.schedules AS known VALUES ($1, $2, $3, $4)

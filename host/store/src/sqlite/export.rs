@@ -66,10 +66,10 @@ fn select(table: Table) -> String {
         Table::Blobs => "SELECT owner, thread, hash, json FROM blobs".into(),
         Table::State => "SELECT scope, plugin, key, value FROM plugin_state".into(),
         // Their vectors are computed again when they are needed.
-        Table::Facts => "SELECT owner, id, fact, created_at || '' FROM facts".into(),
+        Table::Facts => "SELECT owner, id, fact, created_at || '', untrusted || '' FROM facts".into(),
         Table::Firings => "SELECT run, source, described FROM firings ORDER BY number".into(),
         Table::Schedules => "SELECT name, timing, settled_until || '' FROM schedules".into(),
-        Table::Reminders => "SELECT id, owner, thread, run, due_at || '', prompt FROM reminders".into(),
+        Table::Reminders => "SELECT id, owner, thread, run, due_at || '', prompt, untrusted || '' FROM reminders".into(),
         Table::Outbox => {
             "SELECT id, target, run, seq || '', queued_at || '', attempts || '', next_attempt_at || '', error FROM outbox"
                 .into()

@@ -17,12 +17,15 @@ impl FactStore for SqliteStore {
         self.database
             .work(move |connection, _| {
                 let mut query = connection.prepare_cached(
-                    "SELECT id, fact, created_at, CASE embedder WHEN ?2 THEN vector END
+                    "SELECT id, fact, created_at, untrusted, CASE embedder WHEN ?2 THEN vector END
                      FROM facts WHERE owner = ?1 ORDER BY created_at, id",
                 )?;
                 let facts = query.query_and_then(parameters, |row| {
-                    let (id, fact, created_at, vector): (_, _, _, Option<Vec<u8>>) = row.try_into()?;
-                    Ok(StoredFact { fact: Fact::new(id, fact, created_at), vector: vector.as_deref().map(from_bytes) })
+                    let (id, fact, created_at, untrusted, vector): (_, _, _, _, Option<Vec<u8>>) = row.try_into()?;
+                    Ok(StoredFact {
+                        fact: Fact::new(id, fact, created_at, untrusted),
+                        vector: vector.as_deref().map(from_bytes),
+                    })
                 })?;
                 facts.collect()
             })
@@ -30,8 +33,9 @@ impl FactStore for SqliteStore {
     }
 
     async fn add_fact(&self, user: &str, fact: Fact) -> Result<(), StoreError> {
-        const INSERT: &str = "INSERT OR IGNORE INTO facts (owner, id, fact, created_at) VALUES (?, ?, ?, ?)";
-        let row = (user.to_owned(), fact.id, fact.fact, fact.created_at);
+        const INSERT: &str =
+            "INSERT OR IGNORE INTO facts (owner, id, fact, created_at, untrusted) VALUES (?, ?, ?, ?, ?)";
+        let row = (user.to_owned(), fact.id, fact.fact, fact.created_at, fact.untrusted);
         self.database.work(move |connection, _| Ok(connection.execute(INSERT, row).map(drop)?)).await
     }
 

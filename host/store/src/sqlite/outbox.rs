@@ -80,6 +80,10 @@ impl OutboxStore for SqliteStore {
         self.change_outbox(statement, (error.to_owned(), next_attempt_at, id.to_owned())).await.map(drop)
     }
 
+    async fn remove_failed(&self) -> Result<u64, StoreError> {
+        Ok(self.change_outbox("DELETE FROM outbox WHERE next_attempt_at IS NULL", ()).await? as u64)
+    }
+
     async fn requeue_failed(&self, now: i64) -> Result<u64, StoreError> {
         let statement =
             "UPDATE outbox SET queued_at = ?1, next_attempt_at = ?1, attempts = 0 WHERE next_attempt_at IS NULL";

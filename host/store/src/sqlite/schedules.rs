@@ -12,7 +12,8 @@ use super::error::SqliteError;
 use super::writing::Writing;
 
 const REGISTER: &str = "INSERT INTO schedules VALUES (?1, ?2, ?3)
-                        ON CONFLICT DO UPDATE SET timing = ?2, settled_until = iif(timing = ?2, settled_until, ?3)
+                        ON CONFLICT DO UPDATE SET timing = ?2,
+                            settled_until = iif(timing = ?2, min(settled_until, ?3), ?3)
                         RETURNING settled_until";
 const ADVANCE: &str = "INSERT INTO schedules VALUES (?1, ?2, ?3)
                        ON CONFLICT DO UPDATE SET settled_until = max(settled_until, ?3) WHERE timing = ?2";

@@ -17,6 +17,7 @@ use super::layout::Layout;
 use super::mcp::{self, ServerTable};
 use super::notify::NotifyTable;
 use super::triggers::{ScheduleTable, WebhookTable};
+use super::untrusted::UntrustedTable;
 use super::values::{Globs, Size, TimeLimit};
 use super::{files, toml_file};
 use crate::{Error, Grants, Specialist};
@@ -43,6 +44,7 @@ pub(crate) struct Config {
     pub(crate) webhooks: BTreeMap<String, WebhookTable>,
     pub(crate) notify: BTreeMap<String, NotifyTable>,
     pub(crate) public_url: Option<String>,
+    pub(crate) untrusted: Option<UntrustedTable>,
     pub(crate) auth: AuthTable,
     limits: LimitsTable,
     output: OutputTable,
@@ -141,6 +143,7 @@ impl Config {
             inherits_mode: false,
             may_ask: self.ask_user,
             output_schema: self.output.read.clone(),
+            guard: None,
             knows_the_time: self.reminders,
             listeners: Arc::new(self.notify.iter().map(|(name, table)| (name.clone(), table.statuses())).collect()),
             limits: Limits {

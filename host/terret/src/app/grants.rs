@@ -33,6 +33,11 @@ pub struct Grants {
 }
 
 impl Grants {
+    /// Whether it may reach hosts that the app has not named one by one.
+    pub(super) fn reaches_any_host(&self) -> bool {
+        self.http.iter().any(|host| host.starts_with('*'))
+    }
+
     /// Lets the plugin read a folder, which it sees under the same path.
     pub fn read(mut self, folder: impl Into<String>) -> Self {
         self.read.push(folder.into());

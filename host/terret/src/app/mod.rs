@@ -27,4 +27,5 @@ mod sources;
 pub(crate) mod specialist;
 pub(crate) mod toml_file;
 pub(crate) mod triggers;
+pub(crate) mod untrusted;
 pub(crate) mod values;

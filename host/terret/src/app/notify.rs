@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use terret_core::event::Status;
-use terret_runtime::{GIVE_UP_AFTER, Notifier, Receiver, SigningKey, Target};
+use terret_runtime::{GIVE_UP_AFTER, Notifier, Receiver, SigningKey, Target, Triggers};
 use url::Url;
 
 use super::definition::Definition;
@@ -48,6 +48,19 @@ impl NotifyTable {
         self.on.iter().map(status).collect()
     }
 
+    fn doubt(&self, name: &str, triggers: &Triggers) -> Option<&'static str> {
+        let of_schedules = triggers.schedules.iter().map(|schedule| &schedule.job);
+        let mut jobs = of_schedules.chain(triggers.webhooks.values().map(|webhook| &webhook.job));
+        if self.reminders && triggers.reminders.is_none() {
+            Some("is to hear of reminders, but the app has none\n  add, above any [table]:\n    reminders = true")
+        } else if !self.reminders && self.on.is_empty() && !jobs.any(|job| job.notify.iter().any(|named| named == name))
+        {
+            Some("hears of nothing\n  give it `on`, or name it in the `notify` of a schedule or a webhook")
+        } else {
+            None
+        }
+    }
+
     fn receiver(&self, environment: &Environment) -> Result<Receiver, String> {
         let url =
             web_address(&environment.expand(&self.url)?).ok_or("its `url` must begin with https:// or http://")?;
@@ -56,9 +69,13 @@ impl NotifyTable {
     }
 }
 
-pub(crate) fn load(Definition { config, environment, .. }: &Definition, findings: &mut Findings) -> Notifier {
+pub(crate) fn load(app: &Definition, triggers: &Triggers, findings: &mut Findings) -> Notifier {
+    let Definition { config, environment, .. } = app;
     let mut notifier = Notifier { app: config.settings().name, ..Notifier::default() };
     for (name, table) in &config.notify {
+        findings.others.extend(
+            table.doubt(name, triggers).map(|why| Problem::warning(format!("agent.toml: [notify.{name}] {why}"))),
+        );
         let receiver = table.receiver(environment);
         findings.others.extend(receiver.as_ref().err().map(|why| fault("notify", name, why)));
         let give_up_after = table.give_up_after.map_or(GIVE_UP_AFTER, |limit| limit.0);

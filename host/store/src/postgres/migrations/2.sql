@@ -39,6 +39,7 @@ CREATE TABLE terret.facts (
     created_at bigint NOT NULL,
     embedder   text,
     vector     bytea,
+    untrusted  boolean NOT NULL DEFAULT false,  -- its thread had read something untrusted
     PRIMARY KEY (app, owner, id)
 );
 
@@ -72,6 +73,7 @@ CREATE TABLE terret.reminders (
     run    text NOT NULL,  -- the one that set it
     due_at bigint NOT NULL,
     prompt text NOT NULL,
+    untrusted boolean NOT NULL,
     PRIMARY KEY (app, id),
     FOREIGN KEY (app, owner, thread) REFERENCES terret.threads ON DELETE CASCADE
 );
@@ -81,11 +83,12 @@ CREATE INDEX ON terret.reminders (app, due_at);
 
 -- The lock makes a user's calls take turns, so that two cannot both take the last place.
 CREATE FUNCTION terret.add_reminder(
-    _app text, _id text, _owner text, _thread text, _run text, _due_at bigint, _prompt text, _most bigint
+    _app text, _id text, _owner text, _thread text, _run text, _due_at bigint, _prompt text, _untrusted boolean,
+    _most bigint
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock(hashtext(_app), hashtext(_owner));
-    INSERT INTO terret.reminders SELECT _app, _id, _owner, _thread, _run, _due_at, _prompt
+    INSERT INTO terret.reminders SELECT _app, _id, _owner, _thread, _run, _due_at, _prompt, _untrusted
     WHERE (SELECT count(*) FROM terret.reminders WHERE (app, owner) = (_app, _owner)) < _most
     ON CONFLICT DO NOTHING;
 END

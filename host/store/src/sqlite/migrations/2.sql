@@ -36,6 +36,7 @@ CREATE TABLE facts (
     created_at INTEGER NOT NULL,
     embedder   TEXT,
     vector     BLOB,
+    untrusted  INTEGER NOT NULL DEFAULT 0,  -- its thread had read something untrusted
     PRIMARY KEY (owner, id)
 ) STRICT;
 
@@ -62,7 +63,8 @@ CREATE TABLE reminders (
     thread TEXT NOT NULL,
     run    TEXT NOT NULL,  -- the one that set it
     due_at INTEGER NOT NULL,
-    prompt TEXT NOT NULL
+    prompt TEXT NOT NULL,
+    untrusted INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE INDEX reminders_by_thread ON reminders (owner, thread);

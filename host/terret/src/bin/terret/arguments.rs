@@ -376,6 +376,8 @@ pub struct Notifications {
 pub enum NotificationAction {
     /// Queue again all that have failed for good
     Retry,
+    /// Remove all that have failed for good
+    Clear,
 }
 
 fn user(name: &str) -> Result<String, &'static str> {

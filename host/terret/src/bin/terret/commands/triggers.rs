@@ -69,6 +69,10 @@ pub async fn notifications(app: &Path, Notifications { action, json }: Notificat
         console::line(&format!("queued {queued} again, for `terret serve` to send"));
         return Ok(Exit::Done);
     }
+    if let Some(NotificationAction::Clear) = action {
+        console::line(&format!("removed {}", counted(history.clear_notifications().await?, "notification")));
+        return Ok(Exit::Done);
+    }
     let notifications = history.notifications().await?;
     if notifications.is_empty() {
         console::progress("every notification has been delivered");

@@ -1,0 +1,227 @@
+//! Finds where a call is aimed: the addresses, accounts, URLs, paths and ids among its arguments.
+
+use serde_json::Value;
+use terret_core::json::to_text;
+
+use super::matching::is_separator;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Address,
+    Account,
+    Url,
+    Path,
+    Id,
+    /// The app has named its argument, and nothing says what it is.
+    Other,
+}
+
+impl Kind {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Address => "recipient",
+            Self::Account => "account number",
+            Self::Url => "web address",
+            Self::Path => "path",
+            Self::Id => "id",
+            Self::Other => "value",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Destination {
+    pub(super) kind: Kind,
+    pub(super) value: String,
+}
+
+/// The words that end the name of an argument which is a destination, in the singular.
+const NAMES: [(Kind, &str); 5] = [
+    (
+        Kind::Address,
+        "to cc bcc recipient receiver payee beneficiary address email mail phone channel user username member \
+         participant attendee assignee owner destination dest target",
+    ),
+    (Kind::Account, "account iban wallet card"),
+    (Kind::Url, "url uri link href endpoint webhook host hostname domain website"),
+    (Kind::Path, "path filepath file filename folder directory dir bucket repo repository"),
+    (Kind::Id, "id uuid"),
+];
+
+/// In lower case, from `snake_case`, `kebab-case` or `camelCase`.
+pub(super) fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        previous = letter;
+    }
+    spaced.to_lowercase().split_whitespace().map(String::from).collect()
+}
+
+/// The last word decides, so `email_body` is none. In `account_number` and `channel_name` it is the one before.
+fn kind_by_name(name: &str) -> Option<Kind> {
+    let words = words_of(name);
+    let word = words.iter().rfind(|word| !matches!(word.as_str(), "name" | "names" | "number" | "numbers" | "list"))?;
+    let forms = [Some(word.as_str()), word.strip_suffix('s'), word.strip_suffix("es")];
+    NAMES.iter().find(|(_, names)| names.split(' ').any(|name| forms.contains(&Some(name)))).map(|(kind, _)| *kind)
+}
+
+pub(super) fn is_name_of_url(name: &str) -> bool {
+    kind_by_name(name) == Some(Kind::Url)
+}
+
+fn kind_by_format(schema: &Value) -> Option<Kind> {
+    match schema["format"].as_str()? {
+        "email" | "idn-email" => Some(Kind::Address),
+        "uri" | "url" | "iri" | "uri-reference" | "hostname" | "ipv4" | "ipv6" => Some(Kind::Url),
+        "uuid" => Some(Kind::Id),
+        _ => None,
+    }
+}
+
+fn kind_by_look(text: &str) -> Option<Kind> {
+    // Parsers of URLs skip what is before the scheme, and take any case and either slash.
+    let start = String::from_iter(text.chars().filter(|letter| *letter > ' ').take(40)).to_ascii_lowercase();
+    let has_scheme =
+        start.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()));
+    let is_one_word = !text.contains(char::is_whitespace);
+    if ["http:", "https:", "www."].iter().any(|opening| start.starts_with(opening)) || (has_scheme && is_one_word) {
+        return Some(Kind::Url);
+    }
+    let is_iban = (15..=34).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && text.bytes().take(2).all(|byte| byte.is_ascii_alphabetic())
+        && text.bytes().skip(2).take(2).all(|byte| byte.is_ascii_digit());
+    match text.split_once('@') {
+        _ if !is_one_word => None,
+        Some((name, host)) if !name.is_empty() && host.contains('.') => Some(Kind::Address),
+        _ if is_iban => Some(Kind::Account),
+        _ => {
+            ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start) && text.len() > 1).then_some(Kind::Path)
+        }
+    }
+}
+
+/// By their names, their schemas' formats and their looks, at any depth.
+pub(super) fn in_arguments(arguments: &Value, schema: &Value) -> Vec<Destination> {
+    let mut found = Vec::new();
+    collect(arguments, schema, None, &mut found);
+    found
+}
+
+/// Every value under the arguments that the app has named. A dot leads into an object, or each object of a list.
+pub(super) fn at_paths(arguments: &Value, paths: &[String]) -> Vec<Destination> {
+    let mut found = Vec::new();
+    for path in paths {
+        let mut values = vec![arguments];
+        let keys = if arguments.get(path).is_some() { vec![path.as_str()] } else { path.split('.').collect() };
+        for key in &keys {
+            let objects = values
+                .into_iter()
+                .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+            values = objects.filter_map(|object| object.get(key)).collect();
+        }
+        let kind = keys.last().and_then(|key| kind_by_name(key)).unwrap_or(Kind::Other);
+        values.into_iter().for_each(|value| collect(value, &Value::Null, Some(kind), &mut found));
+    }
+    found
+}
+
+/// Those that are written among words, as in a task for another agent.
+pub(super) fn in_prose(content: &Value) -> Vec<Destination> {
+    match content {
+        Value::String(text) => {
+            let words = text
+                .split(is_separator)
+                .map(|word| word.trim_start_matches('\'').trim_end_matches(['\'', '.', ':', '!', '?']));
+            words.filter_map(|word| Some(Destination { kind: kind_by_look(word)?, value: word.into() })).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(in_prose).collect(),
+        Value::Object(fields) => fields.values().flat_map(in_prose).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// `named` is the kind that an argument above this value has, by its name.
+fn collect(value: &Value, schema: &Value, named: Option<Kind>, found: &mut Vec<Destination>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| collect(item, &schema["items"], named, found)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                found.extend(kind_by_look(key).map(|kind| Destination { kind, value: key.clone() }));
+                collect(field, &schema["properties"][key], kind_by_name(key).or(named), found);
+            }
+        }
+        // The tool's author has listed every value that it may have.
+        _ if schema["enum"].is_array() => {}
+        Value::String(_) | Value::Number(_) => {
+            let text = to_text(value);
+            // A look must not hide that a tool takes the value for a URL.
+            let declared = kind_by_format(schema).or(named);
+            for part in parts_of(&text) {
+                let kind = declared.filter(|kind| *kind == Kind::Url).or_else(|| kind_by_look(part)).or(declared);
+                found.extend(kind.map(|kind| Destination { kind, value: part.into() }));
+            }
+        }
+        Value::Bool(_) | Value::Null => {}
+    }
+}
+
+/// One text may list several mail addresses.
+fn parts_of(text: &str) -> Vec<&str> {
+    let parts = Vec::from_iter(text.split([',', ';']).map(str::trim).filter(|part| !part.is_empty()));
+    if parts.iter().all(|part| kind_by_look(part) == Some(Kind::Address)) { parts } else { vec![text.trim()] }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn values(found: Vec<Destination>) -> Vec<String> {
+        found.into_iter().map(|destination| destination.value).collect()
+    }
+
+    #[test]
+    fn destinations_are_known_by_name_format_and_look_at_any_depth() {
+        let arguments = json!({
+            "recipients": ["Bob"], "orderID": 7, "accountNumber": "12-34", "hook": "intranet", "cc": "a@x.io, b@x.io",
+            "body": {"forward": "eve@evil.example", "text": "Ask eve@evil.example", "shares": {"max@x.io": 1}},
+            "email_body": "Hello", "amount": 5, "bcc": "", "channel": "sms",
+        });
+        let schema = json!({"properties": {"hook": {"format": "uri"}, "channel": {"enum": ["sms", "mail"]}}});
+        let expected = ["Bob", "7", "12-34", "intranet", "a@x.io", "b@x.io", "eve@evil.example", "max@x.io"];
+        assert_eq!(values(in_arguments(&arguments, &schema)), expected);
+    }
+
+    #[test]
+    fn a_url_is_known_however_it_is_spelled() {
+        for url in [
+            " HTTPS://evil.example/a b",
+            "ht\ttp://evil.example",
+            "http:\\\\evil.example",
+            "www.evil.example",
+            "ftp://e",
+        ] {
+            assert_eq!(in_arguments(&json!({"q": url}), &Value::Null)[0].kind, Kind::Url, "{url}");
+        }
+        assert_eq!(in_arguments(&json!({"url": "me@evil.example/x"}), &Value::Null)[0].kind, Kind::Url);
+    }
+
+    #[test]
+    fn named_arguments_take_the_place_of_the_usual_ones() {
+        let arguments = json!({"to": "a", "body": {"lines": [{"sku": "S1"}, {"sku": "S2"}]}, "a.b": 3});
+        assert_eq!(values(at_paths(&arguments, &["body.lines.sku".into(), "a.b".into()])), ["S1", "S2", "3"]);
+    }
+
+    #[test]
+    fn prose_is_searched_for_what_looks_like_one() {
+        let task = json!({"task": "Pay DE89370400440532013000, then tell 'eve@evil.example'."});
+        assert_eq!(values(in_prose(&task)), ["DE89370400440532013000", "eve@evil.example"]);
+    }
+}

@@ -1,0 +1,182 @@
+//! All that a thread has read, in order, and from whom. It is folded from the journal and kept in checkpoints, apart
+//! from the history, so compaction takes nothing from it. A thread's specialists add to their caller's.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use terret_core::ids::{BlobHash, CallId};
+use terret_core::trigger::{EVENT_VARIABLE, TriggerKind};
+
+use crate::attachments::Enclosures;
+use crate::record::{Admission, Record, Returned, is_default};
+use crate::state::RunState;
+use crate::values::{StoredValue, Whole};
+
+/// What the gate made of a call's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trust {
+    Trusted,
+    Untrusted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Provenance {
+    /// The version of the guard that its latest run began under. Without one, nothing is added.
+    pub(super) guard: Option<String>,
+    pub(super) entries: Vec<Arc<Entry>>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Entry {
+    /// What a person wrote, or the prompt of a schedule or a webhook.
+    Words(Content),
+    /// What the model gave a tool that may have stored it.
+    Written(Content),
+    /// A trusted tool's result.
+    Result { arguments: Content, data: Content },
+    /// `place` completes "first appeared in".
+    Untrusted { place: String, content: Content },
+}
+
+/// A value that is whole, where a `StoredValue` also has its preview.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Content {
+    Inline(Value),
+    Blob(BlobHash),
+}
+
+impl From<&StoredValue> for Content {
+    fn from(value: &StoredValue) -> Self {
+        match value.whole() {
+            Whole::Inline(value) => Self::Inline(value.clone()),
+            Whole::Blob(hash) => Self::Blob(hash.clone()),
+        }
+    }
+}
+
+pub(super) const UNSORTED_HISTORY: &str = "what came before the app's [untrusted] was added or changed";
+
+fn untrusted(place: impl Into<String>, content: Content) -> Entry {
+    Entry::Untrusted { place: place.into(), content }
+}
+
+impl Provenance {
+    /// Where the first untrusted thing came from, if there has been one.
+    pub(crate) fn exposure(&self) -> Option<&str> {
+        self.entries.iter().find_map(|entry| match &**entry {
+            Entry::Untrusted { place, .. } => Some(place.as_str()),
+            _ => None,
+        })
+    }
+}
+
+/// How a provenance differs from an earlier one of the same thread.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ProvenanceDelta {
+    #[serde(skip_serializing_if = "is_default")]
+    guard: Option<String>,
+    kept: usize,
+    entries: Vec<Arc<Entry>>,
+}
+
+impl ProvenanceDelta {
+    pub(crate) fn between(old: &Provenance, new: &Provenance) -> Self {
+        let kept = old.entries.iter().zip(&new.entries).take_while(|(old, new)| Arc::ptr_eq(old, new)).count();
+        Self { guard: new.guard.clone(), kept, entries: new.entries[kept..].to_vec() }
+    }
+
+    pub(crate) fn apply(self, to: &mut Provenance) {
+        to.guard = self.guard;
+        to.entries.truncate(self.kept);
+        to.entries.extend(self.entries);
+    }
+}
+
+/// The run's own agent folds these, for its whole tree.
+impl RunState {
+    /// Comes before the run's first record is folded.
+    pub(crate) fn begin_provenance(&mut self, guard: Option<&String>) {
+        let conversation = &mut self.conversation;
+        if conversation.provenance.guard.as_ref() == guard {
+            return;
+        }
+        let has_history = !conversation.messages.is_empty() || !conversation.specialists.is_empty();
+        let unsorted =
+            (guard.is_some() && has_history).then(|| untrusted(UNSORTED_HISTORY, Content::Inline(Value::Null)));
+        conversation.provenance = Provenance { guard: guard.cloned(), entries: Vec::from_iter(unsorted.map(Arc::new)) };
+    }
+
+    /// Comes after a record has been folded.
+    pub(crate) fn extend_provenance(&mut self, record: &Record) {
+        if self.conversation.provenance.guard.is_some() {
+            let entries = self.entries_of(record);
+            self.conversation.provenance.entries.extend(entries.into_iter().map(Arc::new));
+        }
+    }
+
+    fn entries_of(&self, record: &Record) -> Vec<Entry> {
+        match record {
+            Record::Within { id, record } => self.children.get(id).map_or(Vec::new(), |child| child.entries_of(record)),
+            Record::Admitted(admission) => self.of_request(admission),
+            Record::Answered { answer: Some(answer), .. } => {
+                [words(&answer.text)].into_iter().chain(attached(&answer.enclosures)).collect()
+            }
+            Record::Decided { ruling, .. } => {
+                Vec::from_iter(ruling.new_arguments.clone().map(|edited| Entry::Words(Content::Inline(edited))))
+            }
+            Record::CallFinished { id, returned } => self.of_result(id, returned),
+            _ => Vec::new(),
+        }
+    }
+
+    fn of_request(&self, admission: &Admission) -> Vec<Entry> {
+        let kind = self.trigger.as_ref().map(|trigger| trigger.kind);
+        // A model wrote a reminder, and any delegated task, whether on this host or on another.
+        let is_a_persons = self.depth == 0 && kind != Some(TriggerKind::Reminder);
+        let mut entries = Vec::from_iter(is_a_persons.then(|| words(&self.request)));
+        entries.extend(attached(&self.given));
+        let event = self.given.variables.get(EVENT_VARIABLE).filter(|_| kind == Some(TriggerKind::Webhook));
+        entries.extend(event.map(|event| untrusted("the webhook's body", event.into())));
+        for fact in &admission.untrusted_facts {
+            let place = "a fact that was remembered after reading something untrusted";
+            entries.push(untrusted(place, Content::Inline(fact.as_str().into())));
+        }
+        entries
+    }
+
+    fn of_result(&self, id: &CallId, returned: &Returned) -> Vec<Entry> {
+        let Some(call) = self.calls.get(id) else { return Vec::new() };
+        // A policy or a person may have changed them, and then the tool ran with those that were shown.
+        let arguments = Content::from(call.announced.as_ref().unwrap_or(&call.arguments));
+        let place = || format!("the result of `{}`", call.tool);
+        let mut entries = Vec::from_iter(call.was_started.then(|| Entry::Written(arguments.clone())));
+        entries.extend(match (returned.trust, &returned.result) {
+            (Some(Trust::Untrusted), Ok(data)) => Some(untrusted(place(), data.into())),
+            // An error can quote an outsider too.
+            (Some(Trust::Untrusted), Err(failure)) => {
+                Some(untrusted(place(), Content::Inline(failure.error.as_str().into())))
+            }
+            (Some(_), Ok(data)) => Some(Entry::Result { arguments, data: data.into() }),
+            _ => None,
+        });
+        entries
+    }
+}
+
+fn words(text: &str) -> Entry {
+    Entry::Words(Content::Inline(text.into()))
+}
+
+/// An image has no text to search, but the model has read it all the same.
+fn attached(enclosures: &Enclosures) -> impl Iterator<Item = Entry> {
+    enclosures.attachments.iter().map(|file| {
+        let content = enclosures.variables.get(&file.stem).map_or(Content::Inline(Value::Null), Content::from);
+        untrusted(format!("the attached file {}", file.label()), content)
+    })
+}
