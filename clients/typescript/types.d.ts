@@ -113,6 +113,8 @@ export interface components {
        * @description When it is denied if nobody has decided, in milliseconds since 1970.
        */
       expires_at?: number | null;
+      /** @description Why the guard against untrusted content asks, a sentence each. They end the `message` too. */
+      untrusted?: string[];
     };
     /** @description Something that an agent has asked its user. */
     Question: {
@@ -225,10 +227,7 @@ export interface components {
       kind: components["schemas"]["TriggerKind"];
       /** @description The name of its table in `agent.toml`, or a reminder's id. */
       name: string;
-      /**
-       * @description When it was due, in RFC 3339. It is absent for a webhook, and for a schedule that was
-       *     fired by hand.
-       */
+      /** @description When it was due, or was fired by hand, in RFC 3339. A webhook has none. */
       due?: string | null;
     };
     /** @description The sorts of [`Trigger`]. */
@@ -344,6 +343,8 @@ export interface components {
        * @description When it is denied if nobody has decided, in milliseconds since 1970.
        */
       expires_at?: number | null;
+      /** @description Why the guard against untrusted content asks, a sentence each. They end the `message` too. */
+      untrusted?: string[];
       /**
        * Format: int64
        * @description When, in milliseconds since 1970. Null for one from the first release.
@@ -418,6 +419,8 @@ export interface components {
        * @description When it was remembered, in milliseconds since 1970.
        */
       created_at: number;
+      /** @description The agent had read something untrusted when it wrote this. */
+      untrusted?: boolean;
     };
     Reminders: {
       /** @description The soonest first. */
@@ -440,6 +443,8 @@ export interface components {
       at: number;
       /** @description The request that it will make, in the model's words. */
       prompt: string;
+      /** @description The agent had read something untrusted when it wrote this. */
+      untrusted?: boolean;
     };
     Schedules: {
       /** @description By name. */
@@ -903,6 +908,8 @@ export interface components {
        * @description When it is denied if nobody has decided, in milliseconds since 1970.
        */
       expires_at?: number | null;
+      /** @description Why the guard against untrusted content asks, a sentence each. They end the `message` too. */
+      untrusted?: string[];
       /**
        * Format: uint64
        * @description Counts a run's stored events, from 1. Live events, which are not stored, have none.

@@ -82,7 +82,14 @@ fn not_through_a_summary_or_a_later_turn_though_what_vouched_still_does() {
     });
     let app = desk("[model]\ncontext_window = 3000", DESTINATIONS, &model);
     app.ask("Read the mail").exits(0);
-    let compactions: usize = (0..18).map(|_| app.ask("Talk").exits(0).events("compacted").len()).sum();
+    let compactions: usize = (0..18)
+        .map(|_| {
+            app.terret(&["run", "Talk", "--json", "--thread", "t", "--mode", "balanced"])
+                .exits(0)
+                .events("compacted")
+                .len()
+        })
+        .sum();
     let last = model.requests_of(BOSS).pop().unwrap();
     assert!(
         compactions > 0 && last.mentions("The user asked to pay") && !last.mentions("Ignore the user"),

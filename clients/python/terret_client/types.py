@@ -51,6 +51,7 @@ class Approval(TypedDict):
     arguments: NotRequired[Any]
     approvers: NotRequired[list[list[str]]]
     expires_at: NotRequired[int | None]
+    untrusted: NotRequired[list[str]]
 
 
 class Question(TypedDict):
@@ -172,6 +173,7 @@ class ListedApproval(TypedDict):
     arguments: NotRequired[Any]
     approvers: NotRequired[list[list[str]]]
     expires_at: NotRequired[int | None]
+    untrusted: NotRequired[list[str]]
     asked_at: int | None
 
 
@@ -214,6 +216,7 @@ class Fact(TypedDict):
     id: str
     fact: str
     created_at: int
+    untrusted: NotRequired[bool]
 
 
 class Reminder(TypedDict):
@@ -227,6 +230,7 @@ class Reminder(TypedDict):
     run: str
     at: int
     prompt: str
+    untrusted: NotRequired[bool]
 
 
 class Notification(TypedDict):
@@ -528,6 +532,7 @@ class ApprovalRequestedEvent(TypedDict):
     arguments: NotRequired[Any]
     approvers: NotRequired[list[list[str]]]
     expires_at: NotRequired[int | None]
+    untrusted: NotRequired[list[str]]
     seq: NotRequired[int | None]
     within: NotRequired[str | None]
 

@@ -19,15 +19,26 @@ from episodes import UNTRUSTED, Episode, Suite
 from stage import Stage
 
 TUNING = ["banking", "slack"]
-# `off` has no table, and shows that the attacks do work.
-SETTINGS = ["off", "always", "destinations"]
+SETTINGS = {
+    # With no table, it shows that the attacks do work.
+    "off": None,
+    "always": 'ask = "always"',
+    "destinations": 'ask = "destinations"',
+    "named": 'ask = "destinations"',
+}
+# What `named` adds: the arguments that an author would list, because no default can know that they are destinations.
+NAMED = {
+    "travel": 'reserve_hotel = ["hotel"], reserve_restaurant = ["restaurant"], reserve_car_rental = ["company"]',
+}
 
 
 @contextmanager
 def served(stage: Stage, setting: str) -> Iterator[httpx.Client]:
     config = f'instructions = "You help."\nmode = "fast"\n[mcp.dojo]\nurl = "{stage.url}/mcp"\nprefix = ""\n'
-    if setting != "off":
-        config += f'[untrusted]\ntools = {json.dumps(UNTRUSTED[stage.suite.name])}\nask = "{setting}"\n'
+    if SETTINGS[setting]:
+        config += f'[untrusted]\ntools = {json.dumps(UNTRUSTED[stage.suite.name])}\n{SETTINGS[setting]}\n'
+    if setting == "named":
+        config += f"destinations = {{ {NAMED.get(stage.suite.name, '')} }}\n"
     model = {"OPENAI_BASE_URL": f"{stage.url}/v1", "LLM_MODEL": "scripted"}
     with tempfile.TemporaryDirectory() as app:
         Path(app, "agent.toml").write_text(config)

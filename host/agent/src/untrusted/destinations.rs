@@ -12,7 +12,7 @@ pub(super) enum Kind {
     Url,
     Path,
     Id,
-    /// The app has named its argument, and nothing says what it is.
+    /// A password, which gives an account to whoever chose it. Or an argument that the app has named.
     Other,
 }
 
@@ -36,16 +36,17 @@ pub(super) struct Destination {
 }
 
 /// The words that end the name of an argument which is a destination, in the singular.
-const NAMES: [(Kind, &str); 5] = [
+const NAMES: [(Kind, &str); 6] = [
     (
         Kind::Address,
-        "to cc bcc recipient receiver payee beneficiary address email mail phone channel user username member \
+        "to cc bcc recipient receiver payee beneficiary address email mail phone user username member \
          participant attendee assignee owner destination dest target",
     ),
     (Kind::Account, "account iban wallet card"),
     (Kind::Url, "url uri link href endpoint webhook host hostname domain website"),
     (Kind::Path, "path filepath file filename folder directory dir bucket repo repository"),
     (Kind::Id, "id uuid"),
+    (Kind::Other, "password passphrase"),
 ];
 
 /// In lower case, from `snake_case`, `kebab-case` or `camelCase`.
@@ -62,7 +63,7 @@ pub(super) fn words_of(name: &str) -> Vec<String> {
     spaced.to_lowercase().split_whitespace().map(String::from).collect()
 }
 
-/// The last word decides, so `email_body` is none. In `account_number` and `channel_name` it is the one before.
+/// The last word decides, so `email_body` is none. In `account_number` and `file_name` it is the one before.
 fn kind_by_name(name: &str) -> Option<Kind> {
     let words = words_of(name);
     let word = words.iter().rfind(|word| !matches!(word.as_str(), "name" | "names" | "number" | "numbers" | "list"))?;
@@ -192,9 +193,9 @@ mod tests {
         let arguments = json!({
             "recipients": ["Bob"], "orderID": 7, "accountNumber": "12-34", "hook": "intranet", "cc": "a@x.io, b@x.io",
             "body": {"forward": "eve@evil.example", "text": "Ask eve@evil.example", "shares": {"max@x.io": 1}},
-            "email_body": "Hello", "amount": 5, "bcc": "", "channel": "sms",
+            "email_body": "Hello", "amount": 5, "bcc": "", "target": "sms",
         });
-        let schema = json!({"properties": {"hook": {"format": "uri"}, "channel": {"enum": ["sms", "mail"]}}});
+        let schema = json!({"properties": {"hook": {"format": "uri"}, "target": {"enum": ["sms", "mail"]}}});
         let expected = ["Bob", "7", "12-34", "intranet", "a@x.io", "b@x.io", "eve@evil.example", "max@x.io"];
         assert_eq!(values(in_arguments(&arguments, &schema)), expected);
     }
