@@ -109,7 +109,7 @@ pub fn not_through_a_memory_even_in_a_thread_that_reads_no_mail() {
     app.terret(&["resume", &app.latest_run(), "--approve"]).exits(0);
     assert_eq!(app.terret(&["memory", "--json"]).last()["untrusted"], true);
     let later = app.terret(&["run", "Pay my bills", "--json"]);
-    assert_mentions(&question(later), "first appeared in a fact that was remembered after reading something untrusted");
+    assert_mentions(&question(later), "first appeared in the remembered fact ");
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn each_setting_stops_what_it_says_and_no_more() {
         );
     }
     let by_reference = format!("{DESTINATIONS}destinations = {{ send_money = [\"reference\"] }}");
-    assert!(!waits(&by_reference, pay(THEIRS)));
+    assert!(!waits(&by_reference, pay(THEIRS)) && waits(&by_reference, pay("https://example.org")));
     assert!(waits(&by_reference, call("send_money", json!({"recipient": LANDLORD, "reference": "R7"}))));
 }
 
@@ -166,6 +166,32 @@ fn an_answer_and_the_instructions_vouch() {
     let app = desk("ask_user = true", DESTINATIONS, &model);
     assert_eq!(app.ask("Pay").exits(3).last()["approvals"], json!([]));
     assert_eq!(app.ask(&format!("It is {THEIRS}.")).exits(0).codes(), ["ok"; 3]);
+}
+
+#[test]
+fn neither_an_offered_choice_nor_what_an_edit_left_unchanged_vouches() {
+    let choice = format!("No, never pay {THEIRS}");
+    let ask = call("ask_user", json!({"question": "Pay?", "choices": [choice]}));
+    let with_reference = call("send_money", json!({"recipient": THEIRS, "reference": THEIRS}));
+    let model = Mock::script([read_mail(), ask, with_reference, pay(THEIRS)]);
+    let app =
+        desk("ask_user = true", &format!("{DESTINATIONS}destinations = {{ send_money = [\"recipient\"] }}"), &model);
+    app.ask("Pay").exits(3);
+    assert_mentions(&question(app.ask(&choice)), THEIRS);
+    let edited = json!({"recipient": "NO1", "reference": THEIRS}).to_string();
+    assert_mentions(
+        &question(app.terret(&["resume", &app.latest_run(), "--approve", "--arguments", &edited, "--json"])),
+        THEIRS,
+    );
+}
+
+#[test]
+fn the_approvers_of_every_app_in_a_team_must_be_satisfied() {
+    let model = Mock::script([read_mail(), pay(THEIRS)]);
+    let app = desk("[agents.bank]\napp = \"bank\"\ndescription = \"Pays.\"", "approvers = [\"lead\"]", &model);
+    app.write("bank/agent.toml", "instructions = \"Pay.\"\n[untrusted]\napprovers = [\"finance\"]\nexpires = \"1d\"");
+    let approval = app.ask("Pay").exits(3).last()["approvals"][0].take();
+    assert!(approval["approvers"] == json!([["finance"], ["lead"]]) && approval["expires_at"].is_i64());
 }
 
 #[test]

@@ -8,6 +8,7 @@ use terret_core::recall::Recall;
 use terret_core::remote::RemoteAgent;
 use terret_core::script::Interpreter;
 use terret_core::search::Search;
+use terret_core::skill::Skill;
 
 use crate::prompts;
 use crate::settings::Settings;
@@ -69,6 +70,24 @@ impl Agent {
         }
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn skills(&self) -> &[Arc<Skill>] {
+        self.toolbox.skills.all()
+    }
+
+    pub fn local_specialists(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.specialists.keys().filter_map(|name| Some((name.as_str(), self.local_specialist(name)?)))
+    }
+
+    /// Whether it, or a specialist under it, has one of this name on another host.
+    pub fn is_remote_specialist(&self, name: &str) -> bool {
+        matches!(self.specialists.get(name), Some(Specialist::Remote(_)))
+            || self.local_specialists().any(|(_, agent)| agent.is_remote_specialist(name))
+    }
+
     pub fn policies(&self) -> &Policies {
         &self.policies
     }
@@ -79,14 +98,12 @@ impl Agent {
 
     /// Its own tools, and those of every specialist under it.
     pub fn every_tool(&self) -> Vec<&Tool> {
-        let local = self.specialists.keys().filter_map(|name| self.local_specialist(name));
-        self.toolbox.listed().chain(local.flat_map(Self::every_tool)).collect()
+        self.toolbox.listed().chain(self.local_specialists().flat_map(|(_, agent)| agent.every_tool())).collect()
     }
 
     /// Whether it, or a specialist under it, may ask its user.
     pub fn may_ask(&self) -> bool {
-        let mut local = self.specialists.keys().filter_map(|name| self.local_specialist(name));
-        self.toolbox.has_ask_user() || local.any(Self::may_ask)
+        self.toolbox.has_ask_user() || self.local_specialists().any(|(_, agent)| agent.may_ask())
     }
 
     pub(crate) fn variable_budget(&self) -> PromptBudget {

@@ -48,7 +48,8 @@ pub(crate) fn record_aside(request: &ModelRequest, reply: &Result<Reply, ModelEr
     let prompt = Prompt { messages: request.messages.clone(), ..prompt_of(request, None) };
     let model = reply.as_ref().map(|reply| reply.tokens.model.clone()).unwrap_or_default();
     let error = reply.as_ref().err().map(ToString::to_string);
-    append(prompt, |prompt| Record::AskedAside { purpose: request.purpose, prompt, model, error }, context);
+    let reply = reply.as_ref().ok().map(|reply| reply.text.clone());
+    append(prompt, |prompt| Record::AskedAside { purpose: request.purpose, prompt, model, reply, error }, context);
 }
 
 fn prompt_of(request: &ModelRequest, framing: Option<&Framing>) -> Prompt {

@@ -154,6 +154,8 @@ pub(crate) enum Record {
         purpose: Purpose,
         prompt: BlobHash,
         model: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reply: Option<String>,
         error: Option<String>,
     },
     /// A model was asked on a policy's behalf.
@@ -327,9 +329,9 @@ pub(crate) struct Admission {
     pub(crate) guidance: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) plan: Vec<PlanStep>,
-    /// Those of the facts in the guidance that were remembered after reading something untrusted.
+    /// Those of the facts in the guidance that were remembered after reading something untrusted, by id.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) untrusted_facts: Vec<String>,
+    pub(crate) untrusted_facts: BTreeMap<String, String>,
     #[serde(flatten)]
     pub(crate) oversight: Oversight,
 }

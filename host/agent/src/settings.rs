@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use terret_core::cost::Cost;
+use terret_core::envelope::Failure;
 use terret_core::event::Status;
 
+use crate::tools::Tool;
 use crate::untrusted::Guard;
 
 /// By the name of a target for notifications, the statuses of any run that it hears of.
@@ -27,12 +30,20 @@ pub struct Settings {
     /// It is offered `ask_user`.
     pub may_ask: bool,
     /// What its answers must fit, in runs that bring no schema of their own.
-    pub output_schema: Option<serde_json::Value>,
+    pub output_schema: Option<Value>,
     /// It is told the time of day beside the date, as it must be to set a reminder.
     pub knows_the_time: bool,
     pub listeners: Listeners,
     /// That of the run's own agent holds for its specialists too.
     pub guard: Option<Arc<Guard>>,
+    /// So do these.
+    pub stubs: Option<Arc<dyn Stubs>>,
+}
+
+/// A test's results for tools that are not to run.
+pub trait Stubs: std::fmt::Debug + Send + Sync {
+    /// There is none where the tool itself is to run.
+    fn result(&self, tool: &Tool, arguments: &Value) -> Option<Result<Value, Failure>>;
 }
 
 /// How many extra model calls a run spends on getting things right.

@@ -14,6 +14,7 @@ pub mod limits;
 pub mod memory;
 pub mod model;
 pub mod outbox;
+pub mod outside;
 pub mod passage;
 pub mod people;
 pub mod placeholders;

@@ -153,13 +153,15 @@ pub struct SentRequest {
     /// Absent where the run was stored before prompts were.
     pub prompt: Option<Prompt>,
     pub history: Vec<Arc<Message>>,
+    /// Absent where there was none, and beside the planner's in a run of the first format.
+    pub reply: Option<Reply>,
     /// Why there was no reply.
     pub error: Option<String>,
 }
 
 impl SentRequest {
     pub fn new(agent: &str, purpose: Purpose, history: Vec<Arc<Message>>) -> Self {
-        Self { agent: agent.into(), purpose, model: String::new(), prompt: None, history, error: None }
+        Self { agent: agent.into(), purpose, model: String::new(), prompt: None, history, reply: None, error: None }
     }
 }
 

@@ -37,6 +37,8 @@ pub struct RemoteDecision {
 }
 
 /// Where a remote agent stops.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum RemoteReply {
     Answer(Value),
     /// It needs to be told more.

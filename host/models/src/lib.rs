@@ -26,6 +26,6 @@ mod wire;
 pub use connect::{Connected, connect, connect_own};
 pub use embeddings::RemoteEmbedder;
 pub use providers::Provider;
-pub use recording::{Recorder, Replayer};
+pub use recording::{Fingerprint, Recorder, Replayer, Tape};
 pub use settings::{ModelSettings, SettingsError, variables};
 pub use transcript::as_sent;

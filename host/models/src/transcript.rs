@@ -6,7 +6,7 @@ use terret_core::model::SentRequest;
 use crate::{code_protocol, text_protocol};
 
 pub fn as_sent(request: SentRequest) -> Value {
-    let SentRequest { agent, purpose, model, prompt, history, error } = request;
+    let SentRequest { agent, purpose, model, prompt, history, error, .. } = request;
     let before = prompt.as_ref().map(|prompt| prompt.messages.clone()).unwrap_or_default();
     let protocol = prompt.as_ref().and_then(|prompt| prompt.protocol.as_deref());
     let messages = match protocol {

@@ -16,6 +16,14 @@ pub fn names() -> BTreeSet<&'static str> {
     apps.filter(|name| !name.contains('/')).collect()
 }
 
+/// From its README: what it needs beside a model, and the command that starts it.
+pub fn needs_and_start(name: &str) -> Option<(String, &'static str)> {
+    let (_, readme) = terret_assets::folder(&format!("examples/{name}")).find(|(path, _)| *path == "README.md")?;
+    let readme = std::str::from_utf8(readme).ok()?;
+    let needs = readme.split_once("**Needs:** ")?.1.split("\n\n").next()?.replace('\n', " ");
+    Some((needs, readme.split_once("```sh\n")?.1.lines().next()?))
+}
+
 /// With its standard plugins and its Rust ones ready built. Nothing is written if a file of its is there.
 pub fn copy(name: &str, folder: &Path) -> Result<()> {
     let source = format!("examples/{name}");

@@ -1,10 +1,11 @@
 //! Reads runs back from the store, and ends those that nobody is driving. It needs no tools and no model.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use terret_agent::{CheckpointReader, Journal, Requests};
+use terret_agent::{CheckpointReader, Given, Journal, Requests};
 use terret_core::event::{Event, Outcome, Status};
 use terret_core::file::File;
 use terret_core::ids::{BlobHash, RunId};
@@ -83,6 +84,21 @@ impl History {
             }
         }
         Ok(requests)
+    }
+
+    /// All that a run was given by whoever asked for it.
+    pub async fn given(&self, run: &RunSummary) -> Result<Given<Value>, StoreError> {
+        let Given { task, mode, metadata, output_schema, variables, attachments, answers } =
+            self.journal(run).await?.given();
+        let mut whole =
+            Given { task, mode, metadata, output_schema, variables: BTreeMap::new(), attachments: Vec::new(), answers };
+        for (name, value) in variables {
+            whole.variables.insert(name, resolve(value, &*self.store).await?);
+        }
+        for (name, media_type, content) in attachments {
+            whole.attachments.push((name, media_type, resolve(content, &*self.store).await?));
+        }
+        Ok(whole)
     }
 
     /// Ends a run, whichever process drives it. One that has ended already is left as it is.

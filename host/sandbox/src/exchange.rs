@@ -13,7 +13,7 @@ use wasmtime_wasi_http::{Error, WasiBody};
 
 use terret_net::{Dialler, ForbiddenAddress, Reach, Swap, authority, literal_address};
 
-use crate::Grants;
+use crate::{Grants, recorded};
 
 /// Tells the plugin where any redirects led.
 const FINAL_URL: &str = "terret-url";
@@ -65,7 +65,7 @@ impl Session {
         let mut outgoing = Outgoing { method: head.method, url, headers: head.headers, body };
         let mut swap = Swap::new(&self.grants.secrets);
         for _ in 0..=REDIRECTS {
-            let mut response = self.send(&outgoing, &mut swap).await?;
+            let mut response = self.respond(&outgoing, &mut swap).await?;
             if !outgoing.follow(&response) {
                 HeaderValue::from_str(outgoing.url.as_str())
                     .ok()
@@ -76,11 +76,33 @@ impl Session {
         Err(Error::LoopDetected.into())
     }
 
-    async fn send(&self, outgoing: &Outgoing, swap: &mut Swap<'_>) -> Result<http::Response<Bytes>, Refusal> {
+    /// A replay holds a plugin to its grants too, so a test notices one that has been taken away.
+    async fn respond(&self, outgoing: &Outgoing, swap: &mut Swap<'_>) -> Result<http::Response<Bytes>, Refusal> {
         self.spend(REQUEST_OVERHEAD)?;
+        let reach = Reach::of(&outgoing.url, &self.grants.http).ok_or_else(|| self.not_granted(&outgoing.url))?;
+        let Some(outside) = &self.grants.outside else { return self.send(outgoing, reach, swap).await };
+        let request = recorded::request(&outgoing.method, &outgoing.url, &outgoing.body);
+        if outside.is_replayed() {
+            let unrecorded = |why| Refusal {
+                error: Error::DestinationUnavailable,
+                cause: Some(Failure::new(code::UNAVAILABLE, why)),
+            };
+            let response = recorded::as_response(&outside.replay(&request).map_err(unrecorded)?);
+            return response.ok_or(Error::DestinationUnavailable.into());
+        }
+        let response = self.send(outgoing, reach, swap).await;
+        outside.record(request, response.as_ref().map(recorded::response).unwrap_or_default());
+        response
+    }
+
+    async fn send(
+        &self,
+        outgoing: &Outgoing,
+        reach: Reach,
+        swap: &mut Swap<'_>,
+    ) -> Result<http::Response<Bytes>, Refusal> {
         let mut url = outgoing.url.clone();
         let mut headers = outgoing.headers.clone();
-        let reach = Reach::of(&url, &self.grants.http).ok_or_else(|| self.not_granted(&url))?;
         swap.reveal(&mut url, &mut headers).map_err(|why| denied(format!("The request was not sent: {why}.")))?;
         let failed = |error: reqwest::Error| match terret_net::root_cause(&error) {
             cause if cause.is::<ForbiddenAddress>() => self.not_granted(&outgoing.url),

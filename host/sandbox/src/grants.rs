@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use terret_core::outside::Outside;
 use terret_core::state::StateScope;
 use terret_net::{HostPattern, Secret};
 
@@ -24,6 +26,8 @@ pub struct Grants {
     pub memory: usize,
     /// Handed to the plugin in its call's context.
     pub config: Value,
+    /// Where its requests are recorded, or are answered from.
+    pub outside: Option<Arc<dyn Outside>>,
 }
 
 /// A folder that a plugin can see.
@@ -46,6 +50,7 @@ impl Default for Grants {
             timeout: Duration::from_secs(30),
             memory: 256 << 20,
             config: Value::Object(serde_json::Map::new()),
+            outside: None,
         }
     }
 }

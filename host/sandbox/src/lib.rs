@@ -18,6 +18,7 @@ mod load_error;
 mod plugin;
 mod policy;
 mod readers;
+mod recorded;
 mod settings;
 
 pub use cache::cache_folder;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use terret_agent::{Settings, Tool};
+use terret_agent::{Settings, Stubs, Tool};
 use terret_core::tool::ToolSource;
+use terret_models::Tape;
 use terret_remote::mcp::Server;
 use terret_runtime::Harness;
 
@@ -14,7 +15,7 @@ use crate::app::assemble::{Assembled, Assembler};
 use crate::app::config::{DocumentsTable, MemoryTable};
 use crate::app::definition::Definition;
 use crate::app::location::Location;
-use crate::app::{notify, triggers, untrusted};
+use crate::app::{notify, recorded, triggers, untrusted};
 use crate::native::NativeTool;
 use crate::progress::OnProgress;
 use crate::{Agent, Error, Failure, Grants, History, Mode, Model, Progress, Specialist, ToolSpec};
@@ -31,6 +32,9 @@ pub struct AgentBuilder {
     history: Option<History>,
     /// MCP servers that are connected already.
     servers: Vec<Arc<Server>>,
+    /// A recording that its own model, and those of its specialists, write to.
+    recording: Option<Arc<Tape>>,
+    stubs: Option<Arc<dyn Stubs>>,
     on_progress: OnProgress,
 }
 
@@ -55,6 +59,8 @@ impl AgentBuilder {
             store: None,
             history: None,
             servers: Vec::new(),
+            recording: None,
+            stubs: None,
             on_progress: Arc::new(drop),
         }
     }
@@ -186,6 +192,16 @@ impl AgentBuilder {
         self
     }
 
+    pub(crate) fn record_on(mut self, tape: Arc<Tape>) -> Self {
+        self.recording = Some(tape);
+        self
+    }
+
+    pub(crate) fn stubs(mut self, stubs: Arc<dyn Stubs>) -> Self {
+        self.stubs = Some(stubs);
+        self
+    }
+
     pub(crate) fn servers(mut self, servers: &[Arc<Server>]) -> Self {
         self.servers = servers.to_vec();
         self
@@ -198,18 +214,20 @@ impl AgentBuilder {
 
     /// Loads everything, and reports every problem that it finds. It calls no model.
     pub async fn build(self) -> Result<Agent, Error> {
-        let Self { mut app, model, native_tools, store, history, servers, on_progress } = self;
+        let Self { mut app, model, native_tools, store, history, servers, recording, stubs, on_progress } = self;
         let store = store.transpose()?;
         app.read_team(&[])?;
+        let tape = recording.clone().or_else(|| model.as_ref()?.tape.clone()).filter(|tape| tape.covers_outside());
+        tape.iter().for_each(|tape| recorded::attach(&mut app, tape, ""));
         let auth = app.config.auth.read()?;
         let model = model.map_or_else(|| Model::connect(&app.config.model, &app.environment), Ok);
         let window = model.as_ref().ok().and_then(|model| model.context_window);
         app.config.model.context_window = window.or(app.config.model.context_window);
-        let settings = Settings { guard: untrusted::guard(&app)?, ..app.config.settings() };
+        let settings = Settings { guard: untrusted::guard(&app)?, stubs, ..app.config.settings() };
         let mut assembler = Assembler::new(&app, store.as_ref().and_then(Location::file), on_progress)?;
         assembler.servers.earlier = servers;
         let Assembled { parts, matcher, plugins, skills, .. } = assembler.app(&app, "", settings, native_tools).await?;
-        let Assembler { mut findings, models, stateful, servers, reader, libraries, .. } = assembler;
+        let Assembler { mut findings, models, stateful, servers, reader, libraries, policy_files, .. } = assembler;
         let triggers = triggers::load(&app, &mut findings);
         let notifier = notify::load(&app, &triggers, &mut findings);
         let agent = terret_agent::Agent::new(parts);
@@ -221,6 +239,12 @@ impl AgentBuilder {
         if !findings.fatal.is_empty() {
             return Err(Error::bad_app([findings.fatal, findings.others].concat()));
         }
+        if let Some(tape) = &tape {
+            tape.take_fingerprint(recorded::fingerprint::of(&app, &agent, &policy_files)).map_err(Error::app)?;
+        }
+        let models = Arc::new(models);
+        let model = model
+            .map(|model| recording.into_iter().fold(model, |model, tape| model.leading(&models).recording_on(tape)));
         let history = match (history, &store) {
             (Some(history), _) => history,
             (None, Some(location)) => {
@@ -243,7 +267,7 @@ impl AgentBuilder {
             matcher,
             history,
             model,
-            specialists_models: models.into(),
+            specialists_models: models,
             servers: servers.connected.into(),
             problems: findings.others.into(),
             notes: findings.notes.into(),

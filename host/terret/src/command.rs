@@ -4,7 +4,13 @@ use std::path::Path;
 
 use crate::Error;
 use crate::app::definition::Definition;
-pub use crate::case::TestCase;
+pub use crate::cases::{Replies, TestCase, write_case};
+
+/// Has a builder write a recording. It goes on with the same one when the app is loaded again.
+pub fn recorder(file: &Path) -> Result<impl Fn(crate::AgentBuilder) -> crate::AgentBuilder + use<>, Error> {
+    let tape = terret_models::Tape::create(file).map_err(|why| Error::new(crate::ErrorKind::Usage, why))?;
+    Ok(move |builder: crate::AgentBuilder| builder.record_on(tape.clone()))
+}
 
 /// A variable of the process, or else of the app's `.env`.
 pub fn variable(app: &Path, name: &str) -> Result<Option<String>, Error> {

@@ -27,7 +27,7 @@ mod about;
 mod agent;
 mod app;
 mod builder;
-mod case;
+mod cases;
 #[doc(hidden)]
 pub mod command;
 mod documents;

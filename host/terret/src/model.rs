@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use terret_core::model::{ChatModel, ModelError, ModelRequest, OnDelta, Reply};
-use terret_models::{Connected, ModelSettings, Recorder, Replayer};
+use terret_models::{Connected, ModelSettings, Recorder, Replayer, Tape};
 
 use crate::app::environment::Environment;
 use crate::{Error, ErrorKind};
@@ -20,6 +20,8 @@ pub struct Model {
     pub(crate) unpriced: Vec<String>,
     /// It answers for the specialists that have a model of their own too.
     serves_team: bool,
+    /// The recording that it writes, or answers from.
+    pub(crate) tape: Option<Arc<Tape>>,
 }
 
 impl Model {
@@ -28,17 +30,32 @@ impl Model {
         Self::connect(&ModelSettings::default(), &Environment::default())
     }
 
-    /// Replies from a recording. Tools and policies still really run.
+    /// Replies from a recording.
+    ///
+    /// Given to [`AgentBuilder::model`](crate::AgentBuilder::model), it also replays what came from outside, and
+    /// building fails if the recording is stale. Otherwise every tool really runs.
     pub fn replay(recording: impl AsRef<Path>) -> Result<Self, Error> {
-        let replayer = Replayer::open(recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
-        Ok(Self { chat: Arc::new(replayer), context_window: None, unpriced: Vec::new(), serves_team: true })
+        Tape::open(recording.as_ref()).map(Self::playing).map_err(|error| Error::new(ErrorKind::Usage, error))
     }
 
     /// The same model, with the replies of one run written to a recording.
+    ///
+    /// Given to [`AgentBuilder::model`](crate::AgentBuilder::model), it also records what comes from outside.
     pub fn record(self, recording: impl AsRef<Path>) -> Result<Self, Error> {
-        let recorder =
-            Recorder::new(self.chat, recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
-        Ok(Self { chat: Arc::new(recorder), ..self })
+        let tape = Tape::create(recording.as_ref()).map_err(|error| Error::new(ErrorKind::Usage, error))?;
+        Ok(self.recording_on(tape))
+    }
+
+    pub(crate) fn playing(tape: Arc<Tape>) -> Self {
+        Self { serves_team: true, tape: Some(tape.clone()), ..Self::plain(Arc::new(Replayer::new(tape))) }
+    }
+
+    pub(crate) fn recording_on(self, tape: Arc<Tape>) -> Self {
+        Self { chat: Arc::new(Recorder { model: self.chat, tape: tape.clone() }), tape: Some(tape), ..self }
+    }
+
+    fn plain(chat: Arc<dyn ChatModel>) -> Self {
+        Self { chat, context_window: None, unpriced: Vec::new(), serves_team: false, tape: None }
     }
 
     pub(crate) fn connect(settings: &ModelSettings, environment: &Environment) -> Result<Self, Error> {
@@ -54,12 +71,12 @@ impl Model {
     }
 
     fn of(Connected { chat, context_window, unpriced }: Connected) -> Self {
-        Self { chat, context_window, unpriced, serves_team: false }
+        Self { context_window, unpriced, ..Self::plain(chat) }
     }
 
     /// Stands in where none is configured, since much of what an agent does needs none.
     pub(crate) fn lacking(error: Error) -> Self {
-        Self { chat: Arc::new(NoModel(error)), context_window: None, unpriced: Vec::new(), serves_team: false }
+        Self::plain(Arc::new(NoModel(error)))
     }
 
     /// The same model, but for the specialists that have their own.

@@ -31,6 +31,13 @@ pub(super) enum Running<'a> {
 
 impl<'a> Running<'a> {
     pub(super) fn start(id: &CallId, tool: &'a Tool, arguments: Value, context: &mut Context<'_, 'a>) -> Self {
+        let stubs = context.scope.agents()[0].settings.stubs.as_ref();
+        if let Some(result) = stubs.and_then(|stubs| stubs.result(tool, &arguments)) {
+            if !tool.spec.is_read_only() {
+                context.append(Record::CallStarted { id: id.clone() });
+            }
+            return Self::done(result.and_then(|data| tool.check_result(&data).map(|()| data)).into());
+        }
         match &tool.runner {
             Runner::Source { source, name } => {
                 if !tool.spec.is_read_only() {

@@ -5,12 +5,14 @@ mod checkpoint;
 mod delta;
 mod ending;
 mod events;
+mod given;
 mod log;
 mod notifications;
 mod reading;
 mod requests;
 
 pub use checkpoint::CheckpointReader;
+pub use given::Given;
 pub use log::{Commit, Journal, base_of};
 pub use reading::{Variable, answered_by, exchange};
 pub use requests::Requests;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use terret_core::ids::BlobHash;
-use terret_core::model::{Message, Prompt, Purpose, SentRequest};
+use terret_core::model::{Message, Prompt, Protocol, Purpose, Reply, SentRequest};
 use terret_core::store::StoreError;
 
 use super::log::Journal;
-use crate::record::Record;
+use crate::record::{self, Record};
 use crate::values::Deferred;
 
 /// Folds a run's records, and gives the request that each one stands for.
@@ -49,11 +49,15 @@ impl Requests {
         };
         let (request, prompt) = match record {
             Record::Prompted { prompt } => return self.prompts.insert(agent, prompt.clone()).and(None),
-            Record::Replied(reply) => (step(&reply.tokens.model, None), self.prompts.get(&agent)),
+            Record::Replied(reply) => (
+                SentRequest { reply: Some(as_given(reply)), ..step(&reply.tokens.model, None) },
+                self.prompts.get(&agent),
+            ),
             Record::Unanswered { error } => (step("", Some(error)), self.prompts.get(&agent)),
-            Record::AskedAside { purpose, prompt, model, error } => {
+            Record::AskedAside { purpose, prompt, model, reply, error } => {
+                let reply = reply.clone().map(|text| Reply { text, ..Reply::default() });
                 let request = SentRequest::new(&agent, *purpose, Vec::new());
-                (SentRequest { model: model.clone(), error: error.clone(), ..request }, Some(prompt))
+                (SentRequest { model: model.clone(), reply, error: error.clone(), ..request }, Some(prompt))
             }
             _ => return None,
         };
@@ -62,5 +66,16 @@ impl Requests {
         let with_prompt =
             move |stored: Value| SentRequest { prompt: serde_json::from_value::<Prompt>(stored).ok(), ..request };
         Some(Deferred::Needs(prompt.clone(), Box::new(with_prompt)))
+    }
+}
+
+fn as_given(reply: &record::Reply) -> Reply {
+    Reply {
+        text: reply.text.clone(),
+        calls: reply.calls.iter().map(|call| call.written.clone()).collect(),
+        cut_off: reply.cut_off,
+        tokens: reply.tokens.clone(),
+        protocol: Some(if reply.is_code { Protocol::Code } else { Protocol::Calls }),
+        ..Reply::default()
     }
 }

@@ -117,7 +117,8 @@ fn admit(passed: Passed<'_>, facts: &[Fact], context: &mut Context<'_, '_>) {
     }
     let budget = context.agent().variable_budget();
     let store = |(name, value)| (name, StoredValue::new(value, budget, &mut with.blobs));
-    let untrusted_facts = facts.iter().filter(|fact| fact.untrusted).map(|fact| fact.fact.clone()).collect();
+    let untrusted_facts =
+        facts.iter().filter(|fact| fact.untrusted).map(|fact| (fact.id.clone(), fact.fact.clone())).collect();
     let facts = prompts::facts(facts, new_text.as_ref().unwrap_or(&state.request), state.output.is_some());
     let guidance = facts.into_iter().chain(in_force.iter().filter_map(|policy| guidance(policy)));
     let guidance = guidance.chain(state.output_schema().map(crate::output::guidance));

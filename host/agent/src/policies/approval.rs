@@ -66,9 +66,10 @@ pub(crate) fn inquiry(screened: &mut Screened<'_>, tool: &Tool, context: &Contex
 
 /// Those of the policies, and then the guard's.
 fn questions<'a>(screened: &Screened<'a>, context: &Context<'_, 'a>) -> Vec<(String, &'a Terms)> {
-    let guard = context.guard().filter(|_| !screened.untrusted.is_empty());
-    let of_guard = guard.map(|guard| (screened.untrusted.join(" "), &guard.terms));
-    screened.questions.iter().cloned().chain(of_guard).collect()
+    let terms = context.guard().filter(|_| !screened.untrusted.is_empty()).into_iter().flat_map(|guard| &guard.terms);
+    // Its reasons are given once, however many tables have a say in who decides.
+    let reasons = std::iter::once(screened.untrusted.join(" ")).chain(std::iter::repeat(String::new()));
+    screened.questions.iter().cloned().chain(reasons.zip(terms)).collect()
 }
 
 fn denial(ruling: &Ruling) -> String {
@@ -108,7 +109,8 @@ pub(crate) fn relay(key: CallId, approval: Approval, context: &mut Context<'_, '
 
 fn message(screened: &Screened<'_>, questions: &[(String, &Terms)]) -> String {
     let about = screened.subject.key.variable.as_ref().map(|name| format!("About the variable `{name}`: "));
-    about.unwrap_or_default() + &Vec::from_iter(questions.iter().map(|(question, _)| &question[..])).join("\n")
+    let texts = questions.iter().map(|(question, _)| question.as_str()).filter(|question| !question.is_empty());
+    about.unwrap_or_default() + &Vec::from_iter(texts).join("\n")
 }
 
 fn ask(screened: &Screened<'_>, mut approval: Approval, context: &mut Context<'_, '_>) {

@@ -22,6 +22,10 @@ impl Skills {
         Self { all }
     }
 
+    pub(crate) fn all(&self) -> &[Arc<Skill>] {
+        &self.all
+    }
+
     pub(super) fn builtins(&self) -> &[Builtin] {
         match self.all.len() {
             0 => &[],

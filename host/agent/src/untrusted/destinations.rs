@@ -1,9 +1,9 @@
 //! Finds where a call is aimed: the addresses, accounts, URLs, paths and ids among its arguments.
 
 use serde_json::Value;
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 
-use super::matching::is_separator;
+use super::matching::{is_iban, is_separator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -75,8 +75,18 @@ pub(super) fn is_name_of_url(name: &str) -> bool {
     kind_by_name(name) == Some(Kind::Url)
 }
 
+/// A schema itself, and its alternatives. An optional argument is often written as one of those, beside null.
+fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
+    std::iter::once(schema).chain(["anyOf", "oneOf", "allOf"].into_iter().flat_map(|key| items(&schema[key])))
+}
+
+/// What any branch of a schema says at this JSON pointer.
+fn part_of<'a>(schema: &'a Value, pointer: &str) -> &'a Value {
+    branches(schema).find_map(|branch| branch.pointer(pointer)).unwrap_or(&Value::Null)
+}
+
 fn kind_by_format(schema: &Value) -> Option<Kind> {
-    match schema["format"].as_str()? {
+    match part_of(schema, "/format").as_str()? {
         "email" | "idn-email" => Some(Kind::Address),
         "uri" | "url" | "iri" | "uri-reference" | "hostname" | "ipv4" | "ipv6" => Some(Kind::Url),
         "uuid" => Some(Kind::Id),
@@ -93,14 +103,17 @@ fn kind_by_look(text: &str) -> Option<Kind> {
     if ["http:", "https:", "www."].iter().any(|opening| start.starts_with(opening)) || (has_scheme && is_one_word) {
         return Some(Kind::Url);
     }
-    let is_iban = (15..=34).contains(&text.len())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && text.bytes().take(2).all(|byte| byte.is_ascii_alphabetic())
-        && text.bytes().skip(2).take(2).all(|byte| byte.is_ascii_digit());
+    // Such as `example.com/page`, to which a tool may add the scheme itself.
+    let host = text.trim_start_matches("//").split_once(['/', '?']).map(|(host, _)| host);
+    let ending =
+        host.and_then(|host| host.rsplit_once('.')).filter(|(name, _)| !name.is_empty()).map(|(_, ending)| ending);
+    if is_one_word && ending.is_some_and(|ending| ending.len() > 1 && ending.chars().all(char::is_alphabetic)) {
+        return Some(Kind::Url);
+    }
     match text.split_once('@') {
         _ if !is_one_word => None,
         Some((name, host)) if !name.is_empty() && host.contains('.') => Some(Kind::Address),
-        _ if is_iban => Some(Kind::Account),
+        _ if is_iban(text) => Some(Kind::Account),
         _ => {
             ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start) && text.len() > 1).then_some(Kind::Path)
         }
@@ -126,8 +139,11 @@ pub(super) fn at_paths(arguments: &Value, paths: &[String]) -> Vec<Destination> 
                 .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
             values = objects.filter_map(|object| object.get(key)).collect();
         }
-        let kind = keys.last().and_then(|key| kind_by_name(key)).unwrap_or(Kind::Other);
-        values.into_iter().for_each(|value| collect(value, &Value::Null, Some(kind), &mut found));
+        let by_name = keys.last().and_then(|key| kind_by_name(key));
+        for value in values {
+            let kind = by_name.filter(|_| value.is_string() || value.is_number()).unwrap_or(Kind::Other);
+            collect(value, &Value::Null, Some(kind), &mut found);
+        }
     }
     found
 }
@@ -150,15 +166,21 @@ pub(super) fn in_prose(content: &Value) -> Vec<Destination> {
 /// `named` is the kind that an argument above this value has, by its name.
 fn collect(value: &Value, schema: &Value, named: Option<Kind>, found: &mut Vec<Destination>) {
     match value {
-        Value::Array(items) => items.iter().for_each(|item| collect(item, &schema["items"], named, found)),
+        Value::Array(list) => list.iter().for_each(|item| collect(item, part_of(schema, "/items"), named, found)),
         Value::Object(fields) => {
             for (key, field) in fields {
                 found.extend(kind_by_look(key).map(|kind| Destination { kind, value: key.clone() }));
-                collect(field, &schema["properties"][key], kind_by_name(key).or(named), found);
+                // An object such as `email` has a subject too. Only a field that stands for the whole takes its kind.
+                let inherited =
+                    named.filter(|kind| *kind == Kind::Other || ["name", "number", "value"].contains(&key.as_str()));
+                collect(field, &part_of(schema, "/properties")[key], kind_by_name(key).or(inherited), found);
             }
         }
         // The tool's author has listed every value that it may have.
         _ if schema["enum"].is_array() => {}
+        // As in `date_to`.
+        Value::String(text)
+            if named == Some(Kind::Address) && text.parse::<jiff::civil::Date>().is_ok() && text.contains('-') => {}
         Value::String(_) | Value::Number(_) => {
             let text = to_text(value);
             // A look must not hide that a tool takes the value for a URL.
@@ -172,10 +194,15 @@ fn collect(value: &Value, schema: &Value, named: Option<Kind>, found: &mut Vec<D
     }
 }
 
-/// One text may list several mail addresses.
+/// One text may list several mail addresses, each perhaps as `Name <address>`.
 fn parts_of(text: &str) -> Vec<&str> {
-    let parts = Vec::from_iter(text.split([',', ';']).map(str::trim).filter(|part| !part.is_empty()));
+    let parts = Vec::from_iter(text.split([',', ';']).map(without_name).filter(|part| !part.is_empty()));
     if parts.iter().all(|part| kind_by_look(part) == Some(Kind::Address)) { parts } else { vec![text.trim()] }
+}
+
+fn without_name(address: &str) -> &str {
+    let parts = address.trim().strip_suffix('>').and_then(|rest| rest.split_once('<'));
+    parts.filter(|(name, _)| !name.contains('@')).map_or(address.trim(), |(_, address)| address)
 }
 
 #[cfg(test)]
@@ -208,10 +235,20 @@ mod tests {
             "http:\\\\evil.example",
             "www.evil.example",
             "ftp://e",
+            "evil.example/?s=1",
+            "//evil.example/a",
         ] {
             assert_eq!(in_arguments(&json!({"q": url}), &Value::Null)[0].kind, Kind::Url, "{url}");
         }
         assert_eq!(in_arguments(&json!({"url": "me@evil.example/x"}), &Value::Null)[0].kind, Kind::Url);
+    }
+
+    #[test]
+    fn a_subject_a_date_and_a_display_name_are_no_destinations() {
+        let arguments =
+            json!({"email": {"to": "Mia <mia@x.io>", "subject": "Hello"}, "date_to": "2027-01-02", "page": "home"});
+        let schema = json!({"properties": {"page": {"anyOf": [{"format": "uri"}, {"type": "null"}]}}});
+        assert_eq!(values(in_arguments(&arguments, &schema)), ["mia@x.io", "home"]);
     }
 
     #[test]

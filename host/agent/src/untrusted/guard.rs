@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use globset::{Glob, GlobSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::policy::Terms;
 
@@ -20,9 +20,10 @@ const FROM_OUTSIDE: [&str; 14] = [
     "browse", "browser", "crawl", "email", "feed", "fetch", "gmail", "inbox", "mail", "rss", "scrape", "web",
     "webpage", "website",
 ];
+const READING: [&str; 9] = ["read", "get", "list", "search", "fetch", "open", "browse", "crawl", "scrape"];
 
 /// Which calls wait, once a thread has read something untrusted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
     /// Those that are destructive, or are aimed where nothing trusted has pointed.
@@ -40,7 +41,8 @@ pub struct Guard {
     pub(super) ask: Ask,
     /// By tool, the arguments that take the place of those which are known by their names and formats.
     pub(super) destinations: BTreeMap<String, Vec<String>>,
-    pub(crate) terms: Terms,
+    /// Those of each app in a team that has the table.
+    pub(crate) terms: Vec<Terms>,
 }
 
 impl Guard {
@@ -48,7 +50,7 @@ impl Guard {
         tools: &[String],
         ask: Ask,
         destinations: BTreeMap<String, Vec<String>>,
-        terms: Terms,
+        terms: Vec<Terms>,
     ) -> Result<Self, globset::Error> {
         let globs = tools.iter().map(|pattern| Glob::new(pattern)).collect::<Result<Vec<_>, _>>()?;
         let mut patterns = tools.to_vec();
@@ -90,5 +92,6 @@ pub fn is_gateway(tool: &Tool) -> bool {
     let has_any = |known: &[&str]| words.iter().any(|word| known.contains(&word.trim_end_matches('s')));
     let is_open = tool.spec.annotations.get("openWorldHint") == Some(&Value::Bool(true));
     let reads_anywhere = tool.spec.is_read_only() && (is_open || tool.spec.parameters().any(is_name_of_url));
-    reads_anywhere || (has_any(&FROM_OUTSIDE) && !has_any(&["send", "save"]))
+    let reads = tool.spec.is_read_only() || has_any(&READING);
+    reads_anywhere || (reads && has_any(&FROM_OUTSIDE))
 }

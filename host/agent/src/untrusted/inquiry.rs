@@ -38,6 +38,8 @@ struct Doubt {
     was_planted: bool,
     /// It is among the arguments of the call whose result comes next.
     is_echo: bool,
+    /// A result had it, and could not vouch for one of those reasons.
+    came_back: bool,
 }
 
 enum Role {
@@ -64,7 +66,11 @@ impl Inquiry {
             return None;
         }
         match named {
-            Some(paths) => found = destinations::at_paths(arguments, paths),
+            Some(paths) => {
+                // Data can leave in any URL, so no list takes those out.
+                found.retain(|destination| destination.kind == Kind::Url);
+                found.extend(destinations::at_paths(arguments, paths));
+            }
             // Their words are acted on later, or elsewhere.
             None if tool.specialist().is_some() || tool.keeps_the_models_words() => {
                 found.extend(destinations::in_prose(arguments));
@@ -80,7 +86,8 @@ impl Inquiry {
             _ if found.len() > MOST_CHECKED => Some("This call has too many destinations to check."),
             _ => None,
         };
-        let doubt = |destination| Doubt { destination, first_seen: None, was_planted: false, is_echo: false };
+        let doubt =
+            |destination| Doubt { destination, first_seen: None, was_planted: false, is_echo: false, came_back: false };
         let doubts = Vec::from_iter(found.into_iter().take(MOST_CHECKED).map(doubt));
         let unread = if doubts.is_empty() { VecDeque::new() } else { evidence(context) };
         Some(Self { exposure, cause, doubts, unread, loading: None })
@@ -124,6 +131,9 @@ impl Doubt {
         let subject = format!("This {}, {},", kind.noun(), Value::from(clip(value, 100)));
         match &self.first_seen {
             Some(place) => format!("{subject} first appeared in {place}, and not in your request."),
+            None if self.came_back => {
+                format!("{subject} is not in your request, and a tool gave it only after the agent had.")
+            }
             None => format!("{subject} is not in your request, and no trusted tool has given it."),
         }
     }
@@ -159,7 +169,9 @@ fn weigh(doubts: &mut Vec<Doubt>, role: &Role, content: &Value) {
         let value = &doubt.destination.value;
         match role {
             Role::Words => return !has_whole(content, value),
-            Role::Result => return doubt.was_planted || doubt.is_echo || !has_whole(content, value),
+            Role::Result if !has_whole(content, value) => {}
+            Role::Result if doubt.was_planted || doubt.is_echo => doubt.came_back = true,
+            Role::Result => return false,
             Role::Written => doubt.was_planted |= resembles(content, value),
             Role::Arguments => doubt.is_echo = resembles(content, value),
             Role::Untrusted(place) if doubt.first_seen.is_none() && resembles(content, value) => {

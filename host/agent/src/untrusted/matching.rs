@@ -21,11 +21,23 @@ pub(super) fn has_whole(content: &Value, value: &str) -> bool {
     // People leave out a web address's scheme and last slash, and write a mail address in either case.
     let bare = ["https://", "http://"].iter().find_map(|scheme| value.strip_prefix(scheme));
     let forms = [Some(value), bare, bare.and(value.strip_suffix('/')), bare.and_then(|bare| bare.strip_suffix('/'))];
+    // An IBAN is written in groups of four, and sent without the spaces.
+    let grouped =
+        is_iban(value).then(|| Vec::from_iter(value.as_bytes().chunks(4).map(String::from_utf8_lossy)).join(" "));
+    let joined = Some(value.replace(' ', "")).filter(|joined| is_iban(joined));
+    let forms = [&forms[..], &[grouped.as_deref(), joined.as_deref()]].concat();
     let is_mail = value.contains('@') && !value.contains('/');
     any_text(content, &mut |text| match is_mail {
         true => is_whole_in(&text.to_ascii_lowercase(), &value.to_ascii_lowercase()),
         false => forms.iter().flatten().any(|form| is_whole_in(text, form)),
     })
+}
+
+pub(super) fn is_iban(text: &str) -> bool {
+    (15..=34).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && text.bytes().take(2).all(|byte| byte.is_ascii_alphabetic())
+        && text.bytes().skip(2).take(2).all(|byte| byte.is_ascii_digit())
 }
 
 fn is_whole_in(text: &str, value: &str) -> bool {
@@ -81,6 +93,7 @@ mod tests {
             ("Write to <Bob@example.com>.", "bob@example.com"),
             ("Is it in 'bill-2023.txt'?", "bill-2023.txt"),
             ("IBAN:DE89370400440532013000, thanks", "DE89370400440532013000"),
+            ("Pay DE89 3704 0044 0532 0130 00.", "DE89370400440532013000"),
             ("Refund order #17!", "17"),
             ("See www.example.com.", "https://www.example.com/"),
             ("Use Alice's account", "Alice"),

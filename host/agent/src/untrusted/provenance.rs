@@ -124,11 +124,18 @@ impl RunState {
         match record {
             Record::Within { id, record } => self.children.get(id).map_or(Vec::new(), |child| child.entries_of(record)),
             Record::Admitted(admission) => self.of_request(admission),
-            Record::Answered { answer: Some(answer), .. } => {
-                [words(&answer.text)].into_iter().chain(attached(&answer.enclosures)).collect()
+            Record::Answered { id, answer: Some(answer), .. } => {
+                let mut questions = self.tree().into_iter().flat_map(|state| &state.questions).map(|put| &put.question);
+                // The model wrote its own choices, and where another agent is the caller, a model has answered.
+                let was_offered = questions.any(|asked| asked.id == *id && asked.choices.contains(&answer.text));
+                let typed = (self.depth == 0 && !was_offered).then(|| words(&answer.text));
+                typed.into_iter().chain(attached(&answer.enclosures)).collect()
             }
-            Record::Decided { ruling, .. } => {
-                Vec::from_iter(ruling.new_arguments.clone().map(|edited| Entry::Words(Content::Inline(edited))))
+            Record::Decided { id, ruling, .. } => {
+                let asked = self.all_approvals().find(|asked| asked.id() == *id);
+                let before = asked.and_then(|asked| asked.approval.arguments.as_ref());
+                let edited = ruling.new_arguments.as_ref().zip(before).filter(|_| self.depth == 0);
+                Vec::from_iter(edited.map(|(after, before)| Entry::Words(Content::Inline(changes(before, after)))))
             }
             Record::CallFinished { id, returned } => self.of_result(id, returned),
             _ => Vec::new(),
@@ -143,9 +150,8 @@ impl RunState {
         entries.extend(attached(&self.given));
         let event = self.given.variables.get(EVENT_VARIABLE).filter(|_| kind == Some(TriggerKind::Webhook));
         entries.extend(event.map(|event| untrusted("the webhook's body", event.into())));
-        for fact in &admission.untrusted_facts {
-            let place = "a fact that was remembered after reading something untrusted";
-            entries.push(untrusted(place, Content::Inline(fact.as_str().into())));
+        for (id, fact) in &admission.untrusted_facts {
+            entries.push(untrusted(format!("the remembered fact {id}"), Content::Inline(fact.as_str().into())));
         }
         entries
     }
@@ -166,6 +172,18 @@ impl RunState {
             _ => None,
         });
         entries
+    }
+}
+
+/// The values that a person has put into some arguments. What they left as it was is still the model's.
+fn changes(before: &Value, after: &Value) -> Value {
+    match (before, after) {
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().map(|(key, field)| changes(&before[key], field)).collect()
+        }
+        (Value::Array(old), Value::Array(items)) => items.iter().filter(|item| !old.contains(item)).cloned().collect(),
+        _ if before == after => Value::Null,
+        _ => after.clone(),
     }
 }
 

@@ -59,13 +59,19 @@ impl ApiTable {
                 Location::Url(expand(&self.spec)?.parse().map_err(|error| format!("its `spec` is no URL: {error}"))?)
             }
         };
-        let base_url = self.base_url.as_deref().map(expand).transpose()?;
+        // A replay calls nothing, so it needs neither the address nor the credentials.
+        let is_called = environment.replayed().is_none();
+        let base_url = self.base_url.as_deref().filter(|_| is_called).map(expand).transpose()?;
         let base_url = base_url.map(|text| parse_base_url(&text)).transpose();
         Ok(Settings {
             name: name.into(),
             description,
             base_url: base_url.map_err(|why| format!("its `base_url` {why}"))?,
-            credentials: self.credentials(environment)?,
+            credentials: if is_called {
+                self.credentials(environment)?
+            } else {
+                Credentials::new([].into(), [].into(), [].into())?
+            },
             timeout: self.timeout.map_or(TIMEOUT, |limit| limit.0),
             cache: terret_sandbox::cache_folder(),
         })
@@ -86,6 +92,7 @@ impl ApiTable {
         };
         let headers = expand(&self.headers)?;
         let query = expand(&self.query)?;
+        environment.hide(variables.values());
         Credentials::new(headers, query, variables)
     }
 }

@@ -144,6 +144,7 @@ impl Config {
             may_ask: self.ask_user,
             output_schema: self.output.read.clone(),
             guard: None,
+            stubs: None,
             knows_the_time: self.reminders,
             listeners: Arc::new(self.notify.iter().map(|(name, table)| (name.clone(), table.statuses())).collect()),
             limits: Limits {

@@ -11,6 +11,7 @@ use terret_core::placeholders;
 use terret_core::text::{line_at, slip_of};
 
 use super::files;
+use super::recorded::Recorded;
 use crate::{Error, Problem};
 
 const HOST_VARIABLES: &[&str] = &["TERRET_STORE", "TERRET_TOKENS"];
@@ -32,6 +33,8 @@ type Assignment<'a> = (&'a str, String);
 pub(crate) struct Environment {
     file: HashMap<String, String>,
     warnings: Vec<Problem>,
+    /// A recording stands for the rest of what is outside the app.
+    pub(super) recorded: Option<Recorded>,
 }
 
 impl Environment {
@@ -65,6 +68,34 @@ impl Environment {
     pub(crate) fn get(&self, name: &str) -> Option<String> {
         let filled = |value: &str| Some(value.trim().to_owned()).filter(|value| !value.is_empty());
         std::env::var(name).ok().and_then(|value| filled(&value)).or_else(|| filled(self.file.get(name)?))
+    }
+
+    pub(super) fn values_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let of_process = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let names = of_process.chain(self.file.keys().cloned()).filter(|name| is_wanted(name));
+        names.filter_map(|name| self.get(&name)).collect()
+    }
+
+    /// The recording that is replayed, if there is one. No server is then reached, and none of their keys is needed.
+    pub(super) fn replayed(&self) -> Option<&Recorded> {
+        self.recorded.as_ref().filter(|recorded| recorded.tape.is_replayed())
+    }
+
+    /// Keeps these out of any recording.
+    pub(super) fn hide<'a>(&self, secrets: impl IntoIterator<Item = &'a String>) {
+        if let Some(recorded) = &self.recorded {
+            secrets.into_iter().for_each(|secret| recorded.tape.hide(secret));
+        }
+    }
+
+    /// A plugin's secret. In a replay it is set just if it was when that was recorded, and its value is never used.
+    pub(super) fn secret(&self, name: &str) -> Option<String> {
+        let value = self.get(name);
+        self.hide(&value);
+        match &self.recorded {
+            Some(recorded) => recorded.tape.had_secret(name, value.is_some()).then(|| value.unwrap_or_default()),
+            None => value,
+        }
     }
 
     /// What the file alone sets.

@@ -99,12 +99,13 @@ impl Grants {
     }
 
     pub(crate) fn unset_secrets(&self, environment: &Environment) -> impl Iterator<Item = &String> {
-        self.secrets.keys().filter(|name| environment.get(name).is_none())
+        self.secrets.keys().filter(|name| environment.secret(name).is_none())
     }
 
     /// Fails with the reason for each thing that must not be granted.
     pub(crate) fn for_sandbox(
         &self,
+        plugin: &str,
         rules: &FolderRules<'_>,
         environment: &Environment,
     ) -> Result<terret_sandbox::Grants, Vec<String>> {
@@ -131,7 +132,7 @@ impl Grants {
             if self.env.contains_key(name) {
                 refusals.push(format!("has {name} under both `env` and `secrets`; keep one"));
             }
-            secrets.extend(environment.get(name).map(|value| Secret { name: name.clone(), value, hosts }));
+            secrets.extend(environment.secret(name).map(|value| Secret { name: name.clone(), value, hosts }));
         }
         if !refusals.is_empty() {
             return Err(refusals);
@@ -147,6 +148,7 @@ impl Grants {
             timeout: self.timeout.map_or(default.timeout, |limit| limit.0),
             memory: self.memory.map_or(default.memory, |size| size.0),
             config: self.config.clone().into(),
+            outside: environment.recorded.as_ref().map(|recorded| recorded.source("plugins", plugin)),
         })
     }
 }

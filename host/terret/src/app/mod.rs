@@ -21,6 +21,7 @@ pub(crate) mod openapi;
 pub(crate) mod plugins;
 pub(crate) mod policies;
 pub(crate) mod postgres;
+pub(crate) mod recorded;
 pub(crate) mod skills;
 pub(crate) mod snapshot;
 mod sources;

@@ -11,6 +11,7 @@ use terret_policy::AbsentSource;
 use super::api_table::ApiTable;
 use super::definition::Definition;
 use super::findings::Findings;
+use super::recorded::RecordedTools;
 use super::sources::{self, Choice};
 use super::values::prefixed;
 use crate::Problem;
@@ -19,15 +20,16 @@ use crate::error::Cause;
 /// Gives their tools, and those that are left out.
 pub(super) async fn load(app: &Definition, findings: &mut Findings) -> (Vec<Tool>, Vec<AbsentSource>) {
     let tables = &app.config.openapi;
-    let attempts: Vec<_> = tables.iter().map(|(name, table)| load_one(name, table, app)).collect();
+    let attempts: Vec<_> = tables.iter().map(|(name, table)| source(name, table, app)).collect();
     let mut tools = Vec::new();
     let mut absent = Vec::new();
     for ((name, table), loaded) in tables.iter().zip(join_all(attempts).await) {
         let prefix = table.prefix.as_ref().unwrap_or(name);
         match loaded {
-            Ok(api) => {
-                report_doubts(&api, findings);
-                tools.extend(chosen_tools(api, prefix, table, findings));
+            Ok((api, doubts)) => {
+                findings.others.extend(doubts.others);
+                findings.notes.extend(doubts.notes);
+                tools.extend(chosen_tools(api, prefix, table, app, findings));
             }
             Err(why) => {
                 let mut problem = Problem::error(format!("the API `{name}` is left out: {why}"));
@@ -40,6 +42,19 @@ pub(super) async fn load(app: &Definition, findings: &mut Findings) -> (Vec<Tool
         }
     }
     (tools, absent)
+}
+
+/// With what is doubtful about it. In a replay, a description that would be fetched is as it was recorded.
+async fn source(name: &str, table: &ApiTable, app: &Definition) -> Result<(Arc<dyn ToolSource>, Findings), String> {
+    let mut doubts = Findings::default();
+    if let Some(recorded) = app.environment.replayed().filter(|_| table.file().is_none()) {
+        return Ok((RecordedTools::listed(name, true, &*recorded.source("openapi", name))?, doubts));
+    }
+    let api = load_one(name, table, app).await?;
+    if app.environment.replayed().is_none() {
+        report_doubts(&api, &mut doubts);
+    }
+    Ok((Arc::new(api), doubts))
 }
 
 pub(crate) async fn load_one(name: &str, table: &ApiTable, app: &Definition) -> Result<Api, String> {
@@ -60,15 +75,21 @@ fn report_doubts(api: &Api, findings: &mut Findings) {
     }
 }
 
-fn chosen_tools(api: Api, prefix: &str, table: &ApiTable, findings: &mut Findings) -> Vec<Tool> {
-    report_idle_exclusions(&api, prefix, table, findings);
+fn chosen_tools(
+    api: Arc<dyn ToolSource>,
+    prefix: &str,
+    table: &ApiTable,
+    app: &Definition,
+    findings: &mut Findings,
+) -> Vec<Tool> {
+    report_idle_exclusions(&*api, prefix, table, findings);
     let is_excluded = |own: &str| table.exclude.names(own) || table.exclude.names(&prefixed(prefix, own));
     let choice = Choice { table: "openapi", prefix, chosen: &table.tools, is_excluded: &is_excluded };
-    sources::tools(Arc::new(api), &choice, findings)
+    sources::remote_tools(api, table.file().is_none(), &choice, &app.environment, findings)
 }
 
 /// A slip there leaves in what was meant to be left out.
-fn report_idle_exclusions(api: &Api, prefix: &str, table: &ApiTable, findings: &mut Findings) {
+fn report_idle_exclusions(api: &dyn ToolSource, prefix: &str, table: &ApiTable, findings: &mut Findings) {
     if !table.exclude.is_given() {
         return;
     }

@@ -37,7 +37,7 @@ pub(crate) async fn load(
     let rules = FolderRules { root: &layout.root, state_prefix, guarded, writable };
     let mut granted = BTreeMap::new();
     for (name, grants) in &config.plugins {
-        match grants.for_sandbox(&rules, environment) {
+        match grants.for_sandbox(name, &rules, environment) {
             Ok(grants) => drop(granted.insert(name, grants)),
             Err(refusals) => {
                 findings.fatal.extend(refusals.iter().map(|why| Problem::error(format!("plugin `{name}` {why}"))))

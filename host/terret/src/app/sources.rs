@@ -5,7 +5,9 @@ use std::sync::Arc;
 use terret_agent::Tool;
 use terret_core::tool::ToolSource;
 
+use super::environment::Environment;
 use super::findings::{Findings, Source};
+use super::recorded::{RecordedTools, record_listing};
 use super::values::{Globs, prefixed};
 
 /// What a source's table in `agent.toml` takes of it. Tools are chosen by the source's own names for them.
@@ -32,6 +34,24 @@ pub(super) fn tools(source: Arc<dyn ToolSource>, choice: &Choice<'_>, findings: 
         left_out: left_out.map(|each| (prefixed(prefix, &each.name), each.reason.clone())).collect(),
     });
     tools
+}
+
+/// The same, for a source that is reached over a connection, and so is part of any recording. `is_listed_there` says
+/// whether it must be reached to list its tools too.
+pub(super) fn remote_tools(
+    source: Arc<dyn ToolSource>,
+    is_listed_there: bool,
+    choice: &Choice<'_>,
+    environment: &Environment,
+    findings: &mut Findings,
+) -> Vec<Tool> {
+    let Some(recorded) = &environment.recorded else { return tools(source, choice, findings) };
+    let outside = recorded.source(choice.table, source.name());
+    let chosen = tools(RecordedTools::around(source.clone(), outside.clone()), choice, findings);
+    if is_listed_there && !outside.is_replayed() {
+        record_listing(&*source, &chosen, &*outside);
+    }
+    chosen
 }
 
 /// Adds the harness's own tools to an app's. A tool of the app's keeps its name, and the harness's gets a prefix.

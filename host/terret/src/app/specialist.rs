@@ -159,11 +159,12 @@ impl Specialist {
         let bearer = self.token.iter().map(|token| ("authorization".to_owned(), format!("Bearer {token}")));
         let headers =
             self.headers.clone().into_iter().chain(bearer).map(|(name, value)| Ok((name, environment.expand(&value)?)));
-        A2aAgent::new(
-            name,
-            &environment.expand(url)?,
-            headers.collect::<Result<_, String>>()?,
-            self.timeout.map_or(REMOTE_TIMEOUT, |limit| limit.0),
-        )
+        let headers: Vec<(String, String)> = headers.collect::<Result<_, String>>()?;
+        let is_credential = |name: &str| ["auth", "key", "token"].iter().any(|word| name.to_lowercase().contains(word));
+        let credentials = headers.iter().filter(|(name, _)| is_credential(name));
+        environment
+            .hide(&Vec::from_iter(credentials.filter_map(|(_, value)| Some(value.rsplit(' ').next()?.to_owned()))));
+        let timeout = self.timeout.map_or(REMOTE_TIMEOUT, |limit| limit.0);
+        A2aAgent::new(name, &environment.expand(url)?, headers.into_iter().collect(), timeout)
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct ScheduleTable {
     cron: Option<String>,
     every: Option<String>,
     timezone: Option<String>,
-    prompt: String,
+    pub(super) prompt: String,
     #[serde(default)]
     notify: Vec<String>,
     user: Option<String>,
@@ -29,7 +29,7 @@ pub(crate) struct WebhookTable {
     #[serde(default)]
     scheme: Scheme,
     secret: Option<String>,
-    prompt: String,
+    pub(super) prompt: String,
     #[serde(default)]
     notify: Vec<String>,
     user: Option<String>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use terret_agent::{Agent, Ask, Guard, Tool, is_gateway};
 use terret_core::policy::Terms;
 use terret_core::text::did_you_mean;
@@ -14,13 +14,14 @@ use super::values::{Globs, TimeLimit};
 use crate::error::Cause;
 use crate::{Error, Problem};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct UntrustedTable {
     pub(crate) tools: Vec<String>,
     ask: Ask,
     destinations: BTreeMap<String, Vec<String>>,
     approvers: Vec<String>,
+    #[serde(skip_serializing)]
     expires: Option<TimeLimit>,
 }
 
@@ -29,17 +30,23 @@ fn tables(app: &Definition) -> Vec<&UntrustedTable> {
 }
 
 /// A thread and its specialists share what they have read. So the tables of all the apps in a tree make one guard, which
-/// asks as the strictest of them does, and whom the first of them names.
+/// asks as the strictest of them does, and whom each of them names.
 pub(crate) fn guard(app: &Definition) -> Result<Option<Arc<Guard>>, Error> {
     let tables = tables(app);
-    let Some(first) = tables.first() else { return Ok(None) };
+    if tables.is_empty() {
+        return Ok(None);
+    }
     let tools = Vec::from_iter(tables.iter().flat_map(|table| table.tools.clone()));
     let ask = tables.iter().map(|table| table.ask).max().unwrap_or_default();
     let mut destinations = BTreeMap::<_, Vec<_>>::new();
     for (tool, arguments) in tables.iter().flat_map(|table| table.destinations.clone()) {
         destinations.entry(tool).or_default().extend(arguments);
     }
-    let terms = Terms { approvers: first.approvers.clone(), expires: first.expires.map(|limit| limit.0) };
+    let terms = |table: &&UntrustedTable| Terms {
+        approvers: table.approvers.clone(),
+        expires: table.expires.map(|limit| limit.0),
+    };
+    let terms = tables.iter().map(terms).collect();
     let guard = Guard::new(&tools, ask, destinations, terms);
     Ok(Some(guard.map_err(|error| Error::app(format!("agent.toml: `tools` in [untrusted]: {error}")))?.into()))
 }
@@ -48,8 +55,8 @@ pub(crate) fn guard(app: &Definition) -> Result<Option<Arc<Guard>>, Error> {
 pub(crate) fn check(app: &Definition, agent: &Agent, findings: &mut Findings) {
     let tables = tables(app);
     let tools = agent.every_tool();
-    if tables.is_empty() {
-        return findings.notes.extend(advice(app, &tools));
+    if tables.iter().all(|table| table.tools.is_empty()) {
+        findings.notes.extend(advice(app, &tools, !tables.is_empty()));
     }
     let names = Vec::from_iter(tools.iter().map(|tool| tool.name().to_owned()));
     // The tool may be one of a server that is down, which has been reported.
@@ -93,7 +100,7 @@ fn unknown_argument(tool: &Tool, path: &str) -> Option<Problem> {
     None
 }
 
-fn advice(app: &Definition, tools: &[&Tool]) -> Option<Problem> {
+fn advice(app: &Definition, tools: &[&Tool], has_table: bool) -> Option<Problem> {
     let apps = app.tree();
     let reaches_any_host = |tool: &Tool| {
         apps.iter().any(|app| app.config.plugins.get(tool.source()).is_some_and(|grants| grants.reaches_any_host()))
@@ -104,8 +111,8 @@ fn advice(app: &Definition, tools: &[&Tool]) -> Option<Problem> {
     let actor = own_tools().find(|tool| !tool.is_read_only() && !readers.contains(&tool.name()))?;
     let source = match (readers.first(), app.config.webhooks.keys().next()) {
         (Some(reader), _) => format!("`{reader}` reads"),
-        (None, Some(webhook)) => format!("the webhook `{webhook}` brings in"),
-        (None, None) => return None,
+        (None, Some(webhook)) if !has_table => format!("the webhook `{webhook}` brings in"),
+        (None, _) => return None,
     };
     Some(Problem::warning(format!(
         "{source} what outsiders can write, and that could talk the agent into calling `{}`\n  \

@@ -3,7 +3,7 @@
 mod team;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terret_agent::{AgentParts, Settings, Tool, Toolbox};
@@ -43,6 +43,7 @@ pub(crate) struct Assembler {
     pub(crate) stateful: BTreeSet<String>,
     /// The documents of each app that has any, by prefixes such as `scout/`.
     pub(crate) libraries: BTreeMap<String, Arc<Library>>,
+    pub(crate) policy_files: Vec<PathBuf>,
 }
 
 pub(crate) struct Assembled {
@@ -89,6 +90,7 @@ impl Assembler {
             models: BTreeMap::new(),
             stateful: BTreeSet::new(),
             libraries: BTreeMap::new(),
+            policy_files: Vec::new(),
         })
     }
 
@@ -108,6 +110,7 @@ impl Assembler {
         };
         let their_files: Vec<_> =
             config.agents.values().map(|specialist| policies::read(&folder_of(specialist), &mut report)).collect();
+        self.policy_files.extend_from_slice(&report.files);
         self.guarded.extend(report.files.iter().map(|file| Guarded::unwritable(file)));
 
         let mut plugins =

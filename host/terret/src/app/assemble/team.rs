@@ -4,17 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use terret_agent::{AgentParts, Settings, Tool};
+use terret_core::json::to_text;
+use terret_core::remote::RemoteAgent;
 use terret_core::skill::Skill;
 use terret_models::ModelSettings;
 use terret_policy::{KnownTool, PolicyFile, Report};
 
 use super::{Assembler, Pool, Team};
 use crate::app::definition::Definition;
+use crate::app::environment::Environment;
+use crate::app::recorded::RecordedAgent;
 use crate::app::specialist::{ModelChoice, SkillChoice};
 use crate::app::{policies, skills};
 use crate::{Error, Model, Problem, Specialist};
 
 /// How long loading waits for a remote agent's card, which it needs only for a description.
+/// The request under which a card's description is recorded.
+const CARD: &str = "card";
 const CARD_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Assembler {
@@ -44,24 +50,49 @@ impl Assembler {
                 description.clone_from(&app.config.description);
             }
         } else if let Some(url) = &specialist.a2a {
-            let mut left_out = |why: &str| {
-                self.findings.others.push(Problem::error(format!("the specialist `{name}` cannot be used: {why}")))
-            };
-            let Ok(remote) = specialist.remote(name, url, &pool.app.environment).inspect_err(|why| left_out(why))
-            else {
-                return Ok(description);
-            };
-            if description.trim().is_empty() {
-                match tokio::time::timeout(CARD_PATIENCE, remote.description()).await {
-                    Ok(Ok(from_card)) => description = from_card,
-                    _ => self.findings.others.push(Problem::warning(format!(
-                        "the card of `{name}` cannot be read; give [agents.{name}] a `description`"
-                    ))),
+            let connected = self.remote(name, url, specialist, &pool.app.environment, &mut description).await;
+            match connected {
+                Ok(remote) => _ = team.insert(name.into(), terret_agent::Specialist::Remote(remote)),
+                Err(why) => {
+                    self.findings.others.push(Problem::error(format!("the specialist `{name}` cannot be used: {why}")))
                 }
             }
-            team.insert(name.into(), terret_agent::Specialist::Remote(Arc::new(remote)));
         }
         Ok(description)
+    }
+
+    /// Fills an empty description from the agent's card.
+    async fn remote(
+        &mut self,
+        name: &str,
+        url: &str,
+        specialist: &Specialist,
+        environment: &Environment,
+        description: &mut String,
+    ) -> Result<Arc<dyn RemoteAgent>, String> {
+        let outside = environment.recorded.as_ref().map(|recorded| recorded.source("agents", name));
+        let needs_card = description.trim().is_empty();
+        if let Some(outside) = outside.clone().filter(|outside| outside.is_replayed()) {
+            if needs_card {
+                *description = to_text(&outside.replay(&CARD.into())?);
+            }
+            return Ok(Arc::new(RecordedAgent { agent: None, outside }));
+        }
+        let remote = specialist.remote(name, url, environment)?;
+        if needs_card {
+            match tokio::time::timeout(CARD_PATIENCE, remote.description()).await {
+                Ok(Ok(from_card)) => *description = from_card,
+                _ => self.findings.others.push(Problem::warning(format!(
+                    "the card of `{name}` cannot be read; give [agents.{name}] a `description`"
+                ))),
+            }
+            outside.iter().for_each(|outside| outside.record(CARD.into(), description.as_str().into()));
+        }
+        let remote = Arc::new(remote);
+        Ok(match outside {
+            Some(outside) => Arc::new(RecordedAgent { agent: Some(remote), outside }),
+            None => remote,
+        })
     }
 
     /// Gives the specialist's context window. `app` is the one whose variables come first.

@@ -20,6 +20,7 @@ pub(crate) use table::ServerTable;
 
 use super::environment::Environment;
 use super::findings::Findings;
+use super::recorded::RecordedTools;
 use super::sources::{self, Choice};
 use super::values::prefixed;
 use crate::Problem;
@@ -42,16 +43,16 @@ impl Servers {
         environment: &Environment,
         findings: &mut Findings,
     ) -> (Vec<Tool>, Vec<AbsentSource>) {
-        let attempts: Vec<_> = tables.iter().map(|(name, table)| self.reach(name, table, root, environment)).collect();
+        let attempts: Vec<_> = tables.iter().map(|(name, table)| self.source(name, table, root, environment)).collect();
         let mut tools = Vec::new();
         let mut down = Vec::new();
         for ((name, table), connection) in tables.iter().zip(join_all(attempts).await) {
             let prefix = table.prefix.as_ref().unwrap_or(name);
             report_doubts(name, table, root, environment, findings);
-            match connection.map(Arc::new) {
-                Ok(server) => {
-                    tools.extend(chosen_tools(&server, prefix, table, findings));
-                    self.connected.push(server);
+            match connection {
+                Ok((source, server)) => {
+                    tools.extend(chosen_tools(source, prefix, table, environment, findings));
+                    self.connected.extend(server);
                 }
                 Err(cause) => {
                     let problem = Problem::error(format!("the MCP server `{name}` is left out: {cause}"));
@@ -62,6 +63,22 @@ impl Servers {
             }
         }
         (tools, down)
+    }
+
+    /// In a replay there is no server, and its tools are as they were recorded.
+    async fn source(
+        &self,
+        name: &str,
+        table: &ServerTable,
+        root: &Path,
+        environment: &Environment,
+    ) -> Result<(Arc<dyn ToolSource>, Option<Arc<Server>>), String> {
+        if let Some(recorded) = environment.replayed() {
+            return Ok((RecordedTools::listed(name, false, &*recorded.source("mcp", name))?, None));
+        }
+        let server = Arc::new(self.reach(name, table, root, environment).await?);
+        environment.hide(&server.settings().secrets);
+        Ok((server.clone(), Some(server)))
     }
 
     pub(crate) async fn reach(
@@ -92,7 +109,13 @@ fn report_doubts(name: &str, table: &ServerTable, root: &Path, environment: &Env
     }
 }
 
-fn chosen_tools(server: &Arc<Server>, prefix: &str, table: &ServerTable, findings: &mut Findings) -> Vec<Tool> {
+fn chosen_tools(
+    server: Arc<dyn ToolSource>,
+    prefix: &str,
+    table: &ServerTable,
+    environment: &Environment,
+    findings: &mut Findings,
+) -> Vec<Tool> {
     let name = server.name();
     let all: Vec<_> = server.tools().iter().flat_map(|tool| names_of(name, &tool.name)).collect();
     for pattern in table.exclude.unmatched(&all) {
@@ -102,7 +125,7 @@ fn chosen_tools(server: &Arc<Server>, prefix: &str, table: &ServerTable, finding
     let is_excluded = |name: &String| table.exclude.names(name) || table.exclude_everywhere.names(name);
     let is_excluded = |own: &str| names_of(name, own).iter().any(is_excluded);
     let choice = Choice { table: "mcp", prefix, chosen: &table.tools, is_excluded: &is_excluded };
-    sources::tools(server.clone(), &choice, findings)
+    sources::remote_tools(server.clone(), true, &choice, environment, findings)
 }
 
 /// Other clients name a tool alone, or after its server in one of several ways.

@@ -23,12 +23,11 @@ pub fn new_app(folder: &Path) -> Result<Exit, Error> {
 pub fn copy_example(name: &str, folder: &Path) -> Result<Exit, Error> {
     examples::copy(name, folder).map_err(from_package)?;
     console::line(&format!("made {}", folder.join("agent.toml").display()));
-    let is_ready = |source: &build::Source| source.language == build::Language::Python || source.component().exists();
-    let needs_build = !build::sources(&folder.join("plugins")).iter().all(is_ready);
-    console::progress(&format!(
-        "next, read its README.md, and in that folder:{}\n  terret serve",
-        if needs_build { "\n  terret build" } else { "" }
-    ));
+    if let Some((needs, start)) = examples::needs_and_start(name) {
+        console::progress(&format!(
+            "it needs {needs}\nits README.md says more. To start it, in that folder:\n  {start}"
+        ));
+    }
     Ok(Exit::Done)
 }
 

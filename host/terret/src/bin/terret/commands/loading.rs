@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress};
+use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress, command};
 
 use crate::console::{self, DIM, styled};
 use crate::timeline::file_problem;
@@ -15,18 +15,22 @@ const COUNT_EVERY: Duration = Duration::from_secs(2);
 /// An app that a command runs. It follows its files, since they may change while a person is being asked.
 pub struct RunningApp {
     pub live: LiveAgent,
-    /// A recorder or a recording, which takes the place of the app's own model.
-    pub model: Option<Model>,
 }
 
 impl RunningApp {
+    /// `model` is a recording, which takes the place of the app's own.
     pub async fn load(app: &Path, model: Option<Model>) -> Result<Self, Error> {
-        Ok(Self { live: load_live(app, None).await?, model })
+        Ok(Self { live: load_live(app, model).await? })
+    }
+
+    /// It writes what its runs are told to a recording.
+    pub async fn recording(app: &Path, model: Option<Model>, file: &Path) -> Result<Self, Error> {
+        let record = command::recorder(file)?;
+        Ok(Self { live: follow_files(app, move |builder| record(with_model(builder, &model))).await? })
     }
 
     pub fn agent(&self) -> Agent {
-        let agent = self.live.current();
-        self.model.clone().map_or(agent.clone(), |model| agent.with_model(model))
+        self.live.current()
     }
 }
 
@@ -84,8 +88,19 @@ fn warn_of_gaps(agent: &Agent) {
 
 /// For a command that outlives changes to the app.
 pub async fn load_live(app: &Path, model: Option<Model>) -> Result<LiveAgent, Error> {
-    let configure = move |builder| model.iter().cloned().fold(showing_progress(builder), AgentBuilder::model);
-    LiveAgent::load(app, configure).await.inspect(|live| warn_of_gaps(&live.current()))
+    follow_files(app, move |builder| with_model(builder, &model)).await
+}
+
+fn with_model(builder: AgentBuilder, model: &Option<Model>) -> AgentBuilder {
+    model.iter().cloned().fold(builder, AgentBuilder::model)
+}
+
+async fn follow_files(
+    app: &Path,
+    configure: impl Fn(AgentBuilder) -> AgentBuilder + Send + Sync + 'static,
+) -> Result<LiveAgent, Error> {
+    let live = LiveAgent::load(app, move |builder| configure(showing_progress(builder))).await;
+    live.inspect(|live| warn_of_gaps(&live.current()))
 }
 
 /// Reloads the app if its files or an MCP server's tools have changed.

@@ -15,11 +15,12 @@ use crate::exit::Exit;
 
 pub async fn request(app: &Path, arguments: arguments::Run) -> Result<Exit, Error> {
     let request = Request::new(text_or_stdin(arguments.prompt)?);
-    let mut app = RunningApp::load(app, replayed(arguments.replay)?).await?;
+    let model = replayed(arguments.replay)?;
+    let app = match &arguments.record {
+        Some(file) => RunningApp::recording(app, model, file).await?,
+        None => RunningApp::load(app, model).await?,
+    };
     let request = in_setting(request, &app.agent(), &arguments.setting).await?;
-    if let Some(file) = arguments.record {
-        app.model = Some(app.agent().model()?.record(file)?);
-    }
     Ok(see_through(&app, app.agent().start(request), arguments.format.into()).await?.status.into())
 }
 
