@@ -16,6 +16,10 @@ export interface components {
       /** @description Its specialists. */
       agents: components["schemas"]["Described"][];
       skills: components["schemas"]["Described"][];
+      /** @description Whether it remembers facts about its users. */
+      memory: boolean;
+      /** @description Whether it can set reminders. */
+      reminders: boolean;
       /** @description What loading found wrong. */
       problems: string[];
       tools: components["schemas"]["AboutTool"][];
@@ -23,6 +27,8 @@ export interface components {
       user: string;
       /** @description Their roles. */
       roles: string[];
+      /** @description They are an admin, or the only user of a server that takes no tokens. */
+      runs_the_app: boolean;
     };
     AboutPlugin: {
       name: string;
@@ -311,6 +317,74 @@ export interface components {
       trigger: components["schemas"]["Trigger"] | null;
     };
     Standing: components["schemas"]["Outcome"] | components["schemas"]["Running"];
+    RequestPage: {
+      /** @description Up to ten, as `terret show --requests` prints them. */
+      requests: unknown[];
+      /**
+       * Format: uint
+       * @description How many the run has.
+       */
+      total: number;
+    };
+    Decisions: {
+      decisions: components["schemas"]["DecidedApproval"][];
+    };
+    /** @description An approval, as listings show it. It tells nothing else of its thread. */
+    DecidedApproval: {
+      /** @description The run that asked. */
+      run: string;
+      /** @description Whose run it is. */
+      user: string;
+      /** @description Unique in its run. */
+      id: string;
+      /** @description `input`, `tool-call`, `tool-result` or `answer`. */
+      stage: string;
+      /** @description The question. */
+      message: string;
+      /** @description The specialist that needs it. */
+      agent?: string | null;
+      /** @description The id of the call, at the stages of one. */
+      call?: string | null;
+      /** @description The tool, at the stages of a call. */
+      tool?: string | null;
+      /** @description The exact arguments, at the stages of a call. */
+      arguments?: unknown;
+      /** @description Someone other than the requester must decide it, with a role from each of these lists. */
+      approvers?: string[][];
+      /**
+       * Format: int64
+       * @description When it is denied if nobody has decided, in milliseconds since 1970.
+       */
+      expires_at?: number | null;
+      /** @description Why the guard against untrusted content asks, a sentence each. They end the `message` too. */
+      untrusted?: string[];
+      /**
+       * Format: int64
+       * @description When, in milliseconds since 1970. Null for one from the first release.
+       */
+      asked_at: number | null;
+      /** @description False if it was denied, or has expired. */
+      approved: boolean;
+      /** @description Why. */
+      reason: string | null;
+      /**
+       * @description Who decided. Null if it expired, and for a decision from the first release.
+       * @default null
+       */
+      by: string | null;
+      /**
+       * Format: int64
+       * @description When, in milliseconds since 1970. Null for a decision from the first release.
+       * @default null
+       */
+      at: number | null;
+      /** @description The back end that acted for them, or `store` for the command and the library. */
+      via?: string | null;
+      /** @description Nobody decided in time. */
+      expired?: boolean;
+      /** @description The arguments that the requester put in place of the call's. */
+      new_arguments?: unknown;
+    };
     ApprovalPage: {
       approvals: components["schemas"]["ListedApproval"][];
       /** @description Null on the last page. */
@@ -365,7 +439,7 @@ export interface components {
     };
     ListedThread: {
       thread: string;
-      /** @description The start of its first request. */
+      /** @description The one that it was given, or else the start of its first request that was not blocked. */
       title: string;
       /** @description That of its newest run. */
       status: components["schemas"]["Status"];
@@ -378,6 +452,7 @@ export interface components {
     };
     Thread: {
       thread: string;
+      title: string;
       runs: components["schemas"]["RunSummary"][];
       messages: components["schemas"]["Message"][];
       variables: {
@@ -594,6 +669,10 @@ export interface components {
       /** @description False responds as soon as this is stored. The default is true. */
       wait?: boolean | null;
     };
+    Renaming: {
+      /** @description An empty one gives it its first request's again. */
+      title: string;
+    };
     SignInStart: {
       /** @description The page's own address. */
       redirect_uri: string;
@@ -743,6 +822,11 @@ export interface components {
       output?: string;
       /** @description The images and other files that it returned. */
       files?: components["schemas"]["StoredFile"][];
+      /**
+       * @description It was cut short after it had begun to act, so it may have taken effect although it
+       *     failed.
+       */
+      may_have_happened?: boolean;
       /**
        * Format: uint64
        * @description Counts a run's stored events, from 1. Live events, which are not stored, have none.
@@ -1051,6 +1135,9 @@ export type Running = components["schemas"]["Running"];
 export type RunPage = components["schemas"]["RunPage"];
 export type RunSummary = components["schemas"]["RunSummary"];
 export type Standing = components["schemas"]["Standing"];
+export type RequestPage = components["schemas"]["RequestPage"];
+export type Decisions = components["schemas"]["Decisions"];
+export type DecidedApproval = components["schemas"]["DecidedApproval"];
 export type ApprovalPage = components["schemas"]["ApprovalPage"];
 export type ListedApproval = components["schemas"]["ListedApproval"];
 export type AfterDecision = components["schemas"]["AfterDecision"];
@@ -1081,6 +1168,7 @@ export type Attachment = components["schemas"]["Attachment"];
 export type Verdict = components["schemas"]["Verdict"];
 export type Answer = components["schemas"]["Answer"];
 export type Resumption = components["schemas"]["Resumption"];
+export type Renaming = components["schemas"]["Renaming"];
 export type SignInStart = components["schemas"]["SignInStart"];
 export type SignInReturn = components["schemas"]["SignInReturn"];
 export type RunStartedEvent = components["schemas"]["RunStartedEvent"];

@@ -62,6 +62,8 @@ fn table() -> Vec<(&'static str, &'static str, Value, Statuses)> {
         ("GET /v1/runs/{run}/events", "", none(), OWNER_OR_ADMIN),
         ("GET /v1/runs/{run}/values/{ref}", "/v1/runs/{run}/values/{value}", none(), OWNER_OR_ADMIN),
         ("GET /v1/runs/{run}/files/{ref}", "/v1/runs/{run}/files/{file}", none(), OWNER_OR_ADMIN),
+        ("GET /v1/runs/{run}/requests", "", none(), [401, 403, 404, 404, 404, 403, 200]),
+        ("GET /v1/decisions", "", none(), SIGNED_IN),
         ("GET /v1/approvals", "", none(), SIGNED_IN),
         (
             "POST /v1/runs/{run}/approvals/{id}",
@@ -80,6 +82,7 @@ fn table() -> Vec<(&'static str, &'static str, Value, Statuses)> {
         ("POST /v1/runs/{run}/cancel", "", json!({}), OWNER),
         ("GET /v1/threads", "", none(), SIGNED_IN),
         ("GET /v1/threads/{thread}", "", none(), OWNER),
+        ("PATCH /v1/threads/{thread}", "", json!({"title": "Mine"}), [401, 204, 404, 404, 404, 204, 404]),
         ("DELETE /v1/threads/{thread}", "", none(), [401, 204, 404, 404, 404, 204, 404]),
         ("GET /v1/memory", "", none(), SIGNED_IN),
         ("DELETE /v1/memory/{id}", "/v1/memory/{fact}", none(), [401, 204, 404, 404, 404, 204, 404]),

@@ -60,6 +60,7 @@ fn so_does_a_postgresql_database_of_the_first_format() {
     app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
     postgres.sql(&url, "SET search_path = terret; DROP TABLE approvals, facts, firings, schedules, reminders, outbox");
     postgres.sql(&url, "DROP FUNCTION terret.add_reminder; ALTER TABLE terret.runs DROP is_unlisted");
+    postgres.sql(&url, "ALTER TABLE terret.threads DROP title");
     postgres.sql(&url, "UPDATE terret.format SET version = 1");
     assert_whole_and_goes_on(app.env("TERRET_STORE", &url), 1);
     assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");

@@ -75,6 +75,7 @@ mod serve_protocols;
 mod skills;
 mod stores;
 mod teams;
+mod threads;
 mod traces;
 mod triggers_in_a_cluster;
 mod typed_answers;

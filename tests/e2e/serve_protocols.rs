@@ -97,7 +97,7 @@ fn the_openapi_document_is_valid_and_describes_what_the_routes_return() {
     app.write("seen.json", json!({"document": document, "seen": seen}).to_string());
     let mut check = app.beside(&python);
     check.arg(peers::source("openapi_check.py")).arg("seen.json");
-    assert_eq!(Running::start(check).finish().exits(0).last(), 26);
+    assert_eq!(Running::start(check).finish().exits(0).last(), 29);
 }
 
 #[test]

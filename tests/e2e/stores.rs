@@ -55,6 +55,8 @@ fn what_holds_on_sqlite_holds_on_postgresql() {
         crate::untrusted::the_approval_says_where_the_value_first_appeared_and_one_approval_runs_one_call,
         crate::laundering::not_through_a_memory_even_in_a_thread_that_reads_no_mail,
         crate::laundering::not_through_a_reminder_when_it_fires_or_when_it_is_listed,
+        crate::threads::threads_are_searched_and_renamed_and_a_blocked_request_is_no_title,
+        crate::threads::approvers_see_who_decided_and_a_late_one_is_told_so,
         old_threads_are_pruned_unless_a_run_in_them_has_yet_to_end,
     ] {
         postgres.stands_in(test);

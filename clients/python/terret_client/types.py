@@ -157,6 +157,38 @@ class Running(TypedDict):
     status: Literal["running"]
 
 
+class RequestPage(TypedDict):
+    requests: list[Any]
+    total: int
+
+
+class DecidedApproval(TypedDict):
+    """
+    An approval, as listings show it. It tells nothing else of its thread.
+    """
+
+    run: str
+    user: str
+    id: str
+    stage: str
+    message: str
+    agent: NotRequired[str | None]
+    call: NotRequired[str | None]
+    tool: NotRequired[str | None]
+    arguments: NotRequired[Any]
+    approvers: NotRequired[list[list[str]]]
+    expires_at: NotRequired[int | None]
+    untrusted: NotRequired[list[str]]
+    asked_at: int | None
+    approved: bool
+    reason: str | None
+    by: str | None
+    at: int | None
+    via: NotRequired[str | None]
+    expired: NotRequired[bool]
+    new_arguments: NotRequired[Any]
+
+
 class ListedApproval(TypedDict):
     """
     An approval, as listings show it. It tells nothing else of its thread.
@@ -306,6 +338,10 @@ class Resumption(TypedDict):
     wait: NotRequired[bool | None]
 
 
+class Renaming(TypedDict):
+    title: str
+
+
 class SignInStart(TypedDict):
     redirect_uri: str
 
@@ -412,6 +448,7 @@ class ToolResultEvent(TypedDict):
     duration_ms: float
     output: NotRequired[str]
     files: NotRequired[list[StoredFile]]
+    may_have_happened: NotRequired[bool]
     seq: NotRequired[int | None]
     agent: NotRequired[str | None]
     within: NotRequired[str | None]
@@ -614,10 +651,13 @@ class App(TypedDict):
     policies: list[AboutPolicy]
     agents: list[Described]
     skills: list[Described]
+    memory: bool
+    reminders: bool
     problems: list[str]
     tools: list[AboutTool]
     user: str
     roles: list[str]
+    runs_the_app: bool
 
 
 class Outcome(TypedDict):
@@ -666,6 +706,10 @@ class RunSummary(TypedDict):
 
 
 Standing: TypeAlias = Outcome | Running
+
+
+class Decisions(TypedDict):
+    decisions: list[DecidedApproval]
 
 
 class ApprovalPage(TypedDict):
@@ -776,6 +820,7 @@ class RunPage(TypedDict):
 
 class Thread(TypedDict):
     thread: str
+    title: str
     runs: list[RunSummary]
     messages: list[Message]
     variables: dict[str, Variable]

@@ -45,7 +45,7 @@ pub(crate) fn check(person: &Person, approval: &Approval, state: &RunState) -> R
     let roles = approvers_in_words(&approval.approvers);
     let is_requester = |name: &String| state.requesters().any(|requester| requester == name);
     let why = if approval.approvers.is_empty() {
-        let stands_in = state.is_unattended() && person.oversees_triggers();
+        let stands_in = state.is_unattended() && person.runs_the_app();
         (person.name != state.thread.owner && !stands_in)
             .then(|| format!("approval {id} is for the run's own user to decide"))
     } else if is_requester(&person.name) || person.via.iter().any(is_requester) {

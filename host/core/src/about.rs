@@ -19,6 +19,10 @@ pub struct About {
     /// Its specialists.
     pub agents: Vec<Described>,
     pub skills: Vec<Described>,
+    /// Whether it remembers facts about its users.
+    pub memory: bool,
+    /// Whether it can set reminders.
+    pub reminders: bool,
     /// What loading found wrong.
     pub problems: Vec<String>,
 }

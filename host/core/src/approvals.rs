@@ -78,6 +78,8 @@ pub enum ApprovalFilter {
     Waiting,
     /// Those that wait, that have not expired by this time, and that a person may decide.
     OpenTo(Person, i64),
+    /// Those that have been decided, and that a person could have decided. These alone come with the newest first.
+    WasOpenTo(Person),
     /// Those that still wait, though they have expired by this time.
     Expired(i64),
     /// Those that were decided since this time.

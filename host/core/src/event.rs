@@ -98,6 +98,9 @@ pub enum EventKind {
         /// The images and other files that it returned.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         files: Vec<File>,
+        /// It was cut short after it had begun to act, so it may have taken effect although it failed.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        may_have_happened: bool,
     },
     /// A file came with the request, or with an answer.
     Attachment {

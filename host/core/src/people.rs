@@ -31,8 +31,8 @@ impl Person {
         self.roles.iter().any(|own| own == role)
     }
 
-    /// Whether they may reply to a run that no person stands behind, and fire its schedule.
-    pub fn oversees_triggers(&self) -> bool {
+    /// Such a person replies to the runs that nobody else stands behind, and sees the app's workings.
+    pub fn runs_the_app(&self) -> bool {
         self.is_sole_user || self.has_role(ADMIN)
     }
 
@@ -42,7 +42,7 @@ impl Person {
 
     /// Whether they may answer, resume and cancel a run.
     pub fn may_steer(&self, run: &RunSummary) -> bool {
-        self.name == run.user || (self.oversees_triggers() && is_unattended(&run.user, run.trigger.as_ref()))
+        self.name == run.user || (self.runs_the_app() && is_unattended(&run.user, run.trigger.as_ref()))
     }
 
     /// Whether they have a role from each policy's list.

@@ -135,11 +135,30 @@ impl RunQuery {
 
 /// A thread, as listings show it.
 pub struct ThreadSummary {
-    /// The start of its first request.
+    /// The one that it was given, or else the start of its first request that was not blocked.
     pub title: String,
     pub latest: RunSummary,
     /// Rises with every run in the store, so it orders threads and pages through them.
     pub place: i64,
+}
+
+/// The title of a thread that has only a waiting call, or in which a policy has blocked every request.
+pub fn title_without_requests(latest: &RunSummary) -> String {
+    if latest.status == Status::Blocked { "Blocked request".into() } else { latest.input.clone() }
+}
+
+/// Which of one user's threads to list, the most recently used first.
+#[derive(Clone, Debug, Default)]
+pub struct ThreadQuery {
+    pub owner: String,
+    /// Only the one with this id.
+    pub id: Option<String>,
+    /// Only those that have this, in any case, in their title or in the start of a request that was not blocked.
+    pub search: Option<String>,
+    pub only_waiting: bool,
+    /// The `place` that they must be below.
+    pub before: Option<i64>,
+    pub limit: usize,
 }
 
 /// JSON text, by plugin and then by key.
@@ -206,8 +225,11 @@ pub trait Store: FactStore + OutboxStore + ReminderStore + ScheduleStore {
     /// The newest runs first.
     async fn runs(&self, query: RunQuery) -> Result<Vec<RunSummary>, StoreError>;
 
-    /// One user's threads, the most recently used first. Those of nothing but finished direct calls are left out.
-    async fn threads(&self, owner: &str, before: i64, limit: usize) -> Result<Vec<ThreadSummary>, StoreError>;
+    /// Those of nothing but finished direct calls are left out.
+    async fn threads(&self, query: ThreadQuery) -> Result<Vec<ThreadSummary>, StoreError>;
+
+    /// With no title, it has its first request's again.
+    async fn rename(&self, thread: &ThreadKey, title: Option<&str>) -> Result<(), StoreError>;
 
     /// The oldest first.
     async fn runs_of(&self, thread: &ThreadKey) -> Result<Vec<RunSummary>, StoreError>;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use terret_agent::{Decision, Journal, Request, Task};
+use terret_core::approvals::Ruling;
 use terret_core::event::{Event, EventKind, Outcome, Status};
 use terret_core::ids::{ApprovalId, RunId};
 use terret_core::model::ChatModel;
@@ -154,7 +155,7 @@ impl Supervisor {
             journal.check_authority(by, approval.ok_or(RunError::NoSuchApproval)?)?;
             match journal.awaits(id) {
                 Some(true) => Ok(()),
-                _ => Err(RunError::Conflict(format!("approval {id} has been decided, or its run has ended"))),
+                _ => Err(RunError::Conflict(format!("approval {id} {}", what_became_of(journal.ruling(id))))),
             }
         };
         self.reply(run, by, decision.only(id.as_str()).made_at(Clock::new().now()), check).await
@@ -307,5 +308,16 @@ impl Supervisor {
             monitor(&event);
             feed.push(event);
         })
+    }
+}
+
+fn what_became_of(ruling: Option<&Ruling>) -> String {
+    match ruling {
+        None => "no longer waits, since its run has ended or gone on without it".into(),
+        Some(ruling) if ruling.expired => "has expired, and is denied".into(),
+        Some(Ruling { approved, by, .. }) => {
+            let by = by.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+            format!("was already {}{by}", if *approved { "approved" } else { "denied" })
+        }
     }
 }

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::error::Refusal;
 
-const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
+const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
     font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub struct Access {
@@ -68,7 +68,7 @@ pub(crate) async fn guard(State(access): State<Arc<Access>>, request: Request, n
     let asked_headers = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
     let mut response = if origin.is_some() && request.method() == Method::OPTIONS {
         let allowed = asked_headers.map(|names| [(header::ACCESS_CONTROL_ALLOW_HEADERS, names)]);
-        (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE")], allowed, ())
+        (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PATCH, DELETE")], allowed, ())
             .into_response()
     } else {
         next.run(request).await

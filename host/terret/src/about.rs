@@ -34,6 +34,8 @@ pub(crate) fn describe(
         policies: agent.policies().all.iter().map(policy).collect(),
         agents: agent.toolbox().listed().filter_map(specialist).collect(),
         skills: skills.iter().map(skill).collect(),
+        memory: config.memory.is_some(),
+        reminders: config.reminders,
         problems: problems.iter().filter_map(|problem| problem.message.lines().next()).map(String::from).collect(),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::json;
-use terret_core::approvals::{ApprovalRow, ListedApproval};
+use terret_core::approvals::{ApprovalRow, ListedApproval, Ruling};
 use terret_core::event::{Approval, Status};
 use terret_core::ids::ApprovalId;
 use terret_core::people::Person;
@@ -18,6 +18,11 @@ impl Journal {
     /// An approval that the run has asked for, whatever has become of it.
     pub fn approval(&self, id: &ApprovalId) -> Option<&Approval> {
         self.state().all_approvals().find(|asked| asked.id() == *id).map(|asked| &asked.approval)
+    }
+
+    /// What was decided about one, if anything was.
+    pub fn ruling(&self, id: &ApprovalId) -> Option<&Ruling> {
+        self.state().all_approvals().find(|asked| asked.id() == *id)?.ruling.as_ref()
     }
 
     /// Whether a person may decide one of its approvals.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use terret_core::approvals::Ruling;
-use terret_core::envelope::Envelope;
+use terret_core::envelope::{Envelope, code};
 use terret_core::event::{EventKind, Outcome, Status};
 use terret_core::ids::CallId;
 use terret_core::model::Purpose;
@@ -15,6 +15,9 @@ use crate::preview;
 use crate::record::{Admission, Firing, Opinion, PolicyName, Record, Reply, Returned};
 use crate::state::{RunState, sole_call};
 use crate::values::{Deferred, EVENT_BYTES, StoredValue};
+
+/// The failures of a call that did not get to its own end.
+const CUT_SHORT: [&str; 5] = [code::CANCELLED, code::INTERRUPTED, code::TIMEOUT, code::CRASHED, code::OUT_OF_MEMORY];
 
 /// `state` is that of the agent whose record it is, with the record folded in.
 pub(super) fn of_record(record: &Record, state: &RunState) -> Vec<Deferred<EventKind>> {
@@ -126,6 +129,8 @@ fn tool_result(id: &CallId, returned: &Returned, state: &RunState) -> Deferred<E
     };
     let tool = state.calls.get(id).map(|call| call.tool.clone()).unwrap_or_default();
     let variable = state.step.call(id).filter(|_| returned.result.is_ok()).and_then(|call| call.variable.clone());
+    let is_cut_short = returned.result.as_ref().is_err_and(|failure| CUT_SHORT.contains(&failure.code.as_str()));
+    let may_have_happened = is_cut_short && state.calls.get(id).is_some_and(|call| call.was_started);
     let id = state.full_id(id).to_string();
     let duration_ms = returned.micros as f64 / 1000.0;
     let output = returned.output.clone();
@@ -139,6 +144,7 @@ fn tool_result(id: &CallId, returned: &Returned, state: &RunState) -> Deferred<E
         duration_ms,
         output,
         files,
+        may_have_happened,
     })
 }
 

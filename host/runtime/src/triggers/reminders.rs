@@ -41,10 +41,10 @@ fn run_of(id: &str) -> RunId {
 }
 
 impl History {
-    /// The soonest first. Whoever oversees triggers also has those of schedules' and webhooks' own users.
+    /// The soonest first. Whoever runs the app also has those of schedules' and webhooks' own users.
     pub async fn reminders(&self, person: &Person) -> Result<Vec<Reminder>, StoreError> {
         let mut all = self.store().reminders(ReminderFilter::OfUser(person.name.clone())).await?;
-        if person.oversees_triggers() {
+        if person.runs_the_app() {
             let of_triggers = self.store().reminders(ReminderFilter::OfTriggers).await?;
             all.extend(of_triggers.into_iter().filter(|reminder| reminder.user != person.name));
             all.sort_by_key(|reminder| reminder.at);

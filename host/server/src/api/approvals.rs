@@ -11,8 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use terret_agent::Decision;
-use terret_core::approvals::{ApprovalFilter, ApprovalQuery, ListedApproval};
+use terret_core::approvals::{ApprovalFilter, ApprovalQuery, ListedApproval, Ruling};
 use terret_core::ids::{ApprovalId, RunId};
+use tracing::Instrument;
 
 use super::runs::{Finished, deliver};
 use crate::body::Body;
@@ -34,6 +35,26 @@ pub(super) struct ApprovalPage {
     approvals: Vec<ListedApproval>,
     /// Null on the last page.
     next: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Newest {
+    /// By default 50, and at most 500.
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Decisions {
+    decisions: Vec<DecidedApproval>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DecidedApproval {
+    #[serde(flatten)]
+    listed: ListedApproval,
+    #[serde(flatten)]
+    ruling: Ruling,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -77,6 +98,21 @@ pub(super) async fn list(
     Ok(Json(ApprovalPage { approvals: found.into_iter().take(limit).map(|(_, listed)| listed).collect(), next }))
 }
 
+pub(super) async fn decisions(
+    User(person): User,
+    State(server): State<Arc<Server>>,
+    wanted: Result<Query<Newest>, QueryRejection>,
+) -> Result<Json<Decisions>, Refusal> {
+    let Query(Newest { limit }) = wanted.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let query =
+        ApprovalQuery { filter: ApprovalFilter::WasOpenTo(person), after: 0, limit: super::paging::page_size(limit) };
+    let decided =
+        |(_, mut listed): (i64, ListedApproval)| Some(DecidedApproval { ruling: listed.ruling.take()?, listed });
+    Ok(Json(Decisions {
+        decisions: server.history().approvals(query).await?.into_iter().filter_map(decided).collect(),
+    }))
+}
+
 pub(super) async fn decide(
     User(person): User,
     State(server): State<Arc<Server>>,
@@ -86,9 +122,15 @@ pub(super) async fn decide(
 ) -> Result<Response, Refusal> {
     let run = server.history().summary(&RunId::new(run)).await?;
     let decision = arguments.map(Value::Object).into_iter().fold(Decision::new(approve, reason), Decision::arguments);
-    let follower = server.runs.decide(&run, &ApprovalId::new(&id), &person, decision).await?;
-    if person.name == run.user {
+    let is_requester = person.name == run.user;
+    let decided = Decided { run: run.run.clone(), id: id.clone(), approved: approve };
+    // It may have to wait until the run pauses again, and must not be lost if its sender has left by then.
+    let deciding = async move { server.runs.decide(&run, &ApprovalId::new(id), &person, decision).await };
+    let follower = tokio::spawn(deciding.in_current_span())
+        .await
+        .map_err(|_| Refusal::unavailable("the decision was not stored"))??;
+    if is_requester {
         return deliver(follower, wait, &headers).await;
     }
-    Ok(Json(Decided { run: run.run, id, approved: approve }).into_response())
+    Ok(Json(decided).into_response())
 }

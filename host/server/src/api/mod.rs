@@ -9,6 +9,7 @@ mod notifications;
 mod operation;
 mod paging;
 mod reminders;
+mod requests;
 mod runs;
 mod schedules;
 mod sign_in;
@@ -61,6 +62,16 @@ fn operations() -> Vec<Operation> {
             .headers::<runs::EventsHeaders>()
             .responds(200, "A stored event's SSE id is its `seq`.")
             .with_stream_of::<Event>(),
+        Operation::new("GET /v1/runs/{run}/requests", requests::list)
+            .named("listRequests", "What a run's models were sent. It needs the role admin")
+            .query::<requests::Paging>()
+            .responds(200, "One page.")
+            .with_json::<requests::RequestPage>(),
+        Operation::new("GET /v1/decisions", approvals::decisions)
+            .named("listDecisions", "What has been decided, of the approvals that were open to you. The newest first")
+            .query::<approvals::Newest>()
+            .responds(200, "The newest.")
+            .with_json::<approvals::Decisions>(),
         Operation::new("GET /v1/approvals", approvals::list)
             .named("listApprovals", "The approvals that you may decide, the oldest first")
             .query::<approvals::Paging>()
@@ -99,6 +110,10 @@ fn operations() -> Vec<Operation> {
             .query::<threads::Wanted>()
             .responds(200, "The thread.")
             .with_json::<threads::Thread>(),
+        Operation::new("PATCH /v1/threads/{thread}", threads::rename)
+            .named("renameThread", "Give a thread a title")
+            .takes::<threads::Renaming>()
+            .responds(204, "It has that title."),
         Operation::new("DELETE /v1/threads/{thread}", threads::delete)
             .named("deleteThread", "Delete a thread and all that is stored of it")
             .responds(204, "It is gone."),

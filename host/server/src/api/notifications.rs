@@ -20,7 +20,7 @@ pub(super) struct Outbox {
 }
 
 pub(super) async fn list(User(person): User, State(server): State<Arc<Server>>) -> Result<Json<Outbox>, Refusal> {
-    if !person.oversees_triggers() {
+    if !person.runs_the_app() {
         return Err(Refusal::forbidden("only the role `admin` may list notifications"));
     }
     Ok(Json(Outbox { notifications: server.history().store().notifications(MOST_LISTED).await? }))

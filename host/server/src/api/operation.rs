@@ -39,6 +39,7 @@ impl Operation {
         let (method, filter, path) = match route.split_once(' ') {
             Some(("GET", path)) => ("get", MethodFilter::GET, path),
             Some(("POST", path)) => ("post", MethodFilter::POST, path),
+            Some(("PATCH", path)) => ("patch", MethodFilter::PATCH, path),
             Some(("DELETE", path)) => ("delete", MethodFilter::DELETE, path),
             _ => unreachable!("{route} has no method that the API uses"),
         };

@@ -1,4 +1,4 @@
-//! `/v1/schedules`. A schedule is shown to its own user, and to whoever oversees triggers.
+//! `/v1/schedules`. A schedule is shown to its own user, and to whoever runs the app.
 
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ struct ScheduleWithRun {
 }
 
 fn is_open_to(schedule: &Schedule, person: &Person) -> bool {
-    person.oversees_triggers() || schedule.job.user.name == person.name
+    person.runs_the_app() || schedule.job.user.name == person.name
 }
 
 pub(super) async fn list(User(person): User, State(server): State<Arc<Server>>) -> Result<Json<Schedules>, Refusal> {

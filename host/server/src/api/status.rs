@@ -24,6 +24,8 @@ pub(super) struct App {
     user: String,
     /// Their roles.
     roles: Vec<String>,
+    /// They are an admin, or the only user of a server that takes no tokens.
+    runs_the_app: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -36,7 +38,7 @@ pub(super) async fn app(User(user): User, State(server): State<Arc<Server>>) -> 
     let mut seen = BTreeSet::new();
     let tools = app.agent.harness.agent().every_tool().into_iter().filter(|tool| seen.insert(tool.name()));
     let tools = tools.map(|tool| AboutTool { spec: tool.spec().clone(), source: tool.source().into() }).collect();
-    Json(App { about: app.about.clone(), tools, user: user.name, roles: user.roles })
+    Json(App { about: app.about.clone(), tools, runs_the_app: user.runs_the_app(), user: user.name, roles: user.roles })
 }
 
 pub(super) async fn health(State(server): State<Arc<Server>>) -> Result<Json<Health>, Refusal> {

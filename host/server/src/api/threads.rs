@@ -13,8 +13,9 @@ use serde_json::Value;
 use terret_agent::Variable;
 use terret_core::event::Status;
 use terret_core::json::parse;
-use terret_core::store::{RunSummary, ThreadKey, ThreadSummary};
+use terret_core::store::{RunSummary, ThreadKey, ThreadQuery, ThreadSummary};
 
+use crate::body::Body;
 use crate::error::Refusal;
 use crate::state::{Server, User};
 
@@ -28,6 +29,18 @@ pub(super) struct Paging {
     /// The `next` of the page before.
     #[schemars(with = "Option<String>")]
     before: Option<i64>,
+    /// Only those that have this, in any case, in their title or in the first 200 characters of a request.
+    search: Option<String>,
+    /// True gives only those that wait for a person.
+    waiting: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Renaming {
+    /// An empty one gives it its first request's again.
+    #[schemars(length(max = 200))]
+    title: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -46,7 +59,7 @@ pub(super) struct ThreadPage {
 #[derive(Serialize, JsonSchema)]
 struct ListedThread {
     thread: String,
-    /// The start of its first request.
+    /// The one that it was given, or else the start of its first request that was not blocked.
     title: String,
     /// That of its newest run.
     status: Status,
@@ -58,6 +71,7 @@ struct ListedThread {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Thread {
     thread: String,
+    title: String,
     runs: Vec<RunSummary>,
     messages: Vec<Message>,
     variables: BTreeMap<String, Variable>,
@@ -84,9 +98,13 @@ pub(super) async fn list(
     State(server): State<Arc<Server>>,
     paging: Result<Query<Paging>, QueryRejection>,
 ) -> Result<Json<ThreadPage>, Refusal> {
-    let Query(Paging { limit, before }) = paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(Paging { limit, before, search, waiting }) =
+        paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
     let limit = super::paging::page_size(limit);
-    let threads = server.history().store().threads(&user.name, before.unwrap_or(i64::MAX), limit + 1).await?;
+    let search = search.map(|search| search.trim().to_owned()).filter(|search| !search.is_empty());
+    let only_waiting = waiting == Some(true);
+    let query = ThreadQuery { owner: user.name, id: None, search, only_waiting, before, limit: limit + 1 };
+    let threads = server.history().store().threads(query).await?;
     let next = threads.get(limit).map(|thread| (thread.place + 1).to_string());
     let listed = |ThreadSummary { title, latest, .. }| ListedThread {
         thread: latest.thread,
@@ -117,7 +135,26 @@ pub(super) async fn read(
         messages.extend(answer.map(|answer| message(Role::Assistant, answer)));
     }
     let state = plugin_state(&server, &thread).await?;
-    Ok(Json(Thread { thread: thread.id, runs, messages, variables, state }))
+    let query = ThreadQuery { owner: thread.owner, id: Some(thread.id.clone()), limit: 1, ..ThreadQuery::default() };
+    let title = server.history().store().threads(query).await?.pop().map(|listed| listed.title).unwrap_or_default();
+    Ok(Json(Thread { thread: thread.id, title, runs, messages, variables, state }))
+}
+
+pub(super) async fn rename(
+    User(user): User,
+    State(server): State<Arc<Server>>,
+    Path(id): Path<String>,
+    Body(Renaming { title }): Body<Renaming>,
+) -> Result<StatusCode, Refusal> {
+    let thread = ThreadKey { owner: user.name, id };
+    let store = server.history().store();
+    store.runs_of(&thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
+    let title = title.trim();
+    if title.chars().count() > 200 || title.contains(char::is_control) {
+        return Err(Refusal::bad_request("a title is one line of at most 200 characters"));
+    }
+    store.rename(&thread, Some(title).filter(|title| !title.is_empty())).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 pub(super) async fn delete(

@@ -40,13 +40,25 @@ impl PostgresStore {
             ApprovalFilter::Waiting => self.page(&query, "is_waiting", &[]).await,
             ApprovalFilter::Decided(since) => self.page(&query, "decided_at >= $4", &[since]).await,
             ApprovalFilter::Expired(now) => self.page(&query, "is_waiting AND expires_at <= $4", &[now]).await,
+            ApprovalFilter::WasOpenTo(person) => {
+                let distinct =
+                    self.query("SELECT DISTINCT approvers FROM terret.approvals WHERE app = $1", &[]).await?;
+                let approvers = satisfied_by(person, distinct.iter().map(|row| row.get(0)).collect());
+                let statement = "
+                    SELECT number, listed FROM terret.approvals WHERE app = $1 AND decided_at IS NOT NULL
+                        AND CASE approvers WHEN '[]' THEN owner = $2 OR (is_unattended AND $3) ELSE approvers = ANY($4) END
+                    ORDER BY decided_at DESC LIMIT $5";
+                let parameters: Parameters<'_> =
+                    &[&person.name, &person.runs_the_app(), &approvers, &(query.limit as i64)];
+                Ok(self.query(statement, parameters).await?.iter().map(|row| (row.get(0), row.get(1))).collect())
+            }
             ApprovalFilter::OpenTo(person, now) => {
                 let condition = "is_waiting AND coalesce(expires_at > $4, true)
                     AND CASE approvers WHEN '[]' THEN owner = $5 OR (is_unattended AND $8)
                         ELSE approvers = ANY($6) AND strpos(requesters, $7) = 0 END";
                 let waiting = self.query(APPROVERS, &[]).await?;
                 let approvers = satisfied_by(person, waiting.iter().map(|row| row.get(0)).collect());
-                let oversees = person.oversees_triggers();
+                let oversees = person.runs_the_app();
                 self.page(&query, condition, &[now, &person.name, &approvers, &as_requester(person), &oversees]).await
             }
         }

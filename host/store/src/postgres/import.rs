@@ -51,8 +51,8 @@ async fn insert(transaction: &Transaction<'_>, app: &String, batch: &Batch) -> R
     parameters.extend(columns.iter().map(|column| column as &(dyn ToSql + Sync)));
     let statement = match batch.table {
         Table::Threads => {
-            "INSERT INTO terret.threads (app, owner, id, latest_run, checkpoint)
-                           SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[])"
+            "INSERT INTO terret.threads (app, owner, id, latest_run, checkpoint, title)
+                           SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[])"
         }
         Table::Runs => {
             "INSERT INTO terret.runs (app, id, owner, thread, status, direct, input, started_at, last_seq, is_unlisted)

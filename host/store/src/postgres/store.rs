@@ -10,7 +10,8 @@ use terret_core::event::Status;
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
-    Append, Claim, Opening, PluginStates, RunFilter, RunQuery, RunSummary, Store, StoreError, ThreadKey, ThreadSummary,
+    Append, Claim, Opening, PluginStates, RunFilter, RunQuery, RunSummary, Store, StoreError, ThreadKey, ThreadQuery,
+    ThreadSummary, title_without_requests,
 };
 use tokio_postgres::Row;
 
@@ -151,18 +152,34 @@ impl Store for PostgresStore {
         self.summaries(&condition, &[&user, &status.map(Status::as_str), &since.unwrap_or(0), &before, &limit]).await
     }
 
-    async fn threads(&self, owner: &str, before: i64, limit: usize) -> Result<Vec<ThreadSummary>, StoreError> {
+    async fn threads(&self, query: ThreadQuery) -> Result<Vec<ThreadSummary>, StoreError> {
+        let ThreadQuery { owner, id, search, only_waiting, before, limit } = query;
+        let of_thread = if id.is_some() { "thread = $5" } else { "$5::text IS NULL" };
+        let given = "(SELECT title FROM terret.threads WHERE (app, owner, id) = (run.app, run.owner, run.thread))";
+        let passed = format!("{REQUESTS} AND status <> 'blocked'");
         let statement = format!(
-            "SELECT *, coalesce((SELECT input {REQUESTS} ORDER BY number LIMIT 1), input) AS title
+            "SELECT *, coalesce({given}, (SELECT input {passed} ORDER BY number LIMIT 1)) AS title
              FROM {SUMMARIES}
-             WHERE (app, owner) = ($1, $2) AND number < $3 AND is_latest
-                 AND (stored_status = 'waiting' OR EXISTS (SELECT {REQUESTS}))
+             WHERE (app, owner) = ($1, $2) AND number < $3 AND {of_thread} AND is_latest
+                 AND (stored_status = 'waiting' OR NOT $6 AND EXISTS (SELECT {REQUESTS}))
+                 AND ($7::text IS NULL OR strpos(lower({given}), lower($7)) > 0
+                     OR EXISTS (SELECT {passed} AND strpos(lower(input), lower($7)) > 0))
              ORDER BY number DESC LIMIT $4"
         );
-        let rows = self.query(&statement, &[&owner, &before, &i64::try_from(limit).ok()]).await?;
-        rows.iter()
-            .map(|row| Ok(ThreadSummary { title: row.get("title"), latest: summary(row)?, place: row.get("number") }))
-            .collect()
+        let [id, search] = [id, search].map(|text| text.as_deref().map(storable));
+        let parameters: Parameters<'_> =
+            &[&owner, &before.unwrap_or(i64::MAX), &i64::try_from(limit).ok(), &id, &only_waiting, &search];
+        let listed = |row: &Row| {
+            let latest = summary(row)?;
+            let title = row.get::<_, Option<String>>("title").unwrap_or_else(|| title_without_requests(&latest));
+            Ok(ThreadSummary { title, latest, place: row.get("number") })
+        };
+        self.query(&statement, parameters).await?.iter().map(listed).collect()
+    }
+
+    async fn rename(&self, thread: &ThreadKey, title: Option<&str>) -> Result<(), StoreError> {
+        let statement = "UPDATE terret.threads SET title = $4 WHERE (app, owner, id) = ($1, $2, $3)";
+        self.query(statement, &[&thread.owner, &storable(&thread.id), &title]).await.map(drop)
     }
 
     async fn runs_of(&self, thread: &ThreadKey) -> Result<Vec<RunSummary>, StoreError> {

@@ -54,7 +54,7 @@ impl SqliteStore {
 
 fn select(table: Table) -> String {
     match table {
-        Table::Threads => "SELECT owner, id, latest_run, checkpoint FROM threads".into(),
+        Table::Threads => "SELECT owner, id, latest_run, checkpoint, title FROM threads".into(),
         Table::Runs => format!(
             "SELECT id, owner, thread, status, direct || '', input, started_at || '', {LAST_SEQ} || '',
                     is_unlisted || ''

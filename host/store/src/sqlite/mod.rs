@@ -28,7 +28,7 @@ use terret_core::approvals::{ApprovalQuery, ApprovalRow};
 use terret_core::ids::{BlobHash, RunId};
 use terret_core::state::{StateKey, StateLease};
 use terret_core::store::{
-    Append, Claim, PluginStates, RunQuery, RunSummary, Store, StoreError, ThreadKey, ThreadSummary,
+    Append, Claim, PluginStates, RunQuery, RunSummary, Store, StoreError, ThreadKey, ThreadQuery, ThreadSummary,
 };
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
@@ -118,11 +118,14 @@ impl Store for SqliteStore {
         self.database.work(move |connection, database| queries::runs(connection, &database.locks, &query)).await
     }
 
-    async fn threads(&self, owner: &str, before: i64, limit: usize) -> Result<Vec<ThreadSummary>, StoreError> {
-        let owner = owner.to_owned();
-        self.database
-            .work(move |connection, database| threads::list(connection, &database.locks, &owner, before, limit))
-            .await
+    async fn threads(&self, query: ThreadQuery) -> Result<Vec<ThreadSummary>, StoreError> {
+        self.database.work(move |connection, database| threads::list(connection, &database.locks, &query)).await
+    }
+
+    async fn rename(&self, thread: &ThreadKey, title: Option<&str>) -> Result<(), StoreError> {
+        const RENAME: &str = "UPDATE threads SET title = ? WHERE owner = ? AND id = ?";
+        let row = (title.map(String::from), thread.owner.clone(), thread.id.clone());
+        self.database.work(move |connection, _| Ok(connection.execute(RENAME, row).map(drop)?)).await
     }
 
     async fn runs_of(&self, thread: &ThreadKey) -> Result<Vec<RunSummary>, StoreError> {

@@ -1,7 +1,9 @@
 //! The SQL that reads and deletes whole threads, and all of a user's.
 
 use rusqlite::{Connection, OptionalExtension, params};
-use terret_core::store::{PluginStates, RunSummary, StoreError, ThreadKey, ThreadSummary};
+use terret_core::store::{
+    PluginStates, RunSummary, StoreError, ThreadKey, ThreadQuery, ThreadSummary, title_without_requests,
+};
 
 use super::checkpoint::empty_log;
 use super::error::SqliteError;
@@ -15,21 +17,31 @@ const REQUESTS: &str = "FROM runs AS asked WHERE asked.owner = ?1 AND NOT asked.
 pub(super) fn list(
     connection: &Connection,
     locks: &Locks,
-    owner: &str,
-    before: i64,
-    limit: usize,
+    wanted: &ThreadQuery,
 ) -> Result<Vec<ThreadSummary>, SqliteError> {
+    let ThreadQuery { owner, id, search, only_waiting, before, limit } = wanted;
+    // Written apart, so that the index on threads is used.
+    let of_thread = if id.is_some() { "thread = ?3" } else { "?3 IS NULL" };
     let mut latest = connection.prepare_cached(&format!(
-        "{RUNS} WHERE runs.owner = ?1 AND number < ?2 AND runs.id = latest_run
-         AND (status = 'waiting' OR EXISTS (SELECT 1 {REQUESTS} = runs.thread)) ORDER BY number DESC"
+        "{RUNS} WHERE runs.owner = ?1 AND number < ?2 AND {of_thread} AND runs.id = latest_run
+         AND (status = 'waiting' OR NOT ?4 AND EXISTS (SELECT 1 {REQUESTS} = runs.thread)) ORDER BY number DESC"
     ))?;
-    let mut first = connection.prepare_cached(&format!("SELECT input {REQUESTS} = ?2 ORDER BY number LIMIT 1"))?;
-    let threads = latest.query_and_then(params![owner, before], |row| {
+    let mut given = connection.prepare_cached("SELECT title FROM threads WHERE owner = ? AND id = ?")?;
+    let mut requests =
+        connection.prepare_cached(&format!("SELECT input {REQUESTS} = ?2 AND status <> 'blocked' ORDER BY number"))?;
+    // SQLite knows the cases of ASCII alone.
+    let search = search.as_ref().map(|search| search.to_lowercase());
+    let is_found = |text: &String| search.as_ref().is_none_or(|search| text.to_lowercase().contains(search));
+    let parameters = params![owner, before.unwrap_or(i64::MAX), id, only_waiting];
+    let threads = latest.query_and_then(parameters, |row| {
         let latest = summary(row, locks)?;
-        let title = first.query_row([owner, &latest.thread], |row| row.get(0)).optional()?;
-        Ok(ThreadSummary { title: title.unwrap_or(latest.input.clone()), latest, place: row.get("number")? })
+        let given: Option<String> = given.query_row([owner, &latest.thread], |row| row.get(0))?;
+        let mut requests = requests.query_map([owner, &latest.thread], |row| row.get(0))?.flatten().peekable();
+        let title = given.or_else(|| requests.peek().cloned()).unwrap_or_else(|| title_without_requests(&latest));
+        let is_wanted = is_found(&title) || requests.any(|request| is_found(&request));
+        Ok(is_wanted.then_some(ThreadSummary { title, latest, place: row.get("number")? }))
     })?;
-    threads.take(limit).collect()
+    threads.filter_map(Result::transpose).take(*limit).collect()
 }
 
 pub(super) fn runs(connection: &Connection, locks: &Locks, thread: &ThreadKey) -> Result<Vec<RunSummary>, SqliteError> {

@@ -111,3 +111,6 @@ CREATE TABLE terret.outbox (
 
 CREATE INDEX ON terret.outbox (app, run);
 CREATE INDEX ON terret.outbox (app, next_attempt_at) WHERE next_attempt_at IS NOT NULL;
+
+-- Null unless its user has given it one.
+ALTER TABLE terret.threads ADD COLUMN title text;

@@ -84,3 +84,6 @@ CREATE TABLE outbox (
 
 CREATE INDEX outbox_by_run ON outbox (run);
 CREATE INDEX outbox_due ON outbox (next_attempt_at) WHERE next_attempt_at IS NOT NULL;
+
+-- Null unless its user has given it one.
+ALTER TABLE threads ADD COLUMN title TEXT;
