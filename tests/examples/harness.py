@@ -87,6 +87,19 @@ class App:
             table["secrets"] = {name: ["127.0.0.1"] for name in table["secrets"]}
         file.write_text(tomlkit.dumps(config))
 
+    def grant_secret(self, plugin, name, value):
+        """Sets a secret, and lets the plugin send it to loopback."""
+        file = self.folder / "agent.toml"
+        config = tomlkit.parse(file.read_text())
+        config["plugins"][plugin]["secrets"] = {**config["plugins"][plugin].get("secrets", {}), name: ["127.0.0.1"]}
+        file.write_text(tomlkit.dumps(config))
+        self.variables[name] = value
+
+    def keep_only_replies(self):
+        """Takes all but the model's replies out of its recordings, so that its plugins really meet the stand-ins."""
+        for file in self.folder.glob("tests/*.replies.json"):
+            file.write_text(json.dumps({"version": 1, "replies": json.loads(file.read_text())["replies"]}))
+
     def terret(self, *arguments):
         """With none of the developer's own variables, so that no test can reach a real provider."""
         env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1", "PATH": str(PROGRAM.parent)}

@@ -14,6 +14,7 @@ class CloudAdvisor(Case):
         self.api = self.stand_in(catalog.respond)
         self.app = self.example("cloud-advisor")
         self.app.configure("catalog", CATALOG_URL=self.api.url)
+        self.app.keep_only_replies()
 
     def names(self, **arguments):
         return [service["name"] for service in self.app.call("search_catalog", **arguments)["data"]]

@@ -4,6 +4,7 @@ import email
 import json
 import threading
 
+import tomlkit
 from apis import businesses
 from harness import NOWHERE, Case
 
@@ -16,7 +17,8 @@ class Leads(Case):
     def setUp(self):
         self.api = self.stand_in(businesses.respond)
         self.app = self.example("leads")
-        self.app.variables["TAVILY_API_KEY"] = "tvly-test-key"
+        self.app.grant_secret("web", "TAVILY_API_KEY", "tvly-test-key")
+        self.app.keep_only_replies()
         self.point_at(self.api.url)
 
     def point_at(self, url):
@@ -32,8 +34,21 @@ class Leads(Case):
     def drafts(self):
         return [email.message_from_bytes(file.read_bytes()) for file in self.app.folder.glob("outbox/*")]
 
-    def test_its_cases_pass(self):
+    def test_its_cases_pass_with_a_real_search(self):
+        file = self.app.folder / "tests/bakeries.toml"
+        case = tomlkit.parse(file.read_text())
+        del case["stubs"]
+        file.write_text(tomlkit.dumps(case))
         self.passes_its_cases(self.app)
+
+    def test_after_a_page_has_been_read_an_address_that_the_map_did_not_list_waits(self):
+        site = f"{self.api.url}/crumb-comet"
+        audits = [{"name": "audit_site", "arguments": {"url": url}} for url in (site, f"{site}?board=all")]
+        replies = [{"calls": [{"name": "delegate_to_website", "arguments": {"task": "Audit it."}}]}]
+        replies += [{"agent": "website", "calls": [audit]} for audit in audits]
+        (self.app.folder / "fooled.json").write_text(json.dumps({"version": 1, "replies": replies}))
+        self.assertEqual(self.app.terret("run", f"Audit {site}", "--replay", "fooled.json").returncode, WAITING)
+        self.assertEqual([request.query for request in self.api.requests], [{}])
 
     def test_the_leads_are_researched_side_by_side_and_ranked(self):
         # No site answers until three specialists are waiting on each of the three.

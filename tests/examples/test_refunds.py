@@ -19,9 +19,13 @@ class Refunds(Case):
     def start(self):
         return self.app.terret("run", "Close the books for November 2026", *REPLAY)
 
+    def approve(self):
+        return self.app.terret("resume", "--approve", *REPLAY)
+
     def close_the_books(self):
-        self.assertEqual(self.start().returncode, WAITING)
-        return events(self.app.terret("resume", "--approve", *REPLAY), "run_finished")[0]
+        """The refunds wait, and then the report does."""
+        self.assertEqual((self.start().returncode, self.approve().returncode), (WAITING, WAITING))
+        return events(self.approve(), "run_finished")[0]
 
     def refunded(self):
         return {refund["invoice"]: refund["amount"] for refund in self.app.call("list_refunds")["data"]["refunds"]}
@@ -54,7 +58,8 @@ class Refunds(Case):
         self.assertGreaterEqual(first["usage"]["steps"], 20)
         report = (self.app.folder / "out/month-end.md").read_text()
         self.assertIn("| INV-1110 | Cloudberry Jam Works | €85.50 | credit note |", report)
-        self.assertEqual(events(self.start(), "run_finished")[0]["answer"], first["answer"])
+        self.assertEqual([event["tool"] for event in events(self.start(), "approval_requested")], ["write_file"])
+        self.assertEqual(events(self.approve(), "run_finished")[0]["answer"], first["answer"])
         self.assertEqual(self.refunded(), {"INV-1107": 27, "INV-1110": 85.5, "INV-1103": 240})
 
     def test_the_answer_follows_the_data(self):

@@ -21,6 +21,12 @@ async def approve(*_: object) -> ElicitResult:
     return ElicitResult(action="accept", content={})
 
 
+def connect(app: App, **options: Any) -> Client:
+    env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1"}
+    server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--app", str(app.folder)], env=env)
+    return Client(stdio_client(server), **options)
+
+
 async def use(app: App, page: str, **options: Any) -> tuple[list[str], list[Any]]:
     """The names of the tools, and the envelopes of a call to each plugin and a write."""
     calls: dict[str, dict[str, object]] = {
@@ -31,9 +37,7 @@ async def use(app: App, page: str, **options: Any) -> tuple[list[str], list[Any]
         "read_rows": {"path": "data/trip.csv"},
         "write_file": {"path": "out/note.md", "content": "Hello"},
     }
-    env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1"}
-    server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--app", str(app.folder)], env=env)
-    async with Client(stdio_client(server), **options) as client:
+    async with connect(app, **options) as client:
         names = [tool.name for tool in (await client.list_tools()).tools]
         return names, [(await client.call_tool(*call)).structured_content for call in calls.items()]
 
@@ -47,6 +51,7 @@ class ToolServer(Case):
         app.configure("knowledge", WIKIPEDIA_URL=knowledge, ARXIV_URL=NOWHERE)
         app.configure("geo", **geo.variables(places))
         app.configure("finance", **finance.variables(prices))
+        app.keep_only_replies()
         return app
 
     def test_its_cases_pass(self) -> None:
@@ -63,6 +68,17 @@ class ToolServer(Case):
         self.assertIn("1997", article["summary"])
         self.assertEqual((forecast["days"][0]["high_c"], rate["rate"], trip["total"]), (9.3, 1.25, 3))
         self.assertEqual((app.folder / "out/note.md").read_text(), "Hello")
+
+    def test_after_one_page_a_client_needs_consent_for_the_next(self) -> None:
+        app, site = self.app(online=False), self.stand_in(lambda _: PAGE).url
+
+        async def read_two(**options: Any) -> list[Any]:
+            async with connect(app, **options) as client:
+                results = [await client.call_tool("read_page", {"url": f"{site}/{page}"}) for page in ("a", "b")]
+                return [result.structured_content.get("code") for result in results]
+
+        self.assertEqual(asyncio.run(read_two()), [None, "denied"])
+        self.assertEqual(asyncio.run(read_two(elicitation_callback=approve)), [None, None])
 
     def test_with_no_network_and_nobody_to_ask_a_client_gets_envelopes(self) -> None:
         _, envelopes = asyncio.run(use(self.app(online=False), NOWHERE))
