@@ -1,0 +1,1 @@
+"""The fictional shop behind the desk. Your own API takes its place."""
