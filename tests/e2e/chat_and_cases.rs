@@ -43,9 +43,10 @@ fn cases_are_recorded_replayed_and_held_to_their_expectations() {
 
 #[test]
 fn the_demo_computes_its_answer_from_its_data() {
-    let app = app(&["ledger"], "");
+    let app = app(&[], "");
     let example = std::path::Path::new("../../examples/expenses");
-    for file in ["agent.toml", "data/expenses.csv", "tests/top-category.toml", "tests/top-category.replies.json"] {
+    let case = ["tests/top-category.toml", "tests/top-category.replies.json"];
+    for file in ["agent.toml", "plugins/ledger.py", "data/expenses.csv"].into_iter().chain(case) {
         app.write(file, std::fs::read(example.join(file)).unwrap());
     }
     app.terret(&["test"]).exits(0);

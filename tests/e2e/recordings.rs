@@ -124,3 +124,14 @@ fn a_stale_recording_says_what_has_changed_and_an_older_one_replays_as_it_did() 
     app.terret(&["test"]).exits(0);
     assert_eq!(model.count(), 1);
 }
+
+#[test]
+fn a_case_does_not_record_over_what_another_has_just_recorded() {
+    let model = Mock::script([say("First."), say("Second.")]);
+    let app = app(&[], "mode = \"fast\"").model(&model);
+    for name in ["a", "b"] {
+        app.write(&format!("tests/{name}.toml"), "version = 1\nrequest = \"Go\"\nrecording = \"shared.json\"");
+    }
+    app.terret(&["test", "--record"]).exits(0).complains(&["b replays tests/shared.json"]);
+    assert!(app.read("tests/shared.json").contains("First."));
+}

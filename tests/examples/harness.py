@@ -1,6 +1,5 @@
 """Runs the real program on the examples and the standard plugins, against stand-ins for their APIs on loopback."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -134,8 +133,6 @@ class Case(unittest.TestCase):
     def example(self, name):
         app = self._empty()
         shutil.copytree(ROOT / "examples" / name, app.folder, dirs_exist_ok=True)
-        for component in _built_scripts(name):
-            shutil.copy(component, app.folder / "plugins")
         return self._stock(app)
 
     def passes_its_cases(self, app):
@@ -157,18 +154,3 @@ class Case(unittest.TestCase):
                 if "http" in grants:
                     App(config.parent).configure(plugin)
         return app
-
-
-def _built_scripts(name):
-    """Its TypeScript, built in a folder that lasts, so that only a change builds them again."""
-    sources = list((ROOT / "examples" / name).glob("plugins/*.ts"))
-    if not sources:
-        return []
-    folder = CACHE.parent / "test-builds" / name
-    (folder / "plugins").mkdir(parents=True, exist_ok=True)
-    with open(folder / "agent.toml", "w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        for source in sources:
-            shutil.copy(source, folder / "plugins")
-        subprocess.run([PROGRAM, "build"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return list(folder.glob("plugins/*.wasm"))

@@ -130,7 +130,7 @@ class Blocks(Case):
                 table = tomlkit.parse(block.text).unwrap()
                 if "package" in table:
                     self.is_a_manifest(block.text, table)
-                elif "request" in table:
+                elif "request" in table or "turns" in table:
                     self.has_only_a_planted_fault("tests/case.toml", block.text, "test")
                 else:
                     self.has_only_a_planted_fault("agent.toml", block.text, "check")

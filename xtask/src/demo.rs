@@ -40,7 +40,7 @@ pub fn show(request: &[String]) -> Result<()> {
     eprintln!("> {request}");
     let mut status = terret(&["run", &request]).args(replay).status()?;
     while status.code() == Some(WAITING) {
-        eprintln!("Nobody is at a terminal, and the refunds are only lines in a file, so the demo approves them.");
+        eprintln!("Nobody is at a terminal, and those calls only write to files, so the demo approves them.");
         status = terret(&["resume", "--approve"]).args(replay).status()?;
     }
     ensure!(status.success(), "the run did not end with an answer ({status})");

@@ -10,17 +10,8 @@ use crate::process::{build_quietly, cargo, run, target_folder};
 pub const MANIFEST: &str = "plugins/Cargo.toml";
 pub const TARGET: &str = "wasm32-wasip2";
 pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
-pub const TESTED_NATIVELY: [&str; 9] = [
-    "-pterret-sdk",
-    "-pbriefing",
-    "-pdocument",
-    "-pledger",
-    "-pread_office",
-    "-pread_pdf",
-    "-pread_text",
-    "-predact",
-    "-pspending_cap",
-];
+pub const TESTED_NATIVELY: [&str; 7] =
+    ["-pterret-sdk", "-pdocument", "-pread_office", "-pread_pdf", "-pread_text", "-predact", "-pspending_cap"];
 
 /// Gives the folder that holds every built component.
 pub fn build() -> Result<PathBuf> {

@@ -1,6 +1,6 @@
 //! `[untrusted]`, and the advice for an app that lacks it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -107,7 +107,10 @@ fn advice(app: &Definition, tools: &[&Tool], has_table: bool) -> Option<Problem>
     };
     let is_reader = |tool: &&&Tool| is_gateway(tool) || (tool.is_read_only() && reaches_any_host(tool));
     let own_tools = || tools.iter().filter(|tool| tool.specialist().is_none());
-    let readers = Vec::from_iter(own_tools().filter(is_reader).map(|tool| tool.name()));
+    let mut readers = Vec::from_iter(own_tools().filter(is_reader).map(|tool| tool.name()));
+    // Several specialists may have the same tool.
+    let mut seen = HashSet::new();
+    readers.retain(|name| seen.insert(*name));
     let actor = own_tools().find(|tool| !tool.is_read_only() && !readers.contains(&tool.name()))?;
     let source = match (readers.first(), app.config.webhooks.keys().next()) {
         (Some(reader), _) => format!("`{reader}` reads"),

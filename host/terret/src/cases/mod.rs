@@ -53,6 +53,11 @@ impl TestCase {
         files::stem(&self.path)
     }
 
+    /// The file that holds its replies, if it names one.
+    pub fn recording(&self) -> Option<PathBuf> {
+        self.file.recording.as_ref().map(|file| self.beside(file))
+    }
+
     /// Gives each way in which it fell short. `warn` is told what the app must do without.
     pub async fn run(&self, app: AgentBuilder, replies: Replies, warn: impl Fn(&str)) -> Result<Vec<String>, Error> {
         let stubs = Arc::new(Stubs::read(&self.file.stubs).map_err(|why| files::fault(&self.path, why))?);
@@ -79,7 +84,7 @@ impl TestCase {
     }
 
     fn tape(&self, replies: Replies) -> Result<Option<Arc<Tape>>, String> {
-        let Some(path) = self.file.recording.as_ref().map(|file| self.beside(file)) else { return Ok(None) };
+        let Some(path) = self.recording() else { return Ok(None) };
         match replies {
             Replies::Recorded if !path.exists() => {
                 Err(format!("there is no recording {} yet\n  make it with `terret test --record`", files::shown(&path)))

@@ -41,7 +41,15 @@ pub async fn cases(app: &Path, arguments: Test) -> Result<Exit, Error> {
     };
     let warned = Mutex::default();
     let mut results = Vec::new();
+    let mut written = HashSet::new();
     for case in &cases {
+        let mut replies = replies;
+        let writes = matches!(replies, Replies::Record | Replies::Keep);
+        if let Some(shared) = case.recording().filter(|file| writes && !written.insert(file.clone())) {
+            let (name, shared) = (case.name(), shown_path(&shared));
+            console::warning(&format!("{name} replays {shared}, which another case has just written; give it its own"));
+            replies = Replies::Recorded;
+        }
         let mut trials = Vec::new();
         for _ in 0..arguments.repeat.get() {
             trials.push(try_once(app, case, replies, &warned).await);
