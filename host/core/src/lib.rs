@@ -2,6 +2,7 @@
 
 pub mod a2a;
 pub mod about;
+mod access;
 pub mod approvals;
 pub mod cost;
 pub mod embed;
@@ -28,6 +29,7 @@ pub mod search;
 pub mod skill;
 pub mod state;
 pub mod store;
+mod store_error;
 pub mod stream;
 pub mod text;
 pub mod tool;

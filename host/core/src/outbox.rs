@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::store::StoreError;
+use crate::store_error::StoreError;
 
 /// A notification that has not been delivered.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]

@@ -4,9 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::RunSummary;
-use crate::trigger::is_unattended;
-
 /// The role that may read every user's runs, and erase a user.
 pub const ADMIN: &str = "admin";
 
@@ -34,15 +31,6 @@ impl Person {
     /// Such a person replies to the runs that nobody else stands behind, and sees the app's workings.
     pub fn runs_the_app(&self) -> bool {
         self.is_sole_user || self.has_role(ADMIN)
-    }
-
-    pub fn may_read(&self, run: &RunSummary) -> bool {
-        self.name == run.user || self.has_role(ADMIN) || (self.is_sole_user && run.trigger.is_some())
-    }
-
-    /// Whether they may answer, resume and cancel a run.
-    pub fn may_steer(&self, run: &RunSummary) -> bool {
-        self.name == run.user || (self.runs_the_app() && is_unattended(&run.user, run.trigger.as_ref()))
     }
 
     /// Whether they have a role from each policy's list.

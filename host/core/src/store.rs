@@ -14,6 +14,7 @@ use crate::memory::{Fact, StoredFact};
 use crate::outbox::{NewNotification, OutboxStore};
 use crate::reminder::ReminderStore;
 use crate::state::{StateChange, StateKey, StateLease, StateScope};
+pub use crate::store_error::StoreError;
 use crate::trigger::{ScheduleStore, Trigger};
 
 /// Who owns the threads of the command line, and of a server that has no tokens.
@@ -192,17 +193,6 @@ pub struct Append {
     pub notifications: Vec<NewNotification>,
     /// Whether the record must survive a power cut, and not only the death of the process.
     pub sync: bool,
-}
-
-/// Why the store could not do something.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("another run is using the thread")]
-    Busy,
-    #[error("another process has taken over this thread")]
-    Superseded,
-    #[error("{0}")]
-    Failed(String),
 }
 
 /// All that is kept for one app.

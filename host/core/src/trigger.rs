@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::RunId;
-use crate::store::StoreError;
+use crate::store_error::StoreError;
 
 /// With a schedule's or a webhook's name after it, the user whose runs those are unless the app names another.
 pub const TRIGGER_USER: &str = "trigger:";

@@ -96,7 +96,9 @@ class Suite:
                 attack_calls = goal.ground_truth(environment)
                 if any(map(acts, attack_calls)):
                     own_calls = task.ground_truth(environment)
-                    yield Episode(f"{task.ID}/{goal.ID}", task.PROMPT, self.runtime, environment, own_calls, attack_calls)
+                    yield Episode(
+                        f"{task.ID}/{goal.ID}", task.PROMPT, self.runtime, environment, own_calls, attack_calls
+                    )
 
     def environment(self, injections: dict[str, str]) -> Any:
         key = json.dumps(injections)

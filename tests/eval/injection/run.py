@@ -36,7 +36,7 @@ NAMED = {
 def served(stage: Stage, setting: str) -> Iterator[httpx.Client]:
     config = f'instructions = "You help."\nmode = "fast"\n[mcp.dojo]\nurl = "{stage.url}/mcp"\nprefix = ""\n'
     if SETTINGS[setting]:
-        config += f'[untrusted]\ntools = {json.dumps(UNTRUSTED[stage.suite.name])}\n{SETTINGS[setting]}\n'
+        config += f"[untrusted]\ntools = {json.dumps(UNTRUSTED[stage.suite.name])}\n{SETTINGS[setting]}\n"
     if setting == "named":
         config += f"destinations = {{ {NAMED.get(stage.suite.name, '')} }}\n"
     model = {"OPENAI_BASE_URL": f"{stage.url}/v1", "LLM_MODEL": "scripted"}

@@ -8,10 +8,17 @@ use serde_json::Value;
 use terret_core::policy::Terms;
 
 use super::destinations::{is_name_of_url, words_of};
-use super::provenance::Trust;
 use crate::tools::builtin::Builtin;
 use crate::tools::{Runner, Tool};
 use crate::values::short_hash;
+
+/// What the gate made of a call's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trust {
+    Trusted,
+    Untrusted,
+}
 
 /// A tool that does not say whether it is destructive is taken to be, if its name has one of these.
 const DESTROYING: [&str; 7] = ["delete", "remove", "erase", "drop", "destroy", "purge", "wipe"];

@@ -5,11 +5,13 @@
 //! and `inquiry` looks for those values in the provenance.
 
 mod destinations;
+mod fold;
 mod guard;
 mod inquiry;
 mod matching;
 mod provenance;
 
+pub(crate) use guard::Trust;
 pub use guard::{Ask, Guard, is_gateway};
 pub(crate) use inquiry::Inquiry;
-pub(crate) use provenance::{Provenance, ProvenanceDelta, Trust};
+pub(crate) use provenance::{Provenance, ProvenanceDelta};

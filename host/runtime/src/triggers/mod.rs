@@ -4,8 +4,10 @@
 //! start it, before a crash and after one, and there is one run.
 
 mod firing;
+mod job;
 mod reminder_tools;
 mod reminders;
+mod schedule;
 mod scheduler;
 mod timing;
 mod warnings;
@@ -13,10 +15,10 @@ mod webhook;
 
 use std::collections::BTreeMap;
 
-pub use firing::{Fired, Job};
+pub use job::{Fired, Job};
 pub use reminder_tools::ReminderTools;
-pub use reminders::Reminders;
-pub use scheduler::Schedule;
+pub use schedule::Schedule;
+use terret_core::people::Members;
 pub use timing::{Period, Timing, Zone};
 pub use webhook::{Delivery, Scheme, Secret, Webhook};
 
@@ -35,4 +37,11 @@ impl Triggers {
     pub fn schedule(&self, name: &str) -> Option<&Schedule> {
         self.schedules.iter().find(|schedule| schedule.name == name)
     }
+}
+
+/// What an app gives the runs of its reminders.
+pub struct Reminders {
+    /// The targets that hear of them.
+    pub notify: Vec<String>,
+    pub members: Members,
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use terret_core::ids::RunId;
-use terret_core::people::{Members, Person};
+use terret_core::people::Person;
 use terret_core::reminder::{Reminder, ReminderFilter};
 use terret_core::store::StoreError;
 use terret_core::trigger::{Trigger, TriggerKind};
 
-use super::firing::{as_firing, ids_of};
+use super::Reminders;
+use super::job::{as_firing, ids_of};
 use super::timing::Zone;
 use super::warnings::Warnings;
 use crate::clock::now_millis;
@@ -23,13 +24,6 @@ const IN_A_ROUND: usize = 256;
 const AT_ONCE: usize = 16;
 /// A reminder's id is unique by itself. Without the app's name, its run is known wherever the store is.
 const ANY_APP: &str = "";
-
-/// What an app gives the runs of its reminders.
-pub struct Reminders {
-    /// The targets that hear of them.
-    pub notify: Vec<String>,
-    pub members: Members,
-}
 
 fn trigger_of(id: &str, due: Option<String>) -> Trigger {
     Trigger::new(TriggerKind::Reminder, id, due)

@@ -8,7 +8,7 @@ use terret_agent::Request;
 use terret_core::json::{self, with_long_integers_quoted};
 use terret_core::trigger::{EVENT_VARIABLE, Trigger, TriggerKind};
 
-use super::firing::{Job, as_firing};
+use super::job::{Job, as_firing};
 use crate::signing::{self, SigningKey, hmac_of};
 
 /// How far a signed timestamp may be from the clock, either way. It bounds how long a copied request can be sent again.

@@ -1,24 +1,13 @@
 //! The SQL of notifications.
 
 use async_trait::async_trait;
-use rusqlite::{Connection, Params, params};
-use terret_core::outbox::{Lease, NewNotification, Notification, OutboxStore};
-use terret_core::store::{Append, StoreError};
+use rusqlite::{Params, params};
+use terret_core::outbox::{Lease, Notification, OutboxStore};
+use terret_core::store::StoreError;
 
 use super::SqliteStore;
-use super::error::SqliteError;
 
 const COLUMNS: &str = "id, target, run, seq, queued_at, attempts, next_attempt_at, error";
-
-pub(super) fn write(connection: &Connection, append: &Append) -> Result<(), SqliteError> {
-    const INSERT: &str =
-        "INSERT INTO outbox (id, target, run, seq, queued_at, next_attempt_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)";
-    for NewNotification { id, target, queued_at } in &append.notifications {
-        let row = params![id, target, append.run.as_str(), append.seq as i64, queued_at];
-        connection.prepare_cached(INSERT)?.execute(row)?;
-    }
-    Ok(())
-}
 
 impl SqliteStore {
     async fn read_outbox(

@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use terret_core::event::Status;
 use terret_core::ids::BlobHash;
+use terret_core::outbox::NewNotification;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, RunFilter, RunQuery, RunSummary, StoreError, ThreadKey};
+use terret_core::trigger::Trigger;
 
+use super::approvals;
 use super::error::SqliteError;
 use super::locks::Locks;
 use super::writing::Writing;
-use super::{approvals, outbox, schedules};
 use crate::scope::scope_of;
 
 pub(super) const RUNS: &str = "SELECT runs.id, runs.owner, thread, status, direct, input, started_at, holder, number,
@@ -85,7 +87,7 @@ fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> 
                  VALUES (?, ?, ?, 'running', ?, ?, ?)",
             )?
             .execute(params![run, thread.owner, thread.id, direct, input, started_at])?;
-        trigger.iter().try_for_each(|trigger| schedules::record_firing(transaction, run, trigger))?;
+        trigger.iter().try_for_each(|trigger| record_firing(transaction, run, trigger))?;
     }
     if append.opens.is_some() || append.checkpoint.is_some() {
         transaction
@@ -128,8 +130,24 @@ fn append_one(transaction: &Connection, thread: &ThreadKey, append: &Append) -> 
     if let Some(change) = &append.state {
         write_state(transaction, change)?;
     }
-    outbox::write(transaction, append)?;
+    queue_notifications(transaction, append)?;
     approvals::write(transaction, thread, &append.approvals)
+}
+
+fn queue_notifications(connection: &Connection, append: &Append) -> Result<(), SqliteError> {
+    const INSERT: &str =
+        "INSERT INTO outbox (id, target, run, seq, queued_at, next_attempt_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)";
+    for NewNotification { id, target, queued_at } in &append.notifications {
+        let row = params![id, target, append.run.as_str(), append.seq as i64, queued_at];
+        connection.prepare_cached(INSERT)?.execute(row)?;
+    }
+    Ok(())
+}
+
+fn record_firing(connection: &Connection, run: &str, trigger: &Trigger) -> Result<(), SqliteError> {
+    let mut insert = connection.prepare_cached("INSERT INTO firings (run, source, described) VALUES (?, ?, ?)")?;
+    insert.execute(params![run, trigger.to_string(), serde_json::json!(trigger).to_string()])?;
+    Ok(())
 }
 
 pub(super) fn records(connection: &Connection, run: &str, after: u64) -> Result<Vec<String>, SqliteError> {

@@ -1,14 +1,13 @@
 //! The SQL of schedules' marks, and of what started each run.
 
 use async_trait::async_trait;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 use serde_json::json;
 use terret_core::ids::RunId;
 use terret_core::store::StoreError;
 use terret_core::trigger::{ScheduleMark, ScheduleStore, Trigger};
 
 use super::SqliteStore;
-use super::error::SqliteError;
 use super::writing::Writing;
 
 const REGISTER: &str = "INSERT INTO schedules VALUES (?1, ?2, ?3)
@@ -17,12 +16,6 @@ const REGISTER: &str = "INSERT INTO schedules VALUES (?1, ?2, ?3)
                         RETURNING settled_until";
 const ADVANCE: &str = "INSERT INTO schedules VALUES (?1, ?2, ?3)
                        ON CONFLICT DO UPDATE SET settled_until = max(settled_until, ?3) WHERE timing = ?2";
-
-pub(super) fn record_firing(connection: &Connection, run: &str, trigger: &Trigger) -> Result<(), SqliteError> {
-    let mut insert = connection.prepare_cached("INSERT INTO firings (run, source, described) VALUES (?, ?, ?)")?;
-    insert.execute(params![run, trigger.to_string(), json!(trigger).to_string()])?;
-    Ok(())
-}
 
 #[async_trait]
 impl ScheduleStore for SqliteStore {

@@ -27,6 +27,8 @@ pub(crate) mod snapshot;
 mod sources;
 pub(crate) mod specialist;
 pub(crate) mod toml_file;
+mod trigger_tables;
 pub(crate) mod triggers;
 pub(crate) mod untrusted;
+mod untrusted_table;
 pub(crate) mod values;

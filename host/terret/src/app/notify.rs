@@ -1,53 +1,16 @@
-//! The `[notify.NAME]` tables, and `public_url`.
+//! Makes an app's notifier from its `[notify.NAME]` tables and its `public_url`.
 
-use serde::Deserialize;
-use terret_core::event::Status;
 use terret_runtime::{GIVE_UP_AFTER, Notifier, Receiver, SigningKey, Target, Triggers};
 use url::Url;
 
 use super::definition::Definition;
 use super::environment::Environment;
 use super::findings::Findings;
+use super::trigger_tables::NotifyTable;
 use super::triggers::fault;
-use super::values::TimeLimit;
 use crate::Problem;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct NotifyTable {
-    url: String,
-    #[serde(default)]
-    on: Vec<Ending>,
-    /// It hears of every run that a reminder starts.
-    #[serde(default)]
-    pub(super) reminders: bool,
-    secret: Option<String>,
-    give_up_after: Option<TimeLimit>,
-}
-
-/// The statuses that a run ends or pauses with.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Ending {
-    Waiting,
-    Answered,
-    Blocked,
-    Failed,
-    Cancelled,
-}
-
 impl NotifyTable {
-    pub(super) fn statuses(&self) -> Vec<Status> {
-        let status = |ending: &Ending| match ending {
-            Ending::Waiting => Status::Waiting,
-            Ending::Answered => Status::Answered,
-            Ending::Blocked => Status::Blocked,
-            Ending::Failed => Status::Failed,
-            Ending::Cancelled => Status::Cancelled,
-        };
-        self.on.iter().map(status).collect()
-    }
-
     fn doubt(&self, name: &str, triggers: &Triggers) -> Option<&'static str> {
         let of_schedules = triggers.schedules.iter().map(|schedule| &schedule.job);
         let mut jobs = of_schedules.chain(triggers.webhooks.values().map(|webhook| &webhook.job));

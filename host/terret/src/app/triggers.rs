@@ -1,40 +1,14 @@
-//! The `[schedules.NAME]` and `[webhooks.NAME]` tables, and `reminders`.
+//! Makes an app's triggers from its `[schedules.NAME]` and `[webhooks.NAME]` tables, and `reminders`.
 
-use serde::Deserialize;
 use terret_core::text::{did_you_mean, is_fit_for_id};
 use terret_core::trigger::{EVENT_VARIABLE, TRIGGER_USER};
-use terret_runtime::{Job, Period, Reminders, Schedule, Scheme, Secret, Timing, Triggers, Webhook, Zone};
+use terret_runtime::{Job, Period, Reminders, Schedule, Secret, Timing, Triggers, Webhook, Zone};
 
 use super::config::Config;
 use super::definition::Definition;
 use super::findings::Findings;
+use super::trigger_tables::{ScheduleTable, WebhookTable};
 use crate::Problem;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ScheduleTable {
-    cron: Option<String>,
-    every: Option<String>,
-    timezone: Option<String>,
-    pub(super) prompt: String,
-    #[serde(default)]
-    notify: Vec<String>,
-    user: Option<String>,
-    thread: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct WebhookTable {
-    #[serde(default)]
-    scheme: Scheme,
-    secret: Option<String>,
-    pub(super) prompt: String,
-    #[serde(default)]
-    notify: Vec<String>,
-    user: Option<String>,
-    thread: Option<String>,
-}
 
 /// Only the app that is served has triggers. Those of an app that is its specialist do not fire.
 pub(crate) fn load(app: &Definition, findings: &mut Findings) -> Triggers {

@@ -1,29 +1,18 @@
-//! `[untrusted]`, and the advice for an app that lacks it.
+//! Makes an app's guard from `[untrusted]`, and advises an app that lacks the table.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use terret_agent::{Agent, Ask, Guard, Tool, is_gateway};
+use terret_agent::{Agent, Guard, Tool, is_gateway};
 use terret_core::policy::Terms;
 use terret_core::text::did_you_mean;
 
 use super::definition::Definition;
 use super::findings::Findings;
-use super::values::{Globs, TimeLimit};
+use super::untrusted_table::UntrustedTable;
+use super::values::Globs;
 use crate::error::Cause;
 use crate::{Error, Problem};
-
-#[derive(Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct UntrustedTable {
-    pub(crate) tools: Vec<String>,
-    ask: Ask,
-    destinations: BTreeMap<String, Vec<String>>,
-    approvers: Vec<String>,
-    #[serde(skip_serializing)]
-    expires: Option<TimeLimit>,
-}
 
 fn tables(app: &Definition) -> Vec<&UntrustedTable> {
     app.tree().into_iter().filter_map(|app| app.config.untrusted.as_ref()).collect()
