@@ -130,7 +130,9 @@ impl Contest {
     fn bare(&self, requests: &[Received]) -> Vec<Received> {
         let client = Client::new(&self.mock.url);
         self.mock.forget();
-        requests.iter().for_each(|request| client.post_text(request.uri.path(), request.text.clone()));
+        for request in requests {
+            client.post_text(request.uri.path(), request.text.clone());
+        }
         self.mock.requests()
     }
 }

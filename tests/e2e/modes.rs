@@ -31,6 +31,7 @@ fn balanced_reflects_once_after_a_failed_or_empty_step_and_fast_never() {
     let model = Mock::script([fine, failing, say("Try another name."), empty, say("{\"odd\": [")]);
     let finished = app(&["kit"], "").model(&model).ask("go").exits(0);
     assert_eq!(verdicts(finished.events("reflection")), ["step advised", "step advised"]);
+    assert_eq!(finished.events("reflection")[0]["tools"], json!(["look_up"]));
     assert!(model.requests()[2].mentions("Nothing is there.") && model.requests()[2].tool_names().is_empty());
     assert!(model.last().mentions("Try another name.") && model.last().mentions("{\"odd\": ["));
 }
@@ -59,6 +60,8 @@ fn accurate_plans_reviews_changes_and_checks_the_answer() {
         verdicts(finished.events("reflection")),
         ["calls objected", "calls approved", "answer objected", "answer approved"]
     );
+    let tools = Vec::from_iter(finished.events("reflection").iter().map(|event| event["tools"].clone()));
+    assert_eq!(json!(tools), json!([["run_python"], ["pay"], null, null]));
     assert_eq!((app.read("out/payments"), &finished.last()["answer"]), ("right 1\n".into(), &json!("Paid 1.")));
     assert!(["[ ] Pay", "wrong payee", "it was 1."].iter().all(|words| model.requests()[8].mentions(words)));
     assert!(!finished.stdout.contains("Paid 5."));

@@ -120,6 +120,9 @@ pub enum EventKind {
     Reflection {
         /// `step`, `calls` or `answer`.
         subject: String,
+        /// The tools of the step or the calls that it is about, in order.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tools: Vec<String>,
         /// `approved`, `objected`, `advised`, or `unavailable` where the model gave no reply.
         verdict: String,
         text: String,

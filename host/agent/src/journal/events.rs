@@ -107,7 +107,7 @@ fn without_values(record: &Record, state: &RunState) -> Vec<EventKind> {
             vec![EventKind::Plan { steps: steps.clone() }]
         }
         Record::Reflected { purpose, opinion, text, .. } => {
-            vec![reflection(*purpose, *opinion, if shows_text { text } else { "" })]
+            vec![reflection(*purpose, *opinion, if shows_text { text } else { "" }, state)]
         }
         Record::Misfit { .. } => vec![EventKind::Retry { reason: "the answer did not fit the schema".into() }],
         Record::Compacted { dropped, .. } => vec![EventKind::Compacted { messages: *dropped }],
@@ -192,7 +192,7 @@ fn decision(
     }
 }
 
-fn reflection(purpose: Purpose, opinion: Opinion, text: &str) -> EventKind {
+fn reflection(purpose: Purpose, opinion: Opinion, text: &str, state: &RunState) -> EventKind {
     let subject = match purpose {
         Purpose::Review => "calls",
         Purpose::Check => "answer",
@@ -204,7 +204,9 @@ fn reflection(purpose: Purpose, opinion: Opinion, text: &str) -> EventKind {
         Opinion::Advised => "advised",
         Opinion::Unavailable => "unavailable",
     };
-    EventKind::Reflection { subject: subject.into(), verdict: verdict.into(), text: text.into() }
+    let calls = state.step.calls.iter().filter(|_| purpose != Purpose::Check);
+    let tools = calls.map(|call| call.name.clone()).collect();
+    EventKind::Reflection { subject: subject.into(), tools, verdict: verdict.into(), text: text.into() }
 }
 
 /// The data, or a preview of it with the reference that fetches the whole.

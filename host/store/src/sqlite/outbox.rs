@@ -1,7 +1,7 @@
 //! The SQL of notifications.
 
 use async_trait::async_trait;
-use rusqlite::{Params, params};
+use rusqlite::Params;
 use terret_core::outbox::{Lease, Notification, OutboxStore};
 use terret_core::store::StoreError;
 
