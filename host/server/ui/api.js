@@ -1,10 +1,13 @@
 // Requests to the server, and the token that they carry.
 
 import { parse } from "./content/json.js";
+import { sentence } from "./content/words.js";
+import { reportChange } from "./freshness.js";
 
-/** @import { App, ListedApproval, Thread, ThreadList } from "./types.js" */
+/** @import * as types from "./types.js" */
 
 const TOKEN = "terret.token";
+const UNREACHABLE = "The server cannot be reached just now. The page will catch up when it is back.";
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
@@ -14,26 +17,41 @@ export const token = {
 
 export class ApiError extends Error {
   /**
-   * @param {number} status 0 where no response came
+   * @param {number} status 0 where Terret gave no answer, though a proxy in front of it may have
    * @param {string} message
    */
   constructor(status, message) {
     super(message);
     this.status = status;
   }
+
+  get isOutage() {
+    return this.status === 0;
+  }
 }
 
 /**
- * Gives a successful response or throws. A 401 also fires `unauthorized` on the window.
+ * @param {AbortSignal} [signal] the request's
+ * @returns {never}
+ */
+function outage(signal) {
+  const error = new ApiError(0, UNREACHABLE);
+  if (!signal?.aborted) dispatchEvent(new CustomEvent("unreachable", { detail: error }));
+  throw error;
+}
+
+/**
+ * Gives a successful response or throws. The window hears `reachable` or `unreachable`, and `unauthorized` for a 401.
  * @param {string} method
  * @param {string} path
- * @param {{ body?: object, headers?: Record<string, string>, signal?: AbortSignal }} [options]
+ * @param {{ body?: object, headers?: Record<string, string>, signal?: AbortSignal, keepalive?: boolean }} [options]
  */
-export async function request(method, path, { body, headers, signal } = {}) {
+export async function request(method, path, { body, headers, signal, keepalive } = {}) {
   const bearer = token.get();
   const response = await fetch(`v1/${path}`, {
     method,
     signal,
+    keepalive,
     cache: "no-store",
     body: body && JSON.stringify(body),
     headers: {
@@ -41,64 +59,122 @@ export async function request(method, path, { body, headers, signal } = {}) {
       ...(body && { "Content-Type": "application/json" }),
       ...(bearer && { Authorization: `Bearer ${bearer}` }),
     },
-  }).catch(() => {
-    throw new ApiError(0, "The server cannot be reached. Check that it is running, and try again.");
-  });
+  }).catch(() => outage(signal));
+  const failure = response.ok ? null : await response.json().catch(() => null);
+  const message = failure?.error?.message;
+  if (response.status >= 500 && !message) outage();
+  dispatchEvent(new Event("reachable"));
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
-  const failure = await response.json().catch(() => null);
-  throw new ApiError(response.status, failure?.error?.message ?? `The server answered with ${response.status}.`);
+  const ofProxy = `Something in front of the server refused this request, with status ${response.status}.`;
+  throw new ApiError(response.status, message ? sentence(message) : ofProxy);
 }
 
 const part = encodeURIComponent;
 
-/** @param {string} path */
-const get = async (path) => parse(await (await request("GET", path)).text());
+/** @param {Response} response */
+const read = async (response) => parse((await response.text().catch(() => outage())) || "null");
 
-/** @type {() => Promise<App>} */
+/**
+ * @param {string} path
+ * @param {Record<string, string | number | boolean | null | undefined>} [query] what is empty is left out
+ */
+async function get(path, query = {}) {
+  const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
+  return read(await request("GET", pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path));
+}
+
+/** @type {(...asked: Parameters<typeof request>) => Promise<any>} A request after which what is shown may be old. */
+async function change(method, path, options) {
+  const result = await read(await request(method, path, options));
+  // Its caller goes first, since it may be about to leave what it has changed.
+  setTimeout(reportChange);
+  return result;
+}
+
+/** @type {(path: string, body: object) => Promise<unknown>} The browser sends it even if the page is closed at once. */
+const reply = (path, body) => change("POST", path, { body: { ...body, wait: false }, keepalive: true });
+
+/** @type {() => Promise<types.App>} */
 export const app = () => get("app");
 
-/** @type {(before?: string) => Promise<ThreadList>} */
-export const threads = (before) => get(`threads?limit=50${before ? `&before=${part(before)}` : ""}`);
+/** @type {(query: { search?: string, waiting?: boolean, before?: string }) => Promise<types.ThreadPage>} */
+export const threads = (query) => get("threads", query);
 
-/** @type {(id: string) => Promise<Thread>} */
-export const thread = (id) => get(`threads/${part(id)}?messages=false`);
+/** @type {(id: string) => Promise<types.Thread>} */
+export const thread = (id) => get(`threads/${part(id)}`, { messages: "false" });
+
+/** @type {(id: string, title: string) => Promise<unknown>} */
+export const renameThread = (id, title) => change("PATCH", `threads/${part(id)}`, { body: { title } });
 
 /** @type {(id: string) => Promise<unknown>} */
-export const deleteThread = (id) => request("DELETE", `threads/${part(id)}`);
+export const deleteThread = (id) => change("DELETE", `threads/${part(id)}`);
+
+/** @type {(ask: types.NewRun, key: string) => Promise<types.Running>} */
+export const start = (ask, key) =>
+  change("POST", "runs", { body: { ...ask, wait: false }, headers: { "Idempotency-Key": key } });
+
+/** @type {(run: string) => Promise<types.Standing>} */
+export const standing = (run) => get(`runs/${part(run)}`);
 
 /** @type {(run: string, ref: string) => Promise<unknown>} */
 export const value = (run, ref) => get(`runs/${part(run)}/values/${part(ref)}`);
 
-/** @type {(ask: { input: string, thread?: string, mode?: string }, key: string) => Promise<{ run: string, thread: string }>} */
-export const start = async (ask, key) =>
-  (await request("POST", "runs", { body: { ...ask, wait: false }, headers: { "Idempotency-Key": key } })).json();
+/** @type {(run: string, ref: string) => Promise<ArrayBuffer>} */
+export const file = async (run, ref) =>
+  (await request("GET", `runs/${part(run)}/files/${part(ref)}`)).arrayBuffer().catch(() => outage());
+
+/** @type {(run: string, skip: number) => Promise<types.RequestPage>} */
+export const requests = (run, skip) => get(`runs/${part(run)}/requests`, { skip });
 
 /** @type {(run: string, id: string, approve: boolean, reason?: string) => Promise<unknown>} */
 export const decide = (run, id, approve, reason) =>
-  request("POST", `runs/${part(run)}/approvals/${part(id)}`, { body: { approve, reason, wait: false } });
+  reply(`runs/${part(run)}/approvals/${part(id)}`, { approve, reason });
+
+/** @type {(run: string, id: string, answer: string) => Promise<unknown>} */
+export const answer = (run, id, answer) => reply(`runs/${part(run)}/questions/${part(id)}`, { answer });
 
 /** @type {(run: string) => Promise<unknown>} */
-export const resume = (run) => request("POST", `runs/${part(run)}/resume`, { body: { wait: false } });
+export const resume = (run) => reply(`runs/${part(run)}/resume`, {});
 
 /** @type {(run: string) => Promise<unknown>} */
-export const cancel = (run) => request("POST", `runs/${part(run)}/cancel`, { body: {} });
+export const cancel = (run) => change("POST", `runs/${part(run)}/cancel`, { body: {}, keepalive: true });
 
-/** All that the user may decide. */
-export async function approvals() {
-  /** @type {ListedApproval[]} */
-  const all = [];
-  for (let after = "0"; after; ) {
-    const page = await get(`approvals?limit=500&after=${part(after)}`);
-    all.push(...page.approvals);
+/**
+ * The oldest of those that the user may decide.
+ * @param {number} most
+ */
+export async function approvals(most) {
+  /** @type {types.ListedApproval[]} */
+  const found = [];
+  /** @type {string | null} */
+  let after = null;
+  do {
+    /** @type {types.ApprovalPage} */
+    const page = await get("approvals", { limit: Math.min(most - found.length, 500), after });
+    found.push(...page.approvals);
     after = page.next;
-  }
-  return all;
+  } while (after && found.length < most);
+  return { found, hasMore: after !== null };
 }
 
-/** @type {(run: string) => Promise<boolean>} */
-export const canRead = (run) =>
-  get(`runs/${part(run)}`).then(
-    () => true,
-    (error) => (error.status === 404 ? false : Promise.reject(error)),
-  );
+/** @type {(limit: number) => Promise<types.DecidedApproval[]>} */
+export const decisions = async (limit) => (await get("decisions", { limit })).decisions;
+
+/** @type {() => Promise<types.Fact[]>} */
+export const facts = async () => (await get("memory")).facts;
+
+/** @type {(id: string) => Promise<unknown>} */
+export const forget = (id) => change("DELETE", `memory/${part(id)}`);
+
+/** @type {() => Promise<types.Reminder[]>} */
+export const reminders = async () => (await get("reminders")).reminders;
+
+/** @type {(id: string) => Promise<unknown>} */
+export const cancelReminder = (id) => change("DELETE", `reminders/${part(id)}`);
+
+/** @type {() => Promise<types.ScheduleWithRun[]>} */
+export const schedules = async () => (await get("schedules")).schedules;
+
+/** @type {(name: string) => Promise<types.Running>} */
+export const fire = (name) => change("POST", `schedules/${part(name)}/run`);

@@ -59,6 +59,32 @@ export function disclosure(className, summary, build, open = false) {
   return { element, redraw };
 }
 
+/** @type {WeakMap<Element, Map<string, Element>>} */
+const drawnIn = new WeakMap();
+
+/**
+ * Gives an element a child for each item. One whose key is as before is left alone, with its focus and its selection.
+ * @template Item
+ * @param {Element} parent
+ * @param {Item[]} items
+ * @param {(item: Item) => Element} draw
+ * @param {(item: Item) => string} [keyOf]
+ */
+export function reconcile(parent, items, draw, keyOf = JSON.stringify) {
+  const before = drawnIn.get(parent) ?? new Map();
+  const now = new Map(items.map((item) => [keyOf(item), before.get(keyOf(item)) ?? draw(item)]));
+  for (const [key, child] of before) if (!now.has(key)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of now.values()) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+  drawnIn.set(parent, now);
+}
+
+/** @param {string} words such as "Loading…" */
+export const busy = (words) => el("p", { class: "progress", role: "status" }, el("span", "spinner"), words);
+
 /** @param {string} id an element of `index.html` */
 export function byId(id) {
   const element = document.getElementById(id);

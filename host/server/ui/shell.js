@@ -1,4 +1,4 @@
-// The frame around the conversation: theme, drawers, tabs and scrolling.
+// The frame around the conversation: theme, drawers and tabs.
 
 import { byId } from "./dom.js";
 
@@ -79,27 +79,4 @@ export function setUpTabs() {
     });
   });
   select(tabs[0]);
-}
-
-/** Keeps the end of the conversation in view until the reader scrolls up. Gives a function that goes back to it. */
-export function followEnd() {
-  const scroller = byId("scroller");
-  let isFollowing = true;
-  let top = 0;
-  const scroll = () => isFollowing && scroller.scrollTo({ top: scroller.scrollHeight });
-  scroller.addEventListener("scroll", () => {
-    const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
-    isFollowing = isAtEnd || (isFollowing && scroller.scrollTop >= top);
-    top = scroller.scrollTop;
-  });
-  // What the reader opens must not scroll away.
-  scroller.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest("summary, .text-button, .earlier")) isFollowing = false;
-  });
-  const observer = new ResizeObserver(scroll);
-  for (const element of [scroller, byId("turns")]) observer.observe(element);
-  return () => {
-    isFollowing = true;
-    scroll();
-  };
 }

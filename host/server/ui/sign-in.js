@@ -25,7 +25,10 @@ export async function setUpSignIn() {
   const field = /** @type {HTMLInputElement} */ (byId("token"));
   addEventListener("unauthorized", () => {
     if (api.token.get()) fill(byId("refusal"), REFUSED);
+    // Requests that were on their way, or that the page makes now and then, are refused too.
+    if (!api.token.get() && !byId("door").hidden) return;
     api.token.forget();
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     byId("shell").hidden = true;
     byId("door").hidden = false;
     field.focus();
@@ -48,7 +51,8 @@ export async function setUpSignIn() {
   });
   byId("sign-out").hidden = !api.token.get();
   byId("sign-out").addEventListener("click", () => {
-    api.token.forget();
+    // The drafts go too.
+    sessionStorage.clear();
     history.replaceState(null, "", location.pathname);
     location.reload();
   });

@@ -1,30 +1,13 @@
-// The objects of the HTTP API, as far as the page reads them.
+// The objects of the HTTP API, and the shapes that the page's parts share.
 
-export type Status = "running" | "interrupted" | "waiting" | "answered" | "blocked" | "failed" | "cancelled";
+import type * as api from "../../../clients/typescript/types.js";
 
-export interface App {
-  name: string;
-  description?: string | null;
-  examples: string[];
-  mode: string;
-  user?: string | null;
-  tools: Tool[];
-  plugins: { name: string; grants: Grants }[];
-  policies: { name: string; type: string; tools?: string[] | null }[];
-  agents: Described[];
-  skills: Described[];
-  problems: string[];
-}
+export type * from "../../../clients/typescript/types.js";
 
-export interface Described {
-  name: string;
-  description: string;
-}
+export type RunEvent = api.Event;
 
-export interface Tool extends Described {
+export interface Tool extends api.AboutTool {
   input_schema: { properties?: Record<string, { type?: unknown; description?: string }>; required?: string[] };
-  annotations?: Record<string, unknown> | null;
-  source: string;
 }
 
 export interface Grants {
@@ -38,92 +21,27 @@ export interface Grants {
   memory: string | number;
 }
 
-export interface ThreadList {
-  threads: { thread: string; title: string; status: Status; run: string; updated_at: number }[];
-  next: string | null;
+export interface App extends Omit<api.App, "tools" | "plugins"> {
+  tools: Tool[];
+  plugins: { name: string; grants: Grants }[];
 }
 
-export interface Run {
-  run: string;
-  status: Status;
-  input: string;
+export type Ruling = Pick<api.ApprovalDecidedEvent, "approved" | "reason" | "by" | "at" | "expired" | "new_arguments">;
+
+/** What an address shows in the middle of the page. */
+export interface View {
+  element: HTMLElement;
+  title: string;
+  /** Fills `element` the first time, and brings it up to date after that. */
+  refresh(): Promise<void>;
 }
 
-export interface Thread {
-  thread: string;
-  runs: Run[];
-  variables: Record<string, { description: string; value: unknown; ref?: string }>;
-  state: Record<string, Record<string, unknown>>;
+/** How far a reader had scrolled. */
+export interface Place {
+  /** The run at the top of the window, in a view that has runs. */
+  run?: string;
+  /** Whether that run's activity was open. */
+  isOpen?: boolean;
+  /** In pixels, from the top of that run or else of the view. */
+  offset: number;
 }
-
-export interface Approval {
-  id: string;
-  stage: string;
-  message: string;
-  tool?: string;
-  arguments?: unknown;
-  agent?: string;
-  approvers?: string[][];
-  expires_at?: number;
-}
-
-export interface ListedApproval extends Approval {
-  run: string;
-}
-
-export interface Outcome {
-  status: Status;
-  answer: unknown;
-  error?: string;
-  approvals: Approval[];
-  usage: { steps: number; tool_calls: number; input_tokens: number; output_tokens: number; duration_ms: number };
-}
-
-export interface ToolCall {
-  id: string;
-  tool: string;
-  arguments: unknown;
-  parent?: string;
-}
-
-export interface ToolResult {
-  id: string;
-  result: { ok: true; data: unknown } | { ok: false; code: string; error: string };
-  ref?: string;
-  variable?: string;
-  duration_ms: number;
-  output?: string;
-}
-
-export interface PolicyDecision {
-  policy: string;
-  decision: string;
-  trigger: string;
-  score: number | null;
-  reason?: string;
-  call?: string;
-}
-
-export interface PlanStep {
-  text: string;
-  done: boolean;
-}
-
-/** `within` is the id of the delegation that an event came from inside. */
-export type RunEvent = { seq?: number; agent?: string; within?: string } & (
-  | { type: "run_started"; input: string }
-  | { type: "request" | "text"; text: string }
-  | { type: "run_resumed" | "state" }
-  | { type: "text_delta"; text: string; reasoning?: boolean }
-  | { type: "retry"; reason: string }
-  | { type: "plan"; steps: PlanStep[] }
-  | { type: "reflection"; subject: string; verdict: string; text: string }
-  | { type: "compacted"; messages: number }
-  | { type: "approval_decided"; id: string; approved: boolean; reason: string | null; by: string | null }
-  | ({ type: "variable" } & Described)
-  | ({ type: "tool_call" } & ToolCall)
-  | ({ type: "tool_result" } & ToolResult)
-  | ({ type: "policy" } & PolicyDecision)
-  | ({ type: "approval_requested" } & Approval)
-  | ({ type: "run_finished" } & Outcome)
-);

@@ -1,12 +1,12 @@
 // Shows any JSON value for a reader. A list of objects becomes a table where one fits, and otherwise cards.
 
 import { button, el, fill } from "../dom.js";
-import { json } from "./exact.js";
+import { asJson } from "./exact.js";
 import { isNumber, isPlain, isRecord } from "./json.js";
-import { link } from "./markdown.js";
+import { inParts, PART_LENGTH, paged } from "./long.js";
+import { link, tableFrame } from "./markdown.js";
 import { label, reasonOf } from "./words.js";
 
-const PAGE = 25;
 const DEEPEST = 4;
 const LONGEST_CELL = 48;
 const TITLE_KEYS = ["title", "name", "label", "subject"];
@@ -21,7 +21,7 @@ export const COLUMNS = { panel: 4, conversation: 8 };
  */
 export function data(value, columns, depth = 0) {
   if (isPlain(value)) return plain(value);
-  if (depth > DEEPEST) return el("pre", "code", json(value));
+  if (depth > DEEPEST) return asJson(value);
   /** @param {unknown} member */
   const inner = (member) => data(member, columns, depth + 1);
   if (isRecord(value)) return fields(Object.entries(value), inner);
@@ -42,19 +42,20 @@ export function data(value, columns, depth = 0) {
 /**
  * A value of which only a preview has come, with a button that fetches the rest.
  * @param {unknown} preview
- * @param {number} columns
+ * @param {(value: unknown) => HTMLElement} draw
  * @param {() => Promise<unknown>} load
  */
-export function previewed(preview, columns, load) {
+export function previewed(preview, draw, load) {
   const note = el("span", "muted", "This is a preview. ");
   const whole = button("text-button", "Load all of it", async () => {
+    fill(note, "Loading… ");
     try {
-      fill(holder, data(await load(), columns)).focus({ preventScroll: true });
+      fill(holder, draw(await load())).focus({ preventScroll: true });
     } catch (error) {
       fill(note, `${reasonOf(error)} `);
     }
   });
-  const holder = el("div", { tabindex: "-1" }, data(preview, columns), el("p", "more", note, whole));
+  const holder = el("div", { tabindex: "-1" }, draw(preview), el("p", "more", note, whole));
   return holder;
 }
 
@@ -68,6 +69,7 @@ const hasCents = (value) => typeof value === "number" && Number(value.toFixed(2)
 function plain(value) {
   if (value === null || value === undefined || value === "") return el("span", "muted", value === null ? "null" : "—");
   const text = String(value);
+  if (text.length > PART_LENGTH) return el("div", { class: "verbatim", dir: "auto" }, inParts(text));
   if (/^https?:\/\/\S+$/.test(text)) return link(text, text);
   return el("bdi", /\s/.test(text) || text.length > 16 ? "verbatim" : "word", text);
 }
@@ -80,7 +82,7 @@ function fields(entries, inner) {
   if (entries.length === 0) return el("span", "muted", "Empty");
   const list = el("dl", "fields");
   return paged(list, list, entries, ([key, value]) =>
-    el("div", isPlain(value) ? "" : "nested", el("dt", "", el("bdi", "", key)), el("dd", "", inner(value))),
+    el("div", isPlain(value) ? "" : "nested", el("dt", "", el("bdi", "", inParts(key))), el("dd", "", inner(value))),
   );
 }
 
@@ -91,7 +93,7 @@ function fields(entries, inner) {
 function card(item, inner) {
   const title = TITLE_KEYS.find((key) => typeof item[key] === "string");
   const rest = Object.entries(item).filter(([key]) => key !== title);
-  const heading = title && el("p", { class: "card-title", dir: "auto" }, String(item[title]));
+  const heading = title && el("p", { class: "card-title", dir: "auto" }, inParts(String(item[title])));
   return el("li", "", heading, (rest.length > 0 || !title) && fields(rest, inner));
 }
 
@@ -111,29 +113,8 @@ function table(items, keys) {
   const shown = (value, isMoneyLike) => plain(isMoneyLike && typeof value === "number" ? value.toFixed(2) : value);
   const head = columns.map((column) => el("th", { class: column.class, scope: "col" }, label(column.key)));
   const body = el("tbody");
-  const frame = el("div", "table", el("table", "", el("thead", "", el("tr", "", head)), body));
+  const frame = tableFrame(el("tr", "", head), body);
   return paged(frame, body, items, (item) =>
     el("tr", "", ...columns.map((column) => el("td", column.class, shown(cell(item, column.key), column.isMoneyLike)))),
   );
-}
-
-/**
- * Draws a page of items at a time, since a value may have a hundred thousand.
- * @template Item
- * @param {HTMLElement} frame
- * @param {HTMLElement} parent the element in the frame that takes the items
- * @param {Item[]} items
- * @param {(item: Item) => HTMLElement} draw
- */
-function paged(frame, parent, items, draw) {
-  parent.append(...items.slice(0, PAGE).map(draw));
-  if (items.length <= PAGE) return frame;
-  const progress = () => `${parent.children.length} of ${items.length.toLocaleString("en")}. `;
-  const count = el("span", "muted", progress());
-  const more = button("text-button", "Show more", () => {
-    parent.append(...items.slice(parent.children.length, parent.children.length + 4 * PAGE).map(draw));
-    fill(count, progress());
-    more.hidden = parent.children.length === items.length;
-  });
-  return el("div", "", frame, el("p", "more", count, more));
 }

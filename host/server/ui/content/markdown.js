@@ -2,25 +2,33 @@
 
 import { el, fill } from "../dom.js";
 import { Lexer } from "../vendor/marked/marked.esm.js";
+import { printed, python } from "./exact.js";
+import { verbatim } from "./long.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { MarkedToken, Token, Tokens } from "../vendor/marked/marked.esm.js" */
 
 const AUTO = { dir: "auto" };
 const HEADINGS = /** @type {const} */ (["h2", "h3", "h4", "h5", "h6"]);
-const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
+const ENTITY = /&(?:\w{2,32}|#\d{1,7}|#x[\da-f]{1,6});/gi;
+/** A longer text is shown as it is, in parts. */
+const LONGEST = 200_000;
 
 /** @type {WeakMap<Node, string>} The Markdown from which each top-level block was built. */
 const sources = new WeakMap();
 
 /**
- * A link if it leads to the web or to mail, and otherwise only its label.
+ * A link if it leads to the web or to mail, and otherwise its label and its address as text.
  * @param {string} address
  * @param {Child | Child[]} label
  */
 export function link(address, label) {
   const url = URL.parse(address);
-  if (!url || !["http:", "https:", "mailto:"].includes(url.protocol)) return el("span", "", label);
+  if (!url || !["http:", "https:", "mailto:"].includes(url.protocol)) {
+    const words = el("span", "", label);
+    const saysMore = address !== "" && !words.textContent.includes(address);
+    return el("span", "", words, saysMore && [" (", el("bdi", "", address), ")"]);
+  }
   return el("a", { href: url.href, title: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
@@ -33,18 +41,19 @@ export const markdown = (text) => updateMarkdown(el("div", "prose"), text);
  * @param {string} text
  */
 export function updateMarkdown(container, text) {
+  if (text.length > LONGEST) return fill(container, verbatim(text));
   try {
     const blocks = Lexer.lex(text, { gfm: true, breaks: true }).filter(({ type }) => !["space", "def"].includes(type));
     const old = [...container.children];
     const changed = old.findIndex((child, index) => !blocks[index] || sources.get(child) !== blocks[index].raw);
     for (const child of changed < 0 ? [] : old.slice(changed)) child.remove();
     for (const block of blocks.slice(container.children.length)) {
-      const built = block.type === "html" ? el("p", "verbatim", block.raw.trimEnd()) : node(block);
+      const built = block.type === "html" ? verbatim(block.raw.trimEnd()) : node(block);
       sources.set(container.appendChild(built instanceof Element ? built : el("p", AUTO, built)), block.raw);
     }
   } catch {
     // Thousands of nested quotes overflow the lexer's stack.
-    fill(container, el("p", "verbatim", text));
+    fill(container, verbatim(text));
   }
   return container;
 }
@@ -52,8 +61,11 @@ export function updateMarkdown(container, text) {
 /** @type {(tokens?: Token[]) => Child[]} */
 const nodes = (tokens = []) => tokens.map(node);
 
+/** @type {(entity: string) => string} The browser knows every name. It is given nothing but the entity. */
+const character = (entity) => new DOMParser().parseFromString(`<body>${entity}`, "text/html").body.textContent;
+
 /** @type {(text: string) => string} */
-const decoded = (text) => text.replace(/&(\w+);/g, (whole, name) => ENTITIES.get(name) ?? whole);
+const decoded = (text) => text.replace(ENTITY, character);
 
 /**
  * @param {Token} any
@@ -77,7 +89,7 @@ function node(any) {
     case "table":
       return table(token);
     case "code":
-      return el("pre", "code", token.text);
+      return /^py(thon)?$/.test(token.lang ?? "") ? python(token.text) : printed(token.text);
     case "codespan":
       return el("code", AUTO, token.text);
     case "strong":
@@ -118,9 +130,15 @@ function table({ header, rows }) {
   const row = (tag, cells) =>
     el("tr", "", ...cells.map((cell) => el(tag, cell.align ? `align-${cell.align}` : "", nodes(cell.tokens))));
   const body = rows.map((cells) => row("td", cells));
-  return el(
-    "div",
-    { class: "table", ...AUTO },
-    el("table", "", el("thead", "", row("th", header)), el("tbody", "", body)),
-  );
+  return tableFrame(row("th", header), el("tbody", "", body));
+}
+
+/**
+ * A wide table scrolls inside this, by keyboard too.
+ * @param {HTMLElement} heading a row
+ * @param {HTMLElement} body
+ */
+export function tableFrame(heading, body) {
+  const frame = { class: "table", role: "group", "aria-label": "Table", tabindex: "0", ...AUTO };
+  return el("div", frame, el("table", "", el("thead", "", heading), body));
 }

@@ -20,6 +20,9 @@ let shown = new Map();
 /** @type {(key: string, value: unknown) => boolean} Every result is a variable, even of a script that printed nothing. */
 const isBookkeeping = (key, value) => /^update_plan_\d+$/.test(key) || (/^run_python_\d+$/.test(key) && value === "");
 
+/** @param {unknown} value */
+const draw = (value) => data(value, COLUMNS.panel);
+
 /** @param {Thread} [thread] */
 export function showState(thread) {
   const before = shown;
@@ -31,7 +34,7 @@ export function showState(thread) {
     const old = before.get(id);
     const run = thread?.runs.at(-1)?.run ?? "";
     const summary = [name(path.at(-1) ?? ""), el("span", { class: "gist", dir: "auto" }, description)];
-    const build = () => (ref ? previewed(value, COLUMNS.panel, () => api.value(run, ref)) : data(value, COLUMNS.panel));
+    const build = () => (ref ? previewed(value, draw, () => api.value(run, ref)) : draw(value));
     const { element } = old?.content === content ? old : disclosure("entry", summary, build, old?.element.open ?? open);
     shown.set(id, { element, content });
     return element;

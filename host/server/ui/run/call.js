@@ -1,71 +1,90 @@
-// A row of the timeline for one tool call, script or delegation, with whatever nests under it.
+// A row of the timeline for one tool call, script, question or delegation, with whatever nests under it.
 
 import * as api from "../api.js";
 import { COLUMNS, data, previewed } from "../content/data.js";
-import { argumentList, name, python, visible } from "../content/exact.js";
+import { argumentList, gist, name, printed, python, visible } from "../content/exact.js";
 import { isRecord } from "../content/json.js";
+import { verbatim } from "../content/long.js";
 import { duration } from "../content/words.js";
 import { disclosure, el, fill } from "../dom.js";
 import { icon } from "../icons.js";
 import { Draft } from "./draft.js";
+import { fileList } from "./files.js";
+import { questionOf, scriptOf, textOf } from "./kinds.js";
 import { Track } from "./track.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { ToolCall, ToolResult } from "../types.js" */
+/** @import { ToolCallEvent, ToolResultEvent } from "../types.js" */
+
+/** @typedef {"running" | "waiting" | "unfinished"} Activity */
 
 const DELEGATION = "delegate_to_";
-const GIST_LENGTH = 140;
-
-/**
- * @param {unknown} values a call's arguments
- * @param {string} key
- */
-const textOf = (values, key) => (isRecord(values) && typeof values[key] === "string" ? values[key] : undefined);
-
-/** @param {unknown} values */
-function gist(values) {
-  const pairs = isRecord(values) ? Object.entries(values) : [];
-  return pairs.map(([key, value]) => `${key}: ${JSON.stringify(value)}`).join(", ");
-}
 
 /** @type {(caption: string, content: Child) => HTMLElement} */
 const part = (caption, content) => el("div", "part", el("p", "caption", caption), content);
 
 export class Call {
-  track = new Track();
-  /** What the specialist is writing, if this is a delegation. */
-  draft = new Draft();
   #state = el("span", "state");
+  /** @type {Track | undefined} */
+  #track;
+  /** @type {Draft | undefined} */
+  #draft;
   /** @type {HTMLElement[]} */
   #asides = [];
-  /** @type {ToolResult | undefined} */
+  /** @type {Activity | undefined} */
+  #activity;
+  /** @type {ToolResultEvent | undefined} */
   #ending;
   #run;
   #call;
   #code;
+  #question;
   #details;
 
   /**
    * @param {string} run
-   * @param {ToolCall} call
+   * @param {ToolCallEvent} call
    */
   constructor(run, call) {
     this.#run = run;
     this.#call = call;
-    this.#code = call.tool === "run_python" ? textOf(call.arguments, "code") : undefined;
+    this.#code = scriptOf(call.tool, call.arguments);
+    this.#question = questionOf(call.tool, call.arguments);
     const summary = [...this.#heading(), this.#state];
-    this.#details = disclosure("", summary, () => this.#body(), this.#code !== undefined);
-    this.element = el("li", "call", this.#details.element, this.track.element, this.draft.element);
+    this.#details = disclosure("", summary, () => this.#body(), (this.#code ?? this.#question) !== undefined);
+    this.element = el("li", "call", this.#details.element);
     // The plan itself is shown, so the call that sets it is of interest only if it fails.
     this.element.hidden = call.tool === "update_plan";
-    this.setActivity("running");
   }
 
-  /** @param {"running" | "waiting" | "unfinished"} activity shown until there is a result */
+  /** What happens inside it. Few calls have any, and a run may have thousands of calls, so it is made when needed. */
+  get track() {
+    if (!this.#track) {
+      this.#track = new Track();
+      this.#details.element.after(this.#track.element);
+    }
+    return this.#track;
+  }
+
+  /** What the specialist is writing, if this is a delegation. */
+  get draft() {
+    if (!this.#draft) {
+      this.#draft = new Draft();
+      this.element.append(this.#draft.element);
+    }
+    return this.#draft;
+  }
+
+  clearDraft() {
+    this.#draft?.clear();
+  }
+
+  /** @param {Activity} activity shown until there is a result */
   setActivity(activity) {
-    if (this.#ending) return;
+    if (activity === this.#activity) return;
+    this.#activity = activity;
     const spinner = el("span", { class: "spinner", role: "img", "aria-label": "Running" });
-    fill(this.#state, activity === "running" ? spinner : el("span", "tag", activity));
+    fill(this.#state, activity === "running" ? spinner : el("span", `tag ${activity}`, activity));
   }
 
   /** @param {HTMLElement} row something routine, which shows only when the call is opened */
@@ -74,46 +93,69 @@ export class Call {
     this.#details.redraw();
   }
 
-  /** @param {ToolResult} ending */
+  /** @param {ToolResultEvent} ending */
   finish(ending) {
     this.#ending = ending;
-    const { result } = ending;
-    const mark = result.ok
-      ? el("span", { class: "good", role: "img", "aria-label": "Succeeded" }, icon("check"))
-      : el("span", "tag bad", result.code);
-    fill(this.#state, duration(ending.duration_ms), mark);
-    this.element.hidden &&= result.ok;
-    this.draft.clear();
+    fill(this.#state, duration(ending.duration_ms), mark(ending));
+    this.element.hidden &&= ending.result.ok;
+    this.clearDraft();
     this.#details.redraw();
   }
 
   #heading() {
     const { tool, arguments: values } = this.#call;
-    /** @param {string} text */
-    const brief = (text) => el("span", { class: "gist", dir: "auto" }, visible(text.slice(0, GIST_LENGTH)));
-    if (this.#code !== undefined) return [icon("code"), el("b", "", "Script"), brief("Python")];
-    if (!tool.startsWith(DELEGATION)) return [icon("tool"), name(tool), brief(gist(values))];
-    return [icon("agent"), el("b", "", visible(tool.slice(DELEGATION.length))), brief(textOf(values, "task") ?? "")];
+    if (this.#code !== undefined) return [icon("code"), el("b", "", "Script"), gist("Python")];
+    if (this.#question !== undefined) return [icon("speech"), el("b", "", "Question"), gist("")];
+    if (!tool.startsWith(DELEGATION)) return [icon("tool"), name(tool), gist(values)];
+    return [icon("agent"), el("b", "", visible(tool.slice(DELEGATION.length))), gist(textOf(values, "task"))];
   }
 
   #body() {
     const ending = this.#ending;
     return [
-      this.#code === undefined ? part("Arguments", argumentList(this.#call.arguments)) : python(this.#code),
+      this.#input(),
       ending && this.#result(ending),
-      ending?.output && part("Printed", el("pre", "code", ending.output)),
+      ending?.output && part("Printed", printed(ending.output)),
       this.#asides.length > 0 && el("ol", "rows", this.#asides),
     ];
   }
 
-  /** @param {ToolResult} ending */
-  #result({ result, ref, variable }) {
-    if (!result.ok) return part("Error", el("p", { class: "verbatim bad", dir: "auto" }, result.error));
-    if (this.#code !== undefined && !result.data) return null;
-    const view = ref
-      ? previewed(result.data, COLUMNS.conversation, () => api.value(this.#run, ref))
-      : data(result.data, COLUMNS.conversation);
-    const caption = variable && this.#code === undefined ? `Result, kept as ${variable}` : "Result";
-    return part(caption, el("div", "result", view));
+  #input() {
+    if (this.#code !== undefined) return python(this.#code);
+    if (this.#question !== undefined) return verbatim(this.#question);
+    return part("Arguments", argumentList(this.#call.arguments));
   }
+
+  /** @param {ToolResultEvent} ending */
+  #result({ result, ref, variable, files }) {
+    const isScript = this.#code !== undefined;
+    if (!result.ok) return part("Error", isScript ? printed(result.error) : verbatim(result.error, "bad"));
+    if (isScript && !result.data) return null;
+    /** @param {unknown} value */
+    const draw = (value) => {
+      if (isScript && typeof value === "string") return printed(value.trimEnd());
+      return data(files?.length ? withoutFiles(value) : value, COLUMNS.conversation);
+    };
+    const view = ref ? previewed(result.data, draw, () => api.value(this.#run, ref)) : draw(result.data);
+    const frame = el("div", { class: "result", tabindex: "0" }, fileList(this.#run, files), view);
+    if (isScript) return part("Output", frame);
+    if (this.#question !== undefined) return part("Answer", frame);
+    return part(variable ? `Result, kept as ${variable}` : "Result", frame);
+  }
+}
+
+/** @param {ToolResultEvent} ending */
+function mark({ result, may_have_happened: mayHaveHappened }) {
+  if (result.ok) return el("span", { class: "good", role: "img", "aria-label": "Succeeded" }, icon("check"));
+  return mayHaveHappened ? el("span", "tag waiting", "may have happened") : el("span", "tag bad", result.code);
+}
+
+/**
+ * A result's files are shown as files, so their base64 is left out.
+ * @param {unknown} value
+ */
+function withoutFiles(value) {
+  if (!isRecord(value) || !Array.isArray(value.content)) return value;
+  const content = value.content.map((block) => textOf(block, "text") ?? `(${textOf(block, "type")})`);
+  return { ...value, content };
 }

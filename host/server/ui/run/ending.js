@@ -1,56 +1,73 @@
-// How a run ended: its answer, refusal or error, and its receipt.
+// How a run ended: its answer, refusal or error, with its sources, its files and its receipt.
 
 import { COLUMNS, data } from "../content/data.js";
+import { asJson, name, printed } from "../content/exact.js";
+import { verbatim } from "../content/long.js";
 import { markdown } from "../content/markdown.js";
-import { counted, duration } from "../content/words.js";
-import { announce, button, el, fill } from "../dom.js";
+import { button, disclosure, el } from "../dom.js";
 import { icon } from "../icons.js";
+import { cite } from "./citations.js";
+import { fileList } from "./files.js";
+import { receipt } from "./receipt.js";
 
-/** @import { Outcome } from "../types.js" */
+/** @import { Ending } from "../types.js" */
+
+/** How the server words a model that is down. What follows may be a proxy's whole page. */
+const MODEL_IS_DOWN = /^cannot reach .* \(| keeps failing \(/;
 
 /**
- * @param {Outcome} outcome
+ * @param {Ending} outcome
+ * @param {string[]} inDoubt the tools whose calls were cut short after they had begun to act
  * @param {() => void} retry
  */
-export function ending(outcome, retry) {
-  const { status, answer, error } = outcome;
-  const content = typeof answer === "string" ? markdown(answer) : data(answer, COLUMNS.conversation);
+export function ending(outcome, inDoubt, retry) {
+  const files = fileList(outcome.run, outcome.files);
+  if (outcome.status === "waiting") return [files];
+  return [...result(outcome, retry), inDoubt.length > 0 && doubt(inDoubt), files, receipt(outcome)];
+}
+
+/**
+ * @param {Ending} outcome
+ * @param {() => void} retry
+ */
+function result({ status, answer, error, citations }, retry) {
+  const isText = typeof answer === "string";
+  const content = isText ? markdown(answer) : data(answer, COLUMNS.conversation);
   switch (status) {
-    case "answered":
-      return [el("div", "answer", content), receipt(outcome)];
-    case "blocked":
-      return el(
-        "div",
-        "notice warn",
-        icon("shield"),
-        el("div", "", el("b", "", "Blocked by a policy"), answer !== null && content),
-      );
-    case "failed": {
-      const words = el("div", "", el("b", "", "The run failed"), el("p", { class: "verbatim", dir: "auto" }, error));
-      return el("div", "notice bad", icon("alert"), words, button("button retry", "Try again", retry));
+    case "answered": {
+      const shown = el("div", isText ? "answer" : "answer typed", content);
+      const exact = !isText && disclosure("aside", ["As JSON"], () => asJson(answer)).element;
+      return [shown, exact, cite(shown, citations)];
     }
+    case "blocked": {
+      const words = el("div", "", el("b", "", "Blocked by a policy"), answer !== null && content);
+      return [el("div", "notice warn", icon("shield"), words)];
+    }
+    case "failed":
+      return [el("div", "notice bad", icon("alert"), failure(error ?? ""), button("button retry", "Try again", retry))];
     case "cancelled":
-      return el("p", "progress", icon("stop"), "Stopped");
+      return [el("p", "progress", icon("stop"), "Stopped")];
     default:
-      return null;
+      return [];
   }
 }
 
-/** @param {Outcome} outcome */
-function receipt({ answer, usage }) {
-  const figures = [
-    counted(usage.steps, "step"),
-    usage.tool_calls > 0 && counted(usage.tool_calls, "call"),
-    counted(usage.input_tokens + usage.output_tokens, "token"),
-    duration(usage.duration_ms),
-  ];
-  const copy = button("icon-button", icon("copy"), async () => {
-    await navigator.clipboard.writeText(typeof answer === "string" ? answer : JSON.stringify(answer, null, 2));
-    announce("Copied");
-    fill(copy, icon("check"));
-    setTimeout(() => fill(copy, icon("copy")), 1500);
-  });
-  copy.ariaLabel = copy.title = "Copy the answer";
-  // There is no clipboard over plain HTTP, other than on loopback.
-  return el("p", "receipt", isSecureContext && copy, figures.filter(Boolean).join(" · "));
+/** @param {string} error */
+function failure(error) {
+  if (!MODEL_IS_DOWN.test(error)) return el("div", "", el("b", "", "The run failed"), verbatim(error));
+  const cause = disclosure("aside", ["The cause"], () => printed(error)).element;
+  return el("div", "", el("b", "", "The model did not answer"), el("p", "", "What was done so far is kept."), cause);
+}
+
+/** @param {string[]} tools */
+function doubt(tools) {
+  const names = [...new Set(tools)].flatMap((tool, index) => [index > 0 && ", ", name(tool)]);
+  const advice = el(
+    "p",
+    "",
+    "Cut short after it had begun: ",
+    names,
+    ". Check what it did before you ask for it again.",
+  );
+  return el("div", "notice warn doubt", icon("alert"), el("div", "", el("b", "", "A call may have happened"), advice));
 }

@@ -31,7 +31,7 @@ export async function follow(follower, signal) {
       const response = await request("GET", `runs/${encodeURIComponent(follower.run)}/events`, { headers, signal });
       follower.connection(true);
       for await (const event of events(response)) {
-        if (event.seq !== undefined && event.seq <= follower.seq) continue;
+        if (event.seq && event.seq <= follower.seq) continue;
         follower.take(event);
         follower.seq = event.seq ?? follower.seq;
       }
@@ -63,7 +63,10 @@ async function* events(response) {
       throw new ApiError(0, "The connection was lost.");
     });
     if (done) return;
-    const lines = (unfinished + value).split(/\r?\n/);
+    unfinished += value;
+    // An event may be megabytes long, and must not be searched again for each piece of it.
+    if (!value.includes("\n")) continue;
+    const lines = unfinished.split(/\r?\n/);
     unfinished = lines.pop() ?? "";
     for (const line of lines) {
       if (line.startsWith("data:")) data.push(line.slice("data:".length));

@@ -1,27 +1,47 @@
 // What a run did on the way to its answer. Each event becomes a row, under the call that it came from.
 
-import { name } from "../content/exact.js";
+import { name, printed } from "../content/exact.js";
+import { verbatim } from "../content/long.js";
 import { markdown } from "../content/markdown.js";
 import { counted } from "../content/words.js";
-import { el } from "../dom.js";
+import { disclosure, el } from "../dom.js";
+import { rulingWords } from "./approval.js";
 import { Call } from "./call.js";
 import { Draft } from "./draft.js";
+import { SCRIPT_TOOL } from "./kinds.js";
 import { note, Track } from "./track.js";
 
-/** @import { Approval, PolicyDecision, RunEvent } from "../types.js" */
+/** @import { Activity } from "./call.js" */
+/** @import { Approval, PolicyEvent, ReflectionEvent, Ruling, RunEvent } from "../types.js" */
 
 const ROUTINE = ["allowed", "passed", "skipped", "outranked"];
 const VOIDS_DRAFT = ["text", "retry", "tool_call", "plan"];
 
+/** @type {Record<string, string>} */
+const VERDICTS = {
+  approved: "no objection",
+  objected: "objected",
+  advised: "advice",
+  unavailable: "the reviewer gave no reply",
+};
+
 /** @param {string | null | undefined} text */
-const detail = (text) => text && el("p", { class: "verbatim", dir: "auto" }, text);
+const detail = (text) => text && verbatim(text);
 
 export class Timeline {
   track = new Track();
   draft = new Draft();
   element = el("details", "timeline", el("summary", "", "Activity"), this.track.element);
+  /** @type {string[]} The tools whose calls were cut short after they had begun to act. */
+  inDoubt = [];
   /** @type {Map<string, Call>} */
   #calls = new Map();
+  /** @type {Map<string, Call>} Those that have no result yet. */
+  #unfinished = new Map();
+  /** @type {Activity} */
+  #activity = "running";
+  /** @type {Set<string>} The calls that wait for approval, even while the rest of the run goes on. */
+  #held = new Set();
   #run;
 
   /** @param {string} run */
@@ -45,24 +65,36 @@ export class Timeline {
   }
 
   /**
-   * @param {Approval & { within?: string }} approval
-   * @param {{ approved: boolean, reason: string | null, by: string | null }} decision
+   * @param {Approval} approval
+   * @param {Ruling & { within?: string | null }} ruling
    */
-  addDecision({ tool, stage, within, approvers }, { approved, reason, by }) {
-    const words = [el("b", "", approved ? "Approved" : "Denied"), " ", tool ? name(tool) : `the ${stage}`];
-    if (approvers && by) words.push(" by ", name(by));
-    const { track } = this.#calls.get(within ?? "") ?? this;
-    track.add(note(approved ? "check" : "close", approved ? "good" : "bad", ...words, detail(reason)));
+  addDecision(approval, ruling) {
+    const { track } = this.#calls.get(approval.call ?? ruling.within ?? "") ?? this;
+    const words = rulingWords(approval, ruling);
+    track.add(ruling.approved ? note("check", "good", ...words) : note("close", "bad", ...words));
     this.element.hidden = false;
   }
 
-  /** @param {"running" | "waiting" | "unfinished"} activity of the calls that have no result */
+  /** @param {Activity} activity of the run */
   setActivity(activity) {
-    for (const call of this.#calls.values()) call.setActivity(activity);
+    this.#activity = activity;
+    this.setHeld(this.#held);
+  }
+
+  /** @param {Set<string>} ids */
+  setHeld(ids) {
+    this.#held = ids;
+    for (const id of this.#unfinished.keys()) this.#showActivity(id);
   }
 
   clearDrafts() {
-    for (const { draft } of [this, ...this.#calls.values()]) draft.clear();
+    this.draft.clear();
+    for (const call of this.#unfinished.values()) call.clearDraft();
+  }
+
+  /** @param {string} id */
+  #showActivity(id) {
+    this.#unfinished.get(id)?.setActivity(this.#held.has(id) ? "waiting" : this.#activity);
   }
 
   /**
@@ -79,10 +111,14 @@ export class Timeline {
         if (earlier) earlier.element.replaceWith(call.element);
         else (this.#calls.get(event.parent ?? "")?.track ?? track).add(call.element);
         this.#calls.set(event.id, call);
+        this.#unfinished.set(event.id, call);
+        this.#showActivity(event.id);
         break;
       }
       case "tool_result":
         this.#calls.get(event.id)?.finish(event);
+        this.#unfinished.delete(event.id);
+        if (event.may_have_happened) this.inDoubt.push(event.tool);
         break;
       case "plan":
         track.setPlan(event.steps);
@@ -93,17 +129,14 @@ export class Timeline {
       case "policy":
         this.#showPolicy(event, track);
         break;
-      case "reflection": {
-        const title = el("b", "", `Review of the ${event.subject}`);
-        const tone = event.verdict === "objected" ? "warn" : "";
-        track.add(note("eye", tone, title, ` ${event.verdict}`, detail(event.text)));
+      case "reflection":
+        track.add(review(event));
         break;
-      }
       case "variable":
         track.addVariable(event);
         break;
       case "retry":
-        track.add(note("retry", "warn", el("b", "", "Asked the model again"), detail(event.reason)));
+        track.add(retry(event.reason));
         break;
       case "compacted":
         track.add(note("layers", "", `Summarised ${counted(event.messages, "message")} to save room`));
@@ -115,7 +148,7 @@ export class Timeline {
   }
 
   /**
-   * @param {PolicyDecision} event
+   * @param {PolicyEvent} event
    * @param {Track} track
    */
   #showPolicy({ policy, decision, trigger, score, reason, call: id }, track) {
@@ -130,3 +163,19 @@ export class Timeline {
     else (call?.track ?? track).add(row);
   }
 }
+
+/** @param {ReflectionEvent} event */
+function review({ subject, tools = [], verdict, text }) {
+  const named = [...new Set(tools)].flatMap((tool, index) => [
+    index > 0 && ", ",
+    tool === SCRIPT_TOOL ? "the script" : name(tool),
+  ]);
+  const what = named.length > 0 ? named : [`the ${subject}`];
+  const opening = { calls: "Review before running ", step: "Second look after " }[subject] ?? "Check of ";
+  const title = el("b", "", opening, what);
+  return note("eye", verdict === "objected" ? "warn" : "", title, `: ${VERDICTS[verdict] ?? verdict}`, detail(text));
+}
+
+/** @param {string} reason it may be a proxy's whole page, so it is folded away */
+const retry = (reason) =>
+  note("retry", "", disclosure("aside", ["Asked the model again"], () => printed(reason)).element);

@@ -1,62 +1,62 @@
 // One run in the conversation. All that it shows is folded from the run's events, so a reload loses nothing.
 
 import * as api from "../api.js";
-import { reasonOf } from "../content/words.js";
+import { visible } from "../content/exact.js";
+import { inParts } from "../content/long.js";
+import { label } from "../content/words.js";
 import { el, fill } from "../dom.js";
-import { approvalCard } from "./approval.js";
+import { oneAtATime } from "../freshness.js";
+import { icon } from "../icons.js";
+import { showOn, troubleLine } from "../trouble.js";
 import { ending } from "./ending.js";
+import { fileItem } from "./files.js";
 import { follow } from "./stream.js";
 import { Timeline } from "./timeline.js";
+import { Waits } from "./waits.js";
 
-/** @import { Approval, Run, RunEvent, Status } from "../types.js" */
+/** @import { RunEvent, Status, Trigger } from "../types.js" */
 
-const WATCH_MILLISECONDS = 5000;
+/**
+ * @typedef {object} Surroundings
+ * @property {AbortSignal} signal aborts when the reader goes elsewhere
+ * @property {(event: RunEvent) => void} [onEvent] called after each stored event has been shown
+ * @property {boolean} [showsApprovals] false where they have cards elsewhere
+ */
 
 export class Turn {
   seq = 0;
   /** @type {Status} */
   status = "running";
+  #origin = el("p", "caption origin");
   #request = el("p", { class: "request verbatim", dir: "auto" });
-  #cards = el("div", "approvals");
+  #attachments = el("ul", { class: "files attached", "aria-label": "Attachments" });
   #ending = el("div", "ending");
   #progress = el("p", "progress");
-  #trouble = el("p", { class: "notice bad", role: "alert" });
-  /** @type {Map<string, { approval: Approval, card: HTMLElement }>} */
-  #pending = new Map();
-  /** The server takes a decision only while the run rests, so commands and streams take turns. */
-  #queue = Promise.resolve();
+  #trouble = troubleLine();
   #isConnected = true;
-  #isWatching = false;
-  #signal;
   #onEvent;
 
   /**
-   * @param {Run} run
-   * @param {AbortSignal} signal aborts when the thread is left
-   * @param {(event: RunEvent) => void} onEvent called after each stored event has been shown
+   * @param {{ run: string, input: string }} run
+   * @param {Surroundings} surroundings
    */
-  constructor({ run, input }, signal, onEvent) {
+  constructor({ run, input }, { signal, onEvent, showsApprovals = true }) {
     this.run = run;
-    this.#signal = signal;
     this.#onEvent = onEvent;
-    this.#request.textContent = input;
+    /** Reads the events that it lacks, until the run ends or waits. */
+    this.catchUp = oneAtATime(() => follow(this, signal).catch((error) => showOn(this.#trouble, error)));
     this.timeline = new Timeline(run);
-    const work = [this.timeline.element, this.timeline.draft.element, this.#cards];
-    this.element = el("article", "turn", this.#request, work, this.#ending, this.#progress, this.#trouble);
+    this.waits = new Waits(run, showsApprovals, this.catchUp);
+    fill(this.#request, inParts(input));
+    const asked = [this.#origin, this.#attachments, this.#request];
+    const work = [this.timeline.element, this.timeline.draft.element, this.waits.element];
+    const end = [this.#ending, this.#progress, this.#trouble];
+    this.element = el("article", { class: "turn", tabindex: "-1", "data-run": run }, asked, work, end);
     this.#showProgress();
   }
 
   get isBusy() {
     return this.status === "running" || this.status === "waiting";
-  }
-
-  get firstCard() {
-    return this.#pending.values().next().value?.card;
-  }
-
-  /** Reads the events that it lacks, until the run ends or waits. */
-  catchUp() {
-    return this.#enqueue(async () => {});
   }
 
   async stop() {
@@ -70,8 +70,11 @@ export class Turn {
 
   /** @param {boolean} isConnected */
   connection(isConnected) {
-    // The server sends the deltas since the last stored event again.
-    if (isConnected) this.timeline.clearDrafts();
+    if (isConnected) {
+      // The server sends the deltas since the last stored event again.
+      this.timeline.clearDrafts();
+      showOn(this.#trouble);
+    }
     this.#isConnected = isConnected;
     this.#showProgress();
   }
@@ -80,85 +83,64 @@ export class Turn {
   take(event) {
     if (event.type !== "run_finished") this.#setStatus("running");
     this.timeline.take(event);
+    if (event.type === "text_delta") return;
+    this.#showRequest(event);
+    this.#showWaits(event);
+    if (event.type === "run_finished") {
+      this.#setStatus(event.status);
+      this.timeline.clearDrafts();
+      fill(
+        this.#ending,
+        ending(event, this.timeline.inDoubt, () => this.#retry()),
+      );
+    }
+    this.#onEvent?.(event);
+  }
+
+  /** @param {RunEvent} event */
+  #showRequest(event) {
+    if (event.type === "run_started" && event.input) fill(this.#request, inParts(event.input));
+    if (event.type === "run_started" && event.trigger) fill(this.#origin, icon("clock"), origin(event.trigger));
+    if (event.type === "request" && !event.within) fill(this.#request, inParts(event.text));
+    if (event.type === "attachment") this.#attachments.append(fileItem(this.run, event));
+  }
+
+  /** @param {RunEvent} event */
+  #showWaits(event) {
     switch (event.type) {
-      case "text_delta":
-        return;
-      case "run_started":
-        if (event.input) this.#request.textContent = event.input;
-        break;
-      case "request":
-        if (!event.within) this.#request.textContent = event.text;
-        break;
       case "approval_requested":
-        this.#ask(event);
+        this.waits.addApproval(event);
+        break;
+      case "question_asked":
+        this.waits.addQuestion(event);
         break;
       case "approval_decided": {
-        const asked = this.#pending.get(event.id);
-        if (asked) this.timeline.addDecision(asked.approval, event);
-        this.#withdraw(event.id);
+        const approval = this.waits.remove(event.id);
+        if (approval) this.timeline.addDecision(approval, event);
         break;
       }
-      case "run_finished": {
-        const open = event.status === "waiting" ? event.approvals : [];
-        for (const id of this.#pending.keys()) if (!open.some((approval) => approval.id === id)) this.#withdraw(id);
-        for (const approval of open) this.#ask(approval);
-        this.#setStatus(event.status);
-        if (open.some((approval) => approval.approvers || approval.expires_at)) this.#watch();
-        this.timeline.clearDrafts();
-        const retry = () => this.#enqueue(async () => this.status === "failed" && this.#wake(api.resume(this.run)));
-        fill(this.#ending, ending(event, retry));
-      }
+      case "question_answered":
+        this.waits.remove(event.id);
+        break;
+      case "run_finished":
+        this.waits.set(event.status === "waiting" ? event : { approvals: [] });
+        break;
+      default:
+        return;
     }
-    this.#onEvent(event);
+    this.timeline.setHeld(this.waits.calls);
   }
 
-  /** @param {Approval} approval */
-  #ask(approval) {
-    const { id } = approval;
-    if (this.#pending.has(id)) return;
-    const card = approvalCard(approval, (approve, reason) =>
-      this.#enqueue(async () => this.#pending.has(id) && this.#wake(api.decide(this.run, id, approve, reason))),
-    );
-    this.#pending.set(id, { approval, card });
-    this.#cards.append(card);
-  }
-
-  /** Someone else, or the clock, may end this wait, and no stream is open to say so. */
-  async #watch() {
-    if (this.#isWatching) return;
-    this.#isWatching = true;
-    while (this.status === "waiting" && !this.#signal.aborted) {
-      await new Promise((wake) => setTimeout(wake, WATCH_MILLISECONDS));
-      if (!document.hidden && !this.#signal.aborted) await this.catchUp();
+  async #retry() {
+    if (this.status !== "failed" || this.#ending.ariaBusy) return;
+    this.#ending.ariaBusy = "true";
+    try {
+      await api.resume(this.run);
+      this.catchUp();
+    } catch (error) {
+      showOn(this.#trouble, error);
     }
-    this.#isWatching = false;
-  }
-
-  /** @param {string} id */
-  #withdraw(id) {
-    this.#pending.get(id)?.card.remove();
-    this.#pending.delete(id);
-  }
-
-  /** @param {Promise<unknown>} command one that sets the run going */
-  async #wake(command) {
-    fill(this.#trouble);
-    await command;
-    this.#setStatus("running");
-  }
-
-  /**
-   * Follows the run even if the command is refused, since somebody else may have given it first.
-   * @param {() => Promise<unknown>} command
-   */
-  #enqueue(command) {
-    /** @param {unknown} error */
-    const report = (error) => void fill(this.#trouble, reasonOf(error));
-    this.#queue = this.#queue.then(async () => {
-      await command().catch(report);
-      await follow(this, this.#signal).catch(report);
-    });
-    return this.#queue;
+    this.#ending.ariaBusy = null;
   }
 
   /** @param {Status} status */
@@ -171,7 +153,10 @@ export class Turn {
   }
 
   #showProgress() {
-    const words = this.#isConnected ? this.status === "running" && "Working" : "Connection lost. Reconnecting";
-    fill(this.#progress, words && [el("span", "spinner"), `${words}…`]);
+    const words = this.#isConnected ? "Working…" : "Connection lost. Reconnecting…";
+    fill(this.#progress, this.status === "running" && [el("span", "spinner"), words]);
   }
 }
+
+/** @param {Trigger} trigger */
+const origin = ({ kind, name }) => (kind === "reminder" ? ["A reminder"] : [`${label(kind)} `, ...visible(name)]);
