@@ -880,6 +880,8 @@ export interface components {
       type: "reflection";
       /** @description `step`, `calls` or `answer`. */
       subject: string;
+      /** @description The tools of the step or the calls that it is about, in order. */
+      tools?: string[];
       /** @description `approved`, `objected`, `advised`, or `unavailable` where the model gave no reply. */
       verdict: string;
       text: string;

@@ -489,6 +489,7 @@ class ReflectionEvent(TypedDict):
 
     type: Literal["reflection"]
     subject: str
+    tools: NotRequired[list[str]]
     verdict: str
     text: str
     seq: NotRequired[int | None]
