@@ -3,18 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PAYMENTS_NEED_APPROVAL as files, openApp, openCalls, PHONE, send, textOf } from "./support/app.js";
+import { tabTo } from "./support/keyboard.js";
 import { call } from "./support/model.js";
 
 const styleOf = (locator, name) => locator.evaluate((element, key) => getComputedStyle(element)[key], name);
-
-async function tabTo(page, locator) {
-  await locator.waitFor();
-  for (let presses = 0; presses < 40; presses++) {
-    if (await locator.evaluate((element) => element === document.activeElement)) return;
-    await page.keyboard.press("Tab");
-  }
-  assert.fail(`Tab does not reach ${locator}`);
-}
 
 test("the keyboard alone sends, approves, opens a call and changes tabs", async (t) => {
   const { page, payments } = await openApp(t, {

@@ -2,11 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { AGENT, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf } from "./support/app.js";
+import { AGENT, cardsOf, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf } from "./support/app.js";
 import { call, gate } from "./support/model.js";
 import { fakeEvents, finished } from "./support/routes.js";
-
-const cardsOf = (page) => page.getByRole("region", { name: "Approval needed" });
 
 test("a call waits across a reload, and runs once when approved", async (t) => {
   const { page, payments } = await openApp(t, {
@@ -61,7 +59,7 @@ test("of two calls, one is approved and one denied with a reason that the model 
   await page.locator(".answer").waitFor();
   assert.equal(await payments(), "rent 1\n");
   assert.match(model.requests[1].messages.at(-1).content, /denied.*Wrong account\./);
-  assert.match(await textOf(page.locator(".note.bad")), /Denied pay\s+Wrong account\./);
+  assert.match(await textOf(page.locator(".note.bad")), /Denied pay to: "fines", amount: 2\s+by local, .*\d.*\s+Wrong account\./);
 });
 
 test("a card shows long arguments whole, long numbers exactly and invisible characters by name", async (t) => {

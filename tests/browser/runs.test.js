@@ -91,7 +91,7 @@ test("a request whose reply was lost stays in the box, and sending it again star
   assert.match(await textOf(page.locator("#trouble")), /cannot be reached/);
   assert.equal(await page.locator("#message").inputValue(), "Only once");
 
-  await page.getByRole("button", { name: "Send" }).click();
+  await page.getByRole("button", { name: "Send", exact: true }).click();
   assert.equal(await textOf(page.locator(".answer")), "Once.");
   assert.equal(model.requests.length, 1);
 });

@@ -73,7 +73,7 @@ test("a requester's page offers no decision, and goes on once a manager has made
   while (!waiting.length) waiting = (await ask(manager, "approvals")).approvals;
   assert.equal((await ask(manager, `runs/${waiting[0].run}/approvals/a1`, { approve: true })).status, 200);
   assert.equal(await textOf(page.locator(".answer")), "Paid.");
-  assert.match(await textOf(page.locator(".turn")), /Approved pay by oidc:mia/);
+  assert.match(await textOf(page.locator(".turn")), /Approved pay to: "rent", amount: 5\s+by oidc:mia/);
   assert.equal(await payments(), "rent 5\n");
 });
 

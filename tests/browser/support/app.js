@@ -1,11 +1,12 @@
-// Serves a throwaway app with the real program, and opens its page in Chromium.
+// Serves a throwaway app with the real program, and opens its page in a browser.
 //
 // TERRET_PROGRAM  the binary
 // TERRET_GUESTS   the folder of built plugins
 // TERRET_PEERS    a folder whose node_modules has playwright-core
 // TERRET_CACHE    where compiled plugins are kept
-// CHROMIUM        the browser
+// CHROMIUM        the browser, or else FIREFOX
 // TERRET_UI       optional: a folder to serve in place of the embedded page
+// TERRET_PATIENCE_MS  optional: how long to wait for an element
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -19,17 +20,21 @@ import { startModel } from "./model.js";
 
 const setting = (name) => resolve(process.env[name] || assert.fail(`set ${name}: see tests/browser/support/app.js`));
 
-const { chromium } = createRequire(join(setting("TERRET_PEERS"), "index.js"))("playwright-core");
-const browser = await chromium.launch({
-  executablePath: setting("CHROMIUM"),
-  args: [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-  ],
-});
+/** Loads a package that `cargo xtask test` has installed. */
+export const peer = createRequire(join(setting("TERRET_PEERS"), "index.js"));
+
+const { chromium, firefox } = peer("playwright-core");
+const QUIET = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--no-first-run",
+];
+// The channel makes Playwright speak WebDriver BiDi, which an ordinary Firefox understands.
+const browser = await (process.env.FIREFOX
+  ? firefox.launch({ channel: "moz-firefox", executablePath: setting("FIREFOX") })
+  : chromium.launch({ executablePath: setting("CHROMIUM"), args: QUIET }));
 after(() => browser.close());
 
 export const AGENT = `name = "Front desk"
@@ -59,26 +64,36 @@ async function serve(t, { files, plugins, env }) {
   }
   if (process.env.TERRET_UI) await cp(setting("TERRET_UI"), join(folder, "ui"), { recursive: true });
 
-  const server = spawn(setting("TERRET_PROGRAM"), ["serve", "--app", folder, "--listen", "127.0.0.1:0"], {
-    env: { HOME: folder, HF_HUB_OFFLINE: "1", TERRET_CACHE: setting("TERRET_CACHE"), LLM_MODEL: "mock", ...env },
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const closed = once(server, "close");
+  const variables = { HOME: folder, HF_HUB_OFFLINE: "1", TERRET_CACHE: setting("TERRET_CACHE"), LLM_MODEL: "mock" };
+  let running = await launch(folder, "127.0.0.1:0", { ...variables, ...env });
   t.after(async () => {
-    server.kill("SIGKILL");
-    await closed;
+    await running.kill();
     await rm(folder, { recursive: true });
   });
+  const restart = async () => {
+    running = await launch(folder, new URL(running.url).host, { ...variables, ...env });
+  };
+  return { url: running.url, folder, server: { kill: () => running.kill(), restart } };
+}
+
+async function launch(folder, address, env) {
+  const options = { env, stdio: ["ignore", "ignore", "pipe"] };
+  const server = spawn(setting("TERRET_PROGRAM"), ["serve", "--app", folder, "--listen", address], options);
+  const closed = once(server, "close");
   const url = await new Promise((found, failed) => {
     let log = "";
     server.stderr.on("data", (chunk) => {
       log += chunk;
-      const address = log.match(/listening on (http:\/\/[\d.:]+)\s/);
-      if (address) found(address[1]);
+      const listening = log.match(/listening on (http:\/\/[\d.:]+)\s/);
+      if (listening) found(listening[1]);
     });
     closed.then(() => failed(new Error(`the server did not start:\n${log}`)), failed);
   });
-  return { url, folder };
+  const kill = async () => {
+    server.kill("SIGKILL");
+    await closed;
+  };
+  return { url, kill };
 }
 
 /**
@@ -87,10 +102,11 @@ async function serve(t, { files, plugins, env }) {
  */
 export async function openApp(t, { replies = [], files, plugins = ["kit"], env, device, before } = {}) {
   const model = await startModel(t, replies);
-  const { url, folder } = await serve(t, { files, plugins, env: { OPENAI_BASE_URL: `${model.url}/v1`, ...env } });
+  const variables = { OPENAI_BASE_URL: `${model.url}/v1`, ...env };
+  const { url, folder, server } = await serve(t, { files, plugins, env: variables });
   const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...device });
   // A cold cache compiles the interpreter at the first script.
-  context.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(Number(process.env.TERRET_PATIENCE_MS ?? 30_000));
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -101,12 +117,41 @@ export async function openApp(t, { replies = [], files, plugins = ["kit"], env, 
   });
   await before?.(page);
   await page.goto(url);
-  return { page, model, url, payments: () => readFile(join(folder, "out/payments"), "utf8") };
+  const payments = () => readFile(join(folder, "out/payments"), "utf8");
+  /** Uses the API behind the page's back, as another computer would. With a body it is a POST. */
+  const api = async (path, body, token) => {
+    const headers = token ? { Authorization: `Bearer ${token}` } : {};
+    const options = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers };
+    return (await fetch(`${url}/v1/${path}`, options)).json();
+  };
+  return { page, model, url, server, payments, api };
 }
 
+/** The app's `agent.toml`, with keys that go above its tables, and more tables. */
+export const configured = (keys, tables = "") => ({ "agent.toml": `${keys}\n${AGENT}\n${tables}` });
+
+export async function signInWith(page, token) {
+  await page.getByLabel("Access token").fill(token);
+  await page.getByRole("button", { name: "Sign in", exact: true }).click();
+  await page.locator("#shell").waitFor();
+}
+
+export async function until(isTrue) {
+  const deadline = Date.now() + 30_000;
+  while (!(await isTrue())) {
+    assert.ok(Date.now() < deadline, `it never came true: ${isTrue}`);
+    await new Promise((wake) => setTimeout(wake, 20));
+  }
+}
+
+/** Has the page look at the server now, as it does when its tab is shown, and every ten seconds. */
+export const lookAgain = (page) => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+
+export const cardsOf = (page) => page.getByRole("region", { name: "Approval needed" });
+
 export async function send(page, text) {
-  await page.getByRole("textbox", { name: "Message" }).fill(text);
-  await page.getByRole("button", { name: "Send" }).click();
+  await page.locator("#message").fill(text);
+  await page.locator("#composer:not([aria-busy]) #send").click();
 }
 
 /** Waits for a visible element, and gives its text. */

@@ -16,8 +16,10 @@ export const call = (name, values) => ({
   arguments: typeof values === "string" ? values : JSON.stringify(values),
 });
 
+export const script = (code) => call("run_python", { code });
+
 /** A step that refuses the request with an HTTP status. */
-export const refusal = (status) => ({ status });
+export const refusal = (status, body = '{"error":{"message":"The mock refuses."}}') => ({ status, body });
 
 /** Serves on a free port until the test ends, and gives its address. */
 export async function listen(t, handler) {
@@ -34,7 +36,7 @@ export async function startModel(t, replies) {
     const number = requests.push(await json(request));
     const steps = replies[number - 1] ?? [refusal(400)];
     if (steps[0].status) {
-      return response.writeHead(steps[0].status).end('{"error":{"message":"The mock refuses."}}');
+      return response.writeHead(steps[0].status, { "Retry-After-Ms": "1" }).end(steps[0].body);
     }
     response.writeHead(200, { "Content-Type": "text/event-stream" });
     const send = (choice, rest) => response.write(`data: ${JSON.stringify({ choices: [choice], ...rest })}\n\n`);

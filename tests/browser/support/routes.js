@@ -33,6 +33,7 @@ export const finished = (status, rest) => ({
   status,
   answer: null,
   approvals: [],
+  questions: [],
   usage: { steps: 1, tool_calls: 0, input_tokens: 0, output_tokens: 0, duration_ms: 1 },
   ...rest,
 });
