@@ -3,6 +3,7 @@
 mod attachments;
 mod cluster;
 mod documents;
+mod page;
 mod plugins;
 mod policies;
 mod queue;
@@ -44,6 +45,7 @@ fn main() {
         ("queue", queue::with_many_waiting),
         ("serve-health", serve::health_under_load),
         ("triggers", triggers::idle_and_late),
+        ("page", page::long_runs_and_results),
         ("start-openapi", start::with_a_large_api),
         ("start-plugins", start::with_fifty_plugins),
     ];

@@ -59,7 +59,10 @@ test("of two calls, one is approved and one denied with a reason that the model 
   await page.locator(".answer").waitFor();
   assert.equal(await payments(), "rent 1\n");
   assert.match(model.requests[1].messages.at(-1).content, /denied.*Wrong account\./);
-  assert.match(await textOf(page.locator(".note.bad")), /Denied pay to: "fines", amount: 2\s+by local, .*\d.*\s+Wrong account\./);
+  assert.match(
+    await textOf(page.locator(".note.bad")),
+    /Denied pay to: "fines", amount: 2\s+by local, .*\d.*\s+Wrong account\./,
+  );
 });
 
 test("a card shows long arguments whole, long numbers exactly and invisible characters by name", async (t) => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { configured, openApp, send, textOf, until } from "./support/app.js";
+import { configured, downloaded, openApp, send, textOf, until } from "./support/app.js";
 import { call, script } from "./support/model.js";
 
 const PHOTO = await readFile(new URL("../fixtures/attachments/photo.png", import.meta.url));
@@ -48,7 +48,9 @@ test("files that are too large or cannot be read are refused, and the message is
   assert.match(await textOf(page.locator("#trouble")), /20 MiB of files.*fewer or smaller/);
   assert.equal(await page.locator("#tray li").count(), 0);
 
-  await page.locator("#picker").setInputFiles({ name: "cut.png", mimeType: "image/png", buffer: PHOTO.subarray(0, 30) });
+  await page
+    .locator("#picker")
+    .setInputFiles({ name: "cut.png", mimeType: "image/png", buffer: PHOTO.subarray(0, 30) });
   await send(page, "What is this?");
   await page.locator("#trouble", { hasText: "cut.png" }).waitFor();
   assert.equal(await page.locator("#message").inputValue(), "What is this?");
@@ -64,12 +66,8 @@ test("a tool's image is shown, and its other files are only ever downloaded", as
   const { page } = await openApp(t, { replies: [[call("echo", { value: { content } })], ["Here."]] });
   await send(page, "Chart it");
   await isDrawn(page.locator(".ending img"));
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    page.locator(".ending").getByRole("button", { name: "Download chart.svg" }).click(),
-  ]);
-  assert.equal(download.suggestedFilename(), "chart.svg");
-  assert.equal(await readFile(await download.path(), "utf8"), drawing);
+  await page.locator(".ending").getByRole("button", { name: "Download chart.svg" }).click();
+  await until(async () => (await downloaded()).includes(drawing));
   assert.equal(await page.locator(".ending img").count(), 1);
 });
 
@@ -90,7 +88,10 @@ test("a question is answered by a choice, in its own field, or in the message bo
   assert.equal(await textOf(page.locator(".answer")), "Noted.");
   assert.match(JSON.stringify(model.requests[3].messages), /B200.*The lid.*Here it is.*Two cups cracked/s);
   assert.equal(await page.locator(".turn").count(), 1);
-  assert.match(await textOf(page.locator(".timeline")), /Which order\?\s+Answer\s+B200.*What broke\?\s+Answer\s+The lid/s);
+  assert.match(
+    await textOf(page.locator(".timeline")),
+    /Which order\?\s+Answer\s+B200.*What broke\?\s+Answer\s+The lid/s,
+  );
 });
 
 test("a typed answer is shown as fields, and as JSON when asked", async (t) => {
@@ -151,5 +152,8 @@ test("a run shows its tokens and cost, and every request that the model was sent
   assert.match(await textOf(dialog), /Sent\s+10,800 tokens\s+Received\s+480 tokens\s+Cost\s+0\.0396/);
   await dialog.getByRole("button", { name: "Show more (2 left)" }).click();
   await dialog.getByText(/^12\. /).click();
-  assert.match(await textOf(dialog.locator(".entry[open] > .body:not(:empty)")), /You help\..*Count up.*Result of add/s);
+  assert.match(
+    await textOf(dialog.locator(".entry[open] > .body:not(:empty)")),
+    /You help\..*Count up.*Result of add/s,
+  );
 });

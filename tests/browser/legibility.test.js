@@ -31,6 +31,8 @@ test("a run of 2,000 calls shows them all", async (t) => {
   await page.locator(".answer").waitFor();
   const calls = page.locator(".call .call");
   assert.equal(await calls.count(), 2000);
+  assert.match(await textOf(calls.last().locator("summary")), /a: 1999/);
+  await calls.nth(1500).scrollIntoViewIfNeeded();
   await calls.nth(1500).locator("summary").click();
   assert.equal(await textOf(calls.nth(1500).locator(".result")), "1500");
 });
@@ -51,7 +53,8 @@ test("entities are read, a relative link gives its address, and a wide table scr
 });
 
 test("each line and cell of mixed directions reads in its own order", async (t) => {
-  const answer = "In English first.\nשלום Terret עולם!\n\n| Name |\n|-|\n| שלום Terret עולם! |\n\n- One\n- שלום Terret עולם!";
+  const answer =
+    "In English first.\nשלום Terret עולם!\n\n| Name |\n|-|\n| שלום Terret עולם! |\n\n- One\n- שלום Terret עולם!";
   const { page } = await openApp(t, { replies: [[answer]] });
   await send(page, "Mix them");
   await page.locator(".answer").waitFor();
@@ -63,7 +66,8 @@ test("each line and cell of mixed directions reads in its own order", async (t) 
       range.setEnd(text, text.data.indexOf(word) + word.length);
       return range.getBoundingClientRect().left;
     };
-    const inOrder = (text) => ["!", "עולם", "Terret", "שלום"].sort((a, b) => leftOf(text, b) - leftOf(text, a)).join(" ");
+    const inOrder = (text) =>
+      ["!", "עולם", "Terret", "שלום"].sort((a, b) => leftOf(text, b) - leftOf(text, a)).join(" ");
     return texts.filter((text) => text.data?.includes("Terret")).map(inOrder);
   });
   assert.deepEqual(fromRightToLeft, Array(3).fill("שלום Terret עולם !"));

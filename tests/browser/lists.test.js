@@ -41,7 +41,10 @@ test("a schedule shows its next time and its last run, and a double click runs i
   const { page, model } = await openApp(t, { files: configured("", schedule), replies: [["All quiet."]], device });
   const list = page.getByRole("list", { name: "Schedules" });
   await goTo(page, "Schedules");
-  assert.match(await textOf(list), /digest\s+Sum up the day.*Europe\/Oslo\s+Next\s+29 Feb \d+, 07:00\s+Last run\s+None/s);
+  assert.match(
+    await textOf(list),
+    /digest\s+Sum up the day.*Europe\/Oslo\s+Next\s+29 Feb \d+, 07:00\s+Last run\s+None/s,
+  );
 
   await page.getByRole("button", { name: "Run now" }).dblclick();
   assert.equal(await textOf(page.locator(".answer")), "All quiet.");

@@ -17,7 +17,10 @@ test("threads are searched and renamed, and say when they were used and which wa
   await api("runs", { input: "Plan a trip" });
   await api("runs", { input: "Pay the rent" });
   await page.reload();
-  assert.match(await textOf(page.locator("#threads:has(a)")), /^Today\s+Pay the rent\s+Waiting\s+\d+:\d+.*Plan a trip\s+\d+:/s);
+  assert.match(
+    await textOf(page.locator("#threads:has(a)")),
+    /^Today\s+Pay the rent\s+Waiting\s+\d+:\d+.*Plan a trip\s+\d+:/s,
+  );
 
   await page.getByRole("button", { name: "Waiting" }).click();
   await listsOnly(page, "Pay the rent");
@@ -42,7 +45,10 @@ test("a click that follows at once does not confirm a deletion, and the dialog s
     document.querySelector("#delete").click();
     document.querySelector("dialog .danger").click();
   });
-  assert.match(await textOf(page.getByRole("dialog")), /Keep me\s+What goes: .*reminders.*What stays: .*payment.*remembers/s);
+  assert.match(
+    await textOf(page.getByRole("dialog")),
+    /Keep me\s+What goes: .*reminders.*What stays: .*payment.*remembers/s,
+  );
   await page.keyboard.press("Enter");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   assert.equal((await api("threads")).threads.length, 1);

@@ -1,22 +1,15 @@
 //! Other people's clients against the server, and the web page in a real browser.
 
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
-use terret_test_support::{Mock, Running, call, guest, peers, say};
+use terret_test_support::browser::{self, Browser};
+use terret_test_support::{Mock, Running, call, peers, say};
 
 use crate::serve::{path_of, paying};
 use crate::{WRITABLE, app, assert_mentions};
 
-/// Node, and the folder that holds `node_modules`.
-fn node() -> Option<(PathBuf, PathBuf)> {
-    let peers = peers::installed("node-ready", "Node 22 with npm")?.parent()?.to_owned();
-    Some((peers::on_path("node")?, peers))
-}
-
 #[test]
 fn the_official_ag_ui_client_completes_a_run_with_a_call_and_an_approval() {
-    let Some((node, modules)) = node() else { return };
+    let Some((node, modules)) = peers::node() else { return };
     let plan = call("update_plan", json!({"steps": ["Pay"]}));
     let model = Mock::script([
         plan,
@@ -102,12 +95,10 @@ fn the_openapi_document_is_valid_and_describes_what_the_routes_return() {
 
 #[test]
 fn the_web_page_works_in_chromium() {
-    let Some(((node, modules), chromium)) = node().zip(peers::on_path("chromium")) else { return };
-    let app = app(&[], "").with_toolchains();
-    let mut tests = app.beside(&node);
-    tests.args(["--test", "--test-concurrency=2"]).arg(peers::source("../browser").join("*.test.js"));
-    tests.env("TERRET_PROGRAM", env!("CARGO_BIN_EXE_terret")).env("TERRET_PEERS", modules).env("CHROMIUM", chromium);
-    tests.env("TERRET_GUESTS", guest("kit").parent().unwrap());
-    let finished = Running::start(tests).finish();
-    assert!(finished.code == Some(0) && !finished.stdout.contains("pass 0"), "{}{}", finished.stdout, finished.stderr);
+    browser::run(app(&[], ""), Browser::Chromium, &["*.test.js"]);
+}
+
+#[test]
+fn the_web_pages_main_jobs_work_in_firefox() {
+    browser::run(app(&[], ""), Browser::Firefox, &["features.test.js", "deciding.test.js"]);
 }

@@ -40,7 +40,8 @@ fn main() -> Result<()> {
         Some(("dist", [])) => dist::pack(),
         Some(("lint", [])) => lint(),
         Some(("bench", rest)) => {
-            run(cargo(["bench", "--bench", "bench", "--"]).args(rest).env("TERRET_GUESTS", guests::build()?))
+            let mut bench = cargo(["bench", "--bench", "bench", "--"]);
+            run(bench.args(rest).env("TERRET_GUESTS", guests::build()?).env("TERRET_PEERS", peers::install()?))
         }
         Some(("eval", rest)) => eval::measure(rest),
         _ => bail!(USAGE),

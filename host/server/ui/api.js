@@ -92,7 +92,7 @@ async function change(method, path, options) {
   return result;
 }
 
-/** @type {(path: string, body: object) => Promise<unknown>} The browser sends it even if the page is closed at once. */
+/** @type {(path: string, body: object) => Promise<unknown>} It is sent even if the page closes, up to 64 KiB. */
 const reply = (path, body) => change("POST", path, { body: { ...body, wait: false }, keepalive: true });
 
 /** @type {() => Promise<types.App>} */

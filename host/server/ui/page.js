@@ -78,7 +78,7 @@ export class Page {
     markOpenLink();
     this.#showTitle();
     if (takesMessages) this.#composer.focus();
-    else byId("scroller").focus();
+    else byId("title").focus();
   }
 
   /** Reads everything that is on show. What fails is tried again at the next look. */

@@ -8,6 +8,29 @@ import { keep, recall } from "./kept.js";
 /** @returns {Place | undefined} where the reader was at this address, unless they were following its end */
 export const keptPlace = () => recall(`place ${location.hash}`);
 
+/** @type {WeakMap<Element, () => void>} */
+const awaited = new WeakMap();
+
+const nearing = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      nearing.unobserve(target);
+      awaited.get(target)?.();
+      awaited.delete(target);
+    }
+  },
+  { root: byId("scroller"), rootMargin: "100% 0px" },
+);
+
+/**
+ * @param {Element} element
+ * @param {() => void} act called once, when the element is within a screen of being seen
+ */
+export function whenNearView(element, act) {
+  awaited.set(element, act);
+  nearing.observe(element);
+}
+
 export class Scrolling {
   #scroller = byId("scroller");
   #turns = byId("turns");

@@ -11,7 +11,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -31,11 +31,22 @@ const QUIET = [
   "--disable-quic",
   "--no-first-run",
 ];
+const downloadsPath = await mkdtemp(join(tmpdir(), "terret-downloads-"));
 // The channel makes Playwright speak WebDriver BiDi, which an ordinary Firefox understands.
 const browser = await (process.env.FIREFOX
-  ? firefox.launch({ channel: "moz-firefox", executablePath: setting("FIREFOX") })
-  : chromium.launch({ executablePath: setting("CHROMIUM"), args: QUIET }));
-after(() => browser.close());
+  ? firefox.launch({ channel: "moz-firefox", executablePath: setting("FIREFOX"), downloadsPath })
+  : chromium.launch({ executablePath: setting("CHROMIUM"), args: QUIET, downloadsPath }));
+after(async () => {
+  await browser.close();
+  await rm(downloadsPath, { recursive: true, force: true });
+});
+
+/** The texts of the files that have been saved. Playwright hears of no download in Firefox, so this looks for them. */
+export async function downloaded() {
+  const names = await readdir(downloadsPath);
+  // One that is still being written may be renamed meanwhile.
+  return Promise.all(names.map((name) => readFile(join(downloadsPath, name), "utf8").catch(() => "")));
+}
 
 export const AGENT = `name = "Front desk"
 instructions = "You help."

@@ -1,5 +1,6 @@
 // An app that has every feature, and a walk through each screen of its page that does each job on the way.
 
+import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { cardsOf, configured, openApp, PAYMENTS_NEED_APPROVAL } from "./app.js";
 import { call, refusal, script } from "./model.js";
@@ -48,7 +49,12 @@ const REPLIES = [
  * Gives what was paid.
  */
 export async function tour(t, { device, press, look }) {
-  const { page, payments } = await openApp(t, { device, files: FILES, replies: REPLIES, env: { TERRET_TOKENS: "mia:t" } });
+  const { page, payments } = await openApp(t, {
+    device,
+    files: FILES,
+    replies: REPLIES,
+    env: { TERRET_TOKENS: "mia:t" },
+  });
   const work = (role, name, within = page) => press(page, within.getByRole(role, { name }).first());
   const see = async (name, locator) => {
     await locator.first().waitFor();
@@ -80,7 +86,8 @@ export async function tour(t, { device, press, look }) {
   await goTo(/^Two of my/);
   await work("button", /^Source 1/);
   await see("answer", page.locator(".sources blockquote"));
-  await Promise.all([page.waitForEvent("download"), work("button", "Download refund.csv")]);
+  const [download] = await Promise.all([page.waitForEvent("download"), work("button", "Download refund.csv")]);
+  assert.equal(download.suggestedFilename(), "refund.csv");
   await work("button", /^Details$/);
   await press(page, dialog.locator("summary").first());
   await see("details", dialog.getByText("System"));

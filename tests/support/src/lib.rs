@@ -1,6 +1,7 @@
 //! What the tests and benchmarks stand on: mock services on loopback, and app folders that run the real program.
 
 mod app;
+pub mod browser;
 mod clock;
 mod mock;
 pub mod peers;

@@ -23,3 +23,9 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
     let found = std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file());
     found.or_else(|| crate::skip(program))
 }
+
+/// The program, and the folder whose `node_modules` has the packages.
+pub fn node() -> Option<(PathBuf, PathBuf)> {
+    let peers = installed("node-ready", "Node 22 with npm")?.parent()?.to_owned();
+    Some((on_path("node")?, peers))
+}

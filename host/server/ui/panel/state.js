@@ -61,11 +61,7 @@ export function showState(thread) {
   const { scrollTop } = panel;
   const focused = document.activeElement;
   const sections = plugins.map(({ plugin, entries }) => section(plugin, "plugin state", entries));
-  const nothing = empty(
-    "layers",
-    "Nothing kept yet",
-    "What plugins keep, and the values that scripts use, appear here.",
-  );
+  const nothing = empty("layers", "Nothing kept yet", "A thread's variables, and what its plugins keep, appear here.");
   fill(panel, shown.size > 0 ? [...sections, section("Variables", "", variables)] : nothing);
   panel.scrollTop = scrollTop;
   if (focused instanceof HTMLElement && panel.contains(focused)) focused.focus({ preventScroll: true });

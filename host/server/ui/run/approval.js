@@ -58,8 +58,15 @@ function ownQuestion({ message, untrusted = [] }) {
 
 /** @param {string[]} reasons */
 function suspicion(reasons) {
-  const lines = reasons.map((reason) => el("p", { class: "verbatim", dir: "auto" }, visibleInProse(reason)));
-  return el("div", "suspicion", icon("alert"), el("div", "", el("b", "", "An outsider may be behind this"), lines));
+  // The guard puts a tool's name in backticks, and `split` gives those at the odd places.
+  const pieces = reasons.join(" ").split(/`([\w.-]+)`/);
+  const words = pieces.flatMap((piece, index) => (index % 2 === 0 ? visibleInProse(piece) : [name(piece)]));
+  return el(
+    "div",
+    "suspicion",
+    icon("alert"),
+    el("div", "", el("b", "", "An outsider may be behind this"), el("p", "", words)),
+  );
 }
 
 /** @param {Approval} approval */

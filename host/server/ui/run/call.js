@@ -24,7 +24,9 @@ const DELEGATION = "delegate_to_";
 const part = (caption, content) => el("div", "part", el("p", "caption", caption), content);
 
 export class Call {
-  #state = el("span", "state");
+  element = el("li", "call");
+  /** @type {{ details: ReturnType<typeof disclosure>, state: HTMLElement } | undefined} */
+  #drawn;
   /** @type {Track | undefined} */
   #track;
   /** @type {Draft | undefined} */
@@ -39,7 +41,6 @@ export class Call {
   #call;
   #code;
   #question;
-  #details;
 
   /**
    * @param {string} run
@@ -50,18 +51,29 @@ export class Call {
     this.#call = call;
     this.#code = scriptOf(call.tool, call.arguments);
     this.#question = questionOf(call.tool, call.arguments);
-    const summary = [...this.#heading(), this.#state];
-    this.#details = disclosure("", summary, () => this.#body(), (this.#code ?? this.#question) !== undefined);
-    this.element = el("li", "call", this.#details.element);
     // The plan itself is shown, so the call that sets it is of interest only if it fails.
     this.element.hidden = call.tool === "update_plan";
+  }
+
+  /** Whether it begins as one line, which has a known height before it is drawn. */
+  get isBrief() {
+    return (this.#code ?? this.#question) === undefined;
+  }
+
+  /** Until this is called its row is empty, and it only takes note of what it is told. */
+  draw() {
+    const state = el("span", "state");
+    const details = disclosure("", [...this.#heading(), state], () => this.#body(), !this.isBrief);
+    this.#drawn = { details, state };
+    this.element.prepend(details.element);
+    this.#showState();
   }
 
   /** What happens inside it. Few calls have any, and a run may have thousands of calls, so it is made when needed. */
   get track() {
     if (!this.#track) {
       this.#track = new Track();
-      this.#details.element.after(this.#track.element);
+      this.element.insertBefore(this.#track.element, this.#draft?.element ?? null);
     }
     return this.#track;
   }
@@ -83,23 +95,28 @@ export class Call {
   setActivity(activity) {
     if (activity === this.#activity) return;
     this.#activity = activity;
-    const spinner = el("span", { class: "spinner", role: "img", "aria-label": "Running" });
-    fill(this.#state, activity === "running" ? spinner : el("span", `tag ${activity}`, activity));
+    this.#showState();
   }
 
   /** @param {HTMLElement} row something routine, which shows only when the call is opened */
   addAside(row) {
     this.#asides.push(row);
-    this.#details.redraw();
+    this.#drawn?.details.redraw();
   }
 
   /** @param {ToolResultEvent} ending */
   finish(ending) {
     this.#ending = ending;
-    fill(this.#state, duration(ending.duration_ms), mark(ending));
+    this.#showState();
     this.element.hidden &&= ending.result.ok;
     this.clearDraft();
-    this.#details.redraw();
+    this.#drawn?.details.redraw();
+  }
+
+  #showState() {
+    if (!this.#drawn) return;
+    const ending = this.#ending;
+    fill(this.#drawn.state, ending ? [duration(ending.duration_ms), mark(ending)] : sign(this.#activity));
   }
 
   #heading() {
@@ -142,6 +159,12 @@ export class Call {
     if (this.#question !== undefined) return part("Answer", frame);
     return part(variable ? `Result, kept as ${variable}` : "Result", frame);
   }
+}
+
+/** @param {Activity} [activity] */
+function sign(activity = "running") {
+  if (activity !== "running") return el("span", `tag ${activity}`, activity);
+  return el("span", { class: "spinner", role: "img", "aria-label": "Running" });
 }
 
 /** @param {ToolResultEvent} ending */

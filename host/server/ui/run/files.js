@@ -38,8 +38,8 @@ export function fileItem(run, { name, media_type: type, bytes, ref }) {
     const href = await addressOfFile(run, ref, "application/octet-stream");
     el("a", { href, download: name }).click();
   };
-  const save = button("file", [icon("download"), ...words], () => download().catch(showTrouble));
-  save.ariaLabel = `Download ${name}`;
+  const label = [icon("download"), el("span", "unseen", "Download "), ...words];
+  const save = button("file", label, () => download().catch(showTrouble));
   return el("li", "", IMAGES.includes(type) && picture(name, addressOfFile(run, ref, type)), save);
 }
 

@@ -28,6 +28,7 @@ export function questionCard({ message, choices = [], agent }, answer) {
   );
   const placeholder = offers.length > 0 ? "Or write your own answer" : "Your answer";
   const field = el("input", { type: "text", dir: "auto", required: "required", "aria-label": "Answer", placeholder });
+  field.maxLength = 10_000;
   const form = el("form", "actions", field, el("button", { type: "submit", class: "button primary" }, "Answer"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();

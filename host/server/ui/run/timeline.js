@@ -5,6 +5,7 @@ import { verbatim } from "../content/long.js";
 import { markdown } from "../content/markdown.js";
 import { counted } from "../content/words.js";
 import { disclosure, el } from "../dom.js";
+import { whenNearView } from "../scrolling.js";
 import { rulingWords } from "./approval.js";
 import { Call } from "./call.js";
 import { Draft } from "./draft.js";
@@ -15,6 +16,8 @@ import { note, Track } from "./track.js";
 /** @import { Approval, PolicyEvent, ReflectionEvent, Ruling, RunEvent } from "../types.js" */
 
 const ROUTINE = ["allowed", "passed", "skipped", "outranked"];
+/** A run may have thousands of calls. Those after these are drawn as the reader nears them. */
+const DRAWN_AT_ONCE = 200;
 const VOIDS_DRAFT = ["text", "retry", "tool_call", "plan"];
 
 /** @type {Record<string, string>} */
@@ -107,6 +110,8 @@ export class Timeline {
       case "tool_call": {
         // A call that a policy has changed, or that is taken up again, keeps its place.
         const call = new Call(this.#run, event);
+        if (this.#calls.size < DRAWN_AT_ONCE || !call.isBrief) call.draw();
+        else whenNearView(call.element, () => call.draw());
         const earlier = this.#calls.get(event.id);
         if (earlier) earlier.element.replaceWith(call.element);
         else (this.#calls.get(event.parent ?? "")?.track ?? track).add(call.element);
