@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { AGENT, cardsOf, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf } from "./support/app.js";
-import { call, gate } from "./support/model.js";
+import { AGENT, cardsOf, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf, until } from "./support/app.js";
+import { call, gate, script } from "./support/model.js";
 import { fakeEvents, finished } from "./support/routes.js";
 
 test("a call waits across a reload, and runs once when approved", async (t) => {
@@ -123,4 +123,71 @@ test("a specialist's plan, words, script and calls nest under its delegation", a
   rest.open();
   await cardsOf(page).nth(1).waitFor();
   assert.deepEqual(await cardsOf(page).locator("h2 .tag").allInnerTexts(), ["for scout", "for scout"]);
+});
+
+const pay = (to) => call("pay", { to, amount: 1 });
+const BOTH_NEED_APPROVAL = { ".terret/tool_approvals/all.md": "---\nrequired_tools: [pay, append]\n---\nPay?\n" };
+
+test("however many decisions are given while a slow call runs, Stop still gets through", async (t) => {
+  const slow = call("append", { path: "out/payments", line: "slow", millis: 28_000 });
+  const { page, payments } = await openApp(t, {
+    files: BOTH_NEED_APPROVAL,
+    replies: [[slow, ...[..."abcdefg"].map(pay)]],
+  });
+  await send(page, "Pay all");
+  await cardsOf(page).nth(7).waitFor();
+  await cardsOf(page).first().getByRole("button", { name: "Approve" }).click();
+  await until(async () => (await payments()) !== "" && (await cardsOf(page).count()) === 7);
+  await page.locator(".approval .primary").evaluateAll((all) => all.map((button) => button.click()));
+  assert.match(await textOf(cardsOf(page).last().locator(".notice")), /still being saved/);
+
+  await page.getByRole("button", { name: "Stop" }).click();
+  await page.getByText("Stopped", { exact: true }).waitFor();
+  assert.equal(await payments(), "slow\n");
+});
+
+test("a card that has just moved into another's place takes no click", async (t) => {
+  const { page } = await openApp(t, { files, replies: [[pay("a"), pay("b")]] });
+  await send(page, "Pay both");
+  await page.locator(".thread .tag.waiting").waitFor();
+  const pointerEvents = await page.locator(".waits .cards-in-line").evaluate(async (cards) => {
+    const moved = new Promise((resolve) => new MutationObserver(resolve).observe(cards, { childList: true }));
+    cards.querySelector(".primary").click();
+    await moved;
+    return getComputedStyle(cards.querySelector(".primary")).pointerEvents;
+  });
+  assert.equal(pointerEvents, "none");
+});
+
+test("a call whose arguments were changed shows those that ran", async (t) => {
+  const { page, api, url } = await openApp(t, { files, replies: [[pay("rent")], ["Paid."]] });
+  const { run } = await api("runs", { input: "Pay", thread: "t" });
+  await api(`runs/${run}/approvals/a1`, { approve: true, arguments: { to: "rent", amount: 40 } });
+  await page.goto(`${url}/#thread=t`);
+  assert.equal(await textOf(page.locator(".call summary .gist")), 'to: "rent", amount: 40');
+});
+
+test("a payment that timed out is in doubt above the approval for trying it again", async (t) => {
+  const slow = [call("append", { path: "out/payments", line: "slow", millis: 20_000 })];
+  const config = { "agent.toml": `${AGENT}timeout = "1s"\n` };
+  const { page } = await openApp(t, { files: { ...BOTH_NEED_APPROVAL, ...config }, replies: [slow, [pay("again")]] });
+  await send(page, "Pay");
+  await page.getByRole("button", { name: "Approve" }).click();
+  await cardsOf(page).filter({ hasText: "again" }).waitFor();
+  assert.match(await textOf(page.locator(".turn")), /A call may have happened.*Approval needed/s);
+});
+
+test("a denial that an outage swallowed still says so once the server is back", async (t) => {
+  const { page } = await openApp(t, { files, replies: [[pay("rent")]] });
+  await send(page, "Pay");
+  await page.route("**/approvals/a1", (route) => route.fulfill({ status: 404, body: "no back end" }));
+  await page.getByRole("button", { name: "Deny" }).click();
+  await cardsOf(page).getByText("The server is back, but what you did last may not have reached it").waitFor();
+});
+
+test("code that follows a long string is not drawn as a comment", async (t) => {
+  const { page } = await openApp(t, { replies: [[script('note = """\n# a note """; print(1)')], ["Done."]] });
+  await send(page, "Go");
+  assert.equal(await textOf(page.locator(".timeline .string")), '"""\n# a note """');
+  assert.equal(await page.locator(".timeline .comment").count(), 0);
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { configured, openApp, send, textOf } from "./support/app.js";
-import { call } from "./support/model.js";
+import { call, gate } from "./support/model.js";
 
 const goTo = (page, name) => page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
 
@@ -52,4 +52,14 @@ test("a schedule shows its next time and its last run, and a double click runs i
   await page.goBack();
   assert.match(await textOf(list), /Last run\s+.*\d.*Answered/s);
   assert.equal(model.requests.length, 1);
+});
+
+test("a schedule's run can be stopped", async (t) => {
+  const schedule = '[schedules.digest]\ncron = "0 8 29 2 *"\nprompt = "Sum up the day"';
+  const { page } = await openApp(t, { files: configured("", schedule), replies: [["So far", gate()]] });
+  await goTo(page, "Schedules");
+  await page.getByRole("button", { name: "Run now" }).click();
+  await page.getByRole("button", { name: "Stop this run" }).click();
+  await page.getByText("Stopped", { exact: true }).waitFor();
+  assert.equal(await page.getByRole("button", { name: "Stop this run" }).count(), 0);
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PAYMENTS_NEED_APPROVAL as files, lookAgain, openApp, send, textOf, until } from "./support/app.js";
-import { call, gate } from "./support/model.js";
+import { call, gate, refusal } from "./support/model.js";
 
 const titles = (page) => page.locator("#threads a").allInnerTexts();
 const listsOnly = (page, ...wanted) => until(async () => `${await titles(page)}` === `${wanted}`);
@@ -97,6 +97,7 @@ test("each thread keeps its own draft, across a reload too", async (t) => {
   assert.equal(await visit("First"), "For the first");
   assert.equal(await page.locator("#tray li").count(), 1);
   await page.reload();
+  assert.match(await textOf(page.locator("#trouble")), /Attach them again: a\.txt/);
   assert.equal(await visit("Second"), "For the second");
 });
 
@@ -159,4 +160,22 @@ test("the side panel shows the open thread, though the last one answers late, an
   await lookAgain(page);
   assert.doesNotMatch(await textOf(page.locator("#state", { hasText: "plums" })), /apples/);
   await page.locator(".request", { hasText: "And plums" }).waitFor();
+});
+
+test("runs that came and went elsewhere take their places, and so does a retry that failed again", async (t) => {
+  const replies = [["One."], ["Two."], [refusal(400)], [call("add", { a: 1, b: 1 })], [refusal(400)]];
+  const { page, api } = await openApp(t, { replies });
+  await send(page, "First");
+  await page.locator(".answer").waitFor();
+  const [{ thread }] = (await api("threads")).threads;
+  await api("runs", { input: "Elsewhere", thread });
+  await send(page, "Third");
+  await page.getByRole("button", { name: "Try again" }).waitFor();
+  await page.getByText("Two.").waitFor();
+  assert.deepEqual(await page.locator(".request").allInnerTexts(), ["First", "Elsewhere", "Third"]);
+
+  const [{ run }] = (await api("threads")).threads;
+  await api(`runs/${run}/resume`, {});
+  await lookAgain(page);
+  assert.equal(await textOf(page.locator(".call .name")), "add");
 });

@@ -8,6 +8,8 @@ import { reportChange } from "./freshness.js";
 
 const TOKEN = "terret.token";
 const UNREACHABLE = "The server cannot be reached just now. The page will catch up when it is back.";
+/** A browser has six connections to a server. Replies may wait there for long, and must leave one for Stop. */
+const MOST_REPLIES_OUT = 3;
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
@@ -27,6 +29,13 @@ export class ApiError extends Error {
 
   get isOutage() {
     return this.status === 0;
+  }
+}
+
+/** A change that got no answer. The server may have made it or not, and the page does not send it again. */
+export class UnsureChange extends Error {
+  constructor() {
+    super("The server cannot be reached, so that may not have been done.");
   }
 }
 
@@ -62,7 +71,8 @@ export async function request(method, path, { body, headers, signal, keepalive }
   }).catch(() => outage(signal));
   const failure = response.ok ? null : await response.json().catch(() => null);
   const message = failure?.error?.message;
-  if (response.status >= 500 && !message) outage();
+  // A proxy that has lost its server may answer with any status, even 404.
+  if (!response.ok && !message && ![401, 413].includes(response.status)) outage();
   dispatchEvent(new Event("reachable"));
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
@@ -86,14 +96,31 @@ async function get(path, query = {}) {
 
 /** @type {(...asked: Parameters<typeof request>) => Promise<any>} A request after which what is shown may be old. */
 async function change(method, path, options) {
-  const result = await read(await request(method, path, options));
+  const result = await request(method, path, options)
+    .then(read)
+    .catch((error) => Promise.reject(error instanceof ApiError && error.isOutage ? new UnsureChange() : error));
   // Its caller goes first, since it may be about to leave what it has changed.
   setTimeout(reportChange);
   return result;
 }
 
-/** @type {(path: string, body: object) => Promise<unknown>} It is sent even if the page closes, up to 64 KiB. */
-const reply = (path, body) => change("POST", path, { body: { ...body, wait: false }, keepalive: true });
+let repliesOut = 0;
+
+/**
+ * The browser sends it even if the page is closed at once, provided that it is under 64 KiB.
+ * @param {string} path
+ * @param {object} body
+ */
+async function reply(path, body) {
+  if (repliesOut >= MOST_REPLIES_OUT)
+    throw new Error("Earlier replies are still being saved. Try this again after them.");
+  repliesOut++;
+  try {
+    await change("POST", path, { body: { ...body, wait: false }, keepalive: true });
+  } finally {
+    repliesOut--;
+  }
+}
 
 /** @type {() => Promise<types.App>} */
 export const app = () => get("app");

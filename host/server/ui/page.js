@@ -11,7 +11,7 @@ import { showState } from "./panel/state.js";
 import { Scrolling } from "./scrolling.js";
 import { askToDelete, askToRename } from "./thread-actions.js";
 import { Threads } from "./threads.js";
-import { showTrouble } from "./trouble.js";
+import { showReadTrouble, showTrouble } from "./trouble.js";
 import { Conversation } from "./views/conversation.js";
 import { inbox } from "./views/inbox.js";
 import { linkedRun } from "./views/linked-run.js";
@@ -70,11 +70,11 @@ export class Page {
     else if (run) this.#view = linkedRun(run, this.#app, signal);
     else this.#view = list ? list(this.#app) : welcome(this.#app, (example) => this.#composer.submit(example));
     const takesMessages = Boolean(thread) || !(run || list);
+    showTrouble();
     this.#composer.enter(takesMessages, thread);
     this.#composer.follow(undefined);
     byId("rename").hidden = byId("delete").hidden = !thread;
     showState();
-    showTrouble();
     markOpenLink();
     this.#showTitle();
     if (takesMessages) this.#composer.focus();
@@ -85,8 +85,8 @@ export class Page {
   async #refresh() {
     const results = await Promise.allSettled([this.#refreshView(), this.#threads.refresh(), countApprovals()]);
     const failure = results.find((result) => result.status === "rejected");
-    if (failure) showTrouble(failure.reason);
-    else if (this.#hasFailedToRead) showTrouble();
+    if (failure) showReadTrouble(failure.reason);
+    else if (this.#hasFailedToRead) showReadTrouble();
     this.#hasFailedToRead = failure !== undefined;
   }
 
@@ -119,9 +119,9 @@ export class Page {
 
   /** @type {import("./compose/composer.js").Send} */
   async #send(ask, key) {
-    const from = this.#view;
     const { run, thread } = await api.start(ask, key);
-    if (from !== this.#view) return;
+    // The reader may have gone elsewhere meanwhile.
+    if (!this.#composer.isOpenOn(ask.thread)) return;
     if (this.#conversation) {
       this.#conversation.add({ run, input: ask.input });
       return this.#scrolling.goToEnd();

@@ -18,10 +18,11 @@ export function askToRename({ thread, title }) {
  */
 export function askToDelete({ thread, title }, onDeleted) {
   const goes =
-    "Its messages, files, variables and state, for good. Its reminders, and any approval that waits, are cancelled.";
+    "Its messages, files, variables and state, and the record of your own decisions in it, for good. " +
+    "Its reminders, and any approval that waits, are cancelled.";
   const stays =
     "Whatever its tools have done, such as a payment. So do the facts that the agent remembers, what plugins keep " +
-    "for you or for the app, and the record of an approver's decision.";
+    "for you or for the app, and decisions that someone else had to make.";
   const content = [
     el("p", { class: "excerpt", dir: "auto" }, title),
     el("p", "", el("b", "", "What goes: "), goes),

@@ -69,7 +69,12 @@ export class Composer {
     this.#form.hidden = byId("skip").hidden = !isShown;
     this.#thread = thread;
     this.#box.value = draftOf(thread);
-    this.#tray.enter(thread);
+    if (isShown) this.#tray.enter(thread);
+  }
+
+  /** @param {string | null} [thread] none for a thread that has yet to begin */
+  isOpenOn(thread) {
+    return !this.#form.hidden && this.#thread === (thread ?? NEW_THREAD);
   }
 
   /** On a touch screen this would raise the keyboard over the conversation, so there it does nothing. */
@@ -111,7 +116,7 @@ export class Composer {
       const attachments = await Promise.all(files.map(encode));
       await this.#send({ input, mode, attachments, thread: thread || undefined }, this.#attempt.key);
       this.#attempt.request = "";
-      this.#tray.remove(thread, files);
+      this.#tray.remove(files);
     } catch (error) {
       this.#setDraft(thread, (draft) => typed + draft);
       showTrouble(error);
@@ -120,12 +125,13 @@ export class Composer {
   }
 
   /**
-   * What was typed while a thread's first request was on its way belongs to that thread.
+   * What was typed or attached while a thread's first request was on its way belongs to that thread.
    * @param {string} thread
    */
   carryDraftTo(thread) {
     keepDraft(thread, this.#box.value);
     keepDraft(NEW_THREAD, "");
+    this.#tray.carryTo(thread);
   }
 
   /**

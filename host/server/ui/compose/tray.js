@@ -4,6 +4,7 @@ import { visible } from "../content/exact.js";
 import { size } from "../content/words.js";
 import { announce, button, byId, el, fill } from "../dom.js";
 import { icon } from "../icons.js";
+import { keep, recall } from "../kept.js";
 import { showTrouble } from "../trouble.js";
 
 /** The server's limit for one request. */
@@ -52,18 +53,33 @@ export class Tray {
   /** @param {string} thread */
   enter(thread) {
     this.#thread = thread;
-    this.#draw();
+    // A reload keeps a draft's words but not its files, so it keeps their names in order to say so.
+    const lost = this.files.length === 0 && recall(`files ${thread}`);
+    if (lost) showTrouble(`The files of this draft were not kept. Attach them again: ${lost.join(", ")}`);
+    this.#set(thread, this.files);
+  }
+
+  /** @param {string} thread takes over the open draft's files */
+  carryTo(thread) {
+    this.#set(thread, this.files);
+    this.#set(this.#thread, []);
+  }
+
+  /** @param {File[]} gone from whichever draft has them */
+  remove(gone) {
+    for (const [thread, files] of this.#drafts) {
+      const left = files.filter((file) => !gone.includes(file));
+      this.#set(thread, left);
+    }
   }
 
   /**
    * @param {string} thread
    * @param {File[]} files
    */
-  remove(thread, files) {
-    this.#drafts.set(
-      thread,
-      (this.#drafts.get(thread) ?? []).filter((file) => !files.includes(file)),
-    );
+  #set(thread, files) {
+    this.#drafts.set(thread, files);
+    keep(`files ${thread}`, files.length > 0 ? files.map((file) => file.name) : undefined);
     this.#draw();
   }
 
@@ -77,8 +93,7 @@ export class Tray {
       );
     }
     showTrouble();
-    this.#drafts.set(this.#thread, files);
-    this.#draw();
+    this.#set(this.#thread, files);
     announce(`Attached ${added.map((file) => file.name).join(", ")}`);
   }
 
@@ -104,7 +119,7 @@ export class Tray {
   #draw() {
     const items = this.files.map((file) => {
       const remove = button("icon-button", icon("close"), () => {
-        this.remove(this.#thread, [file]);
+        this.remove([file]);
         byId("attach").focus();
       });
       remove.ariaLabel = `Remove ${file.name}`;

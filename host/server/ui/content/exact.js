@@ -94,11 +94,15 @@ export function argumentList(values) {
 const quoted = (text) => el("bdi", "string quoted", inParts(text, { draw: visible, isWhole: true }));
 
 const PYTHON =
-  /(#.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(\d[\d_.]*|True|False|None)\b|\b(and|as|async|await|break|continue|def|elif|else|except|for|from|if|import|in|is|lambda|not|or|raise|return|try|while|with)\b/g;
+  /(#.*)|("""(?:\\[\s\S]|[^\\])*?"""|'''(?:\\[\s\S]|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(\d[\d_.]*|True|False|None)\b|\b(and|as|async|await|break|continue|def|elif|else|except|for|from|if|import|in|is|lambda|not|or|raise|return|try|while|with)\b/g;
 const PYTHON_CLASSES = ["comment", "string", "literal", "keyword"];
 
 /** @param {string} code */
-export const python = (code) => el("pre", "code", inParts(code, { draw: coloured, isWhole: true }));
+export function python(code) {
+  // A part may begin inside a string, where colours would make code look like a comment.
+  const draw = code.length > PART_LENGTH ? visible : coloured;
+  return el("pre", "code", inParts(code, { draw, isWhole: true }));
+}
 
 /** @param {string} code */
 function coloured(code) {

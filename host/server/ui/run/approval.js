@@ -17,7 +17,7 @@ import { scriptOf } from "./kinds.js";
 const AT_STAKE = {
   input: "If you approve, the agent takes up this request.",
   "tool-call": "If you approve, exactly this runs, once:",
-  "tool-result": "This call has run. If you approve, the agent sees its result.",
+  "tool-result": "If you approve, the agent is told how this call ended. Denying does not undo it.",
   answer: "If you approve, the answer is given.",
 };
 

@@ -69,6 +69,15 @@ export class Call {
     this.#showState();
   }
 
+  /** @param {unknown} values the arguments that a person has put in place of the model's */
+  revise(values) {
+    this.#call = { ...this.#call, arguments: values };
+    this.#code = scriptOf(this.#call.tool, values);
+    if (!this.#drawn) return;
+    this.#drawn.details.element.remove();
+    this.draw();
+  }
+
   /** What happens inside it. Few calls have any, and a run may have thousands of calls, so it is made when needed. */
   get track() {
     if (!this.#track) {

@@ -17,13 +17,12 @@ const MODEL_IS_DOWN = /^cannot reach .* \(| keeps failing \(/;
 
 /**
  * @param {Ending} outcome
- * @param {string[]} inDoubt the tools whose calls were cut short after they had begun to act
  * @param {() => void} retry
  */
-export function ending(outcome, inDoubt, retry) {
+export function ending(outcome, retry) {
   const files = fileList(outcome.run, outcome.files);
   if (outcome.status === "waiting") return [files];
-  return [...result(outcome, retry), inDoubt.length > 0 && doubt(inDoubt), files, receipt(outcome)];
+  return [...result(outcome, retry), files, receipt(outcome)];
 }
 
 /**
@@ -59,8 +58,8 @@ function failure(error) {
   return el("div", "", el("b", "", "The model did not answer"), el("p", "", "What was done so far is kept."), cause);
 }
 
-/** @param {string[]} tools */
-function doubt(tools) {
+/** @param {string[]} tools those whose calls were cut short after they had begun to act */
+export function doubt(tools) {
   const names = [...new Set(tools)].flatMap((tool, index) => [index > 0 && ", ", name(tool)]);
   const advice = el(
     "p",

@@ -35,8 +35,6 @@ export class Timeline {
   track = new Track();
   draft = new Draft();
   element = el("details", "timeline", el("summary", "", "Activity"), this.track.element);
-  /** @type {string[]} The tools whose calls were cut short after they had begun to act. */
-  inDoubt = [];
   /** @type {Map<string, Call>} */
   #calls = new Map();
   /** @type {Map<string, Call>} Those that have no result yet. */
@@ -73,6 +71,7 @@ export class Timeline {
    */
   addDecision(approval, ruling) {
     const { track } = this.#calls.get(approval.call ?? ruling.within ?? "") ?? this;
+    if (ruling.new_arguments) this.#calls.get(approval.call ?? "")?.revise(ruling.new_arguments);
     const words = rulingWords(approval, ruling);
     track.add(ruling.approved ? note("check", "good", ...words) : note("close", "bad", ...words));
     this.element.hidden = false;
@@ -123,7 +122,6 @@ export class Timeline {
       case "tool_result":
         this.#calls.get(event.id)?.finish(event);
         this.#unfinished.delete(event.id);
-        if (event.may_have_happened) this.inDoubt.push(event.tool);
         break;
       case "plan":
         track.setPlan(event.steps);

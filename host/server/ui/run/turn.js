@@ -8,7 +8,7 @@ import { el, fill } from "../dom.js";
 import { oneAtATime } from "../freshness.js";
 import { icon } from "../icons.js";
 import { showOn, troubleLine } from "../trouble.js";
-import { ending } from "./ending.js";
+import { doubt, ending } from "./ending.js";
 import { fileItem } from "./files.js";
 import { follow } from "./stream.js";
 import { Timeline } from "./timeline.js";
@@ -30,10 +30,15 @@ export class Turn {
   #origin = el("p", "caption origin");
   #request = el("p", { class: "request verbatim", dir: "auto" });
   #attachments = el("ul", { class: "files attached", "aria-label": "Attachments" });
+  /** It stands above any approval, since that may be for the same payment again. */
+  #doubt = el("div");
+  /** @type {string[]} */
+  #toolsInDoubt = [];
   #ending = el("div", "ending");
   #progress = el("p", "progress");
   #trouble = troubleLine();
   #isConnected = true;
+  #isFollowing = false;
   #onEvent;
 
   /**
@@ -44,12 +49,16 @@ export class Turn {
     this.run = run;
     this.#onEvent = onEvent;
     /** Reads the events that it lacks, until the run ends or waits. */
-    this.catchUp = oneAtATime(() => follow(this, signal).catch((error) => showOn(this.#trouble, error)));
+    this.catchUp = oneAtATime(async () => {
+      this.#isFollowing = true;
+      await follow(this, signal).catch((error) => showOn(this.#trouble, error));
+      this.#isFollowing = false;
+    });
     this.timeline = new Timeline(run);
     this.waits = new Waits(run, showsApprovals, this.catchUp);
     fill(this.#request, inParts(input));
     const asked = [this.#origin, this.#attachments, this.#request];
-    const work = [this.timeline.element, this.timeline.draft.element, this.waits.element];
+    const work = [this.timeline.element, this.timeline.draft.element, this.#doubt, this.waits.element];
     const end = [this.#ending, this.#progress, this.#trouble];
     this.element = el("article", { class: "turn", tabindex: "-1", "data-run": run }, asked, work, end);
     this.#showProgress();
@@ -57,6 +66,16 @@ export class Turn {
 
   get isBusy() {
     return this.status === "running" || this.status === "waiting";
+  }
+
+  /**
+   * Catches up if something may have been done elsewhere. A run can go on, and then wait or fail again, between two looks.
+   * @param {Status} listed as the server has it
+   * @param {boolean} isLatest only a thread's latest run can go on
+   */
+  compareWith(listed, isLatest) {
+    const mayHaveGoneOn = isLatest && ["running", "waiting", "failed"].includes(listed);
+    if (!this.#isFollowing && (listed !== this.status || mayHaveGoneOn)) this.catchUp();
   }
 
   async stop() {
@@ -86,13 +105,15 @@ export class Turn {
     if (event.type === "text_delta") return;
     this.#showRequest(event);
     this.#showWaits(event);
+    if (event.type === "tool_result" && event.may_have_happened) {
+      this.#toolsInDoubt.push(event.tool);
+      fill(this.#doubt, doubt(this.#toolsInDoubt));
+    }
     if (event.type === "run_finished") {
       this.#setStatus(event.status);
       this.timeline.clearDrafts();
-      fill(
-        this.#ending,
-        ending(event, this.timeline.inDoubt, () => this.#retry()),
-      );
+      const retry = () => this.#retry();
+      fill(this.#ending, ending(event, retry));
     }
     this.#onEvent?.(event);
   }

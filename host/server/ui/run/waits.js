@@ -21,6 +21,9 @@ export function tooLate(error, subject) {
 /** @param {Approval} approval */
 export const subjectOf = ({ tool }) => (tool ? `That call of ${tool}` : "That");
 
+/** How long the buttons ignore the pointer after they have moved. */
+const SETTLING_MS = 700;
+
 export class Waits {
   #count = el("p", "caption count");
   #cards = el("div", "cards-in-line");
@@ -28,6 +31,7 @@ export class Waits {
   element = el("div", "waits", this.#lateness, this.#count, this.#cards);
   /** @type {Map<string, { approval?: Approval, card: HTMLElement | null }>} */
   #open = new Map();
+  #settling = 0;
   #run;
   #showsApprovals;
   #onReply;
@@ -88,6 +92,7 @@ export class Waits {
   remove(id) {
     const removed = this.#open.get(id);
     removed?.card?.remove();
+    if (removed) this.#holdOffPointer();
     this.#open.delete(id);
     this.#showCount();
     return removed?.approval;
@@ -121,6 +126,13 @@ export class Waits {
     fill(this.#lateness);
     await sent.catch((error) => fill(this.#lateness, tooLate(error, subject)));
     this.#onReply();
+  }
+
+  /** The cards below one that has gone move up, so a click that was aimed at one payment could approve another. */
+  #holdOffPointer() {
+    this.#cards.classList.add("moved");
+    clearTimeout(this.#settling);
+    this.#settling = window.setTimeout(() => this.#cards.classList.remove("moved"), SETTLING_MS);
   }
 
   #showCount() {

@@ -25,8 +25,8 @@ export class Conversation {
   title = "Thread";
   /** @type {Turn | undefined} */
   latest;
-  /** @type {Set<string>} */
-  #known = new Set();
+  /** @type {Map<string, Turn>} */
+  #turns = new Map();
   /** Until then, events are history and not news. */
   #isLoaded = false;
   #signal;
@@ -61,7 +61,7 @@ export class Conversation {
   /** @param {{ run: string, input: string }} run the thread's newest. An answer to a question gives a known one */
   add(run) {
     if (!this.#isLoaded) return;
-    if (!this.#known.has(run.run)) {
+    if (!this.#turns.has(run.run)) {
       this.latest = this.#turnOf(run);
       this.latest.timeline.element.open = true;
       this.element.append(this.latest.element);
@@ -72,9 +72,9 @@ export class Conversation {
 
   /** @param {{ run: string, input: string }} run */
   #turnOf(run) {
-    this.#known.add(run.run);
     /** @type {Turn} */
     const turn = new Turn(run, { signal: this.#signal, onEvent: (event) => this.#heard(turn, event) });
+    this.#turns.set(run.run, turn);
     return turn;
   }
 
@@ -130,11 +130,25 @@ export class Conversation {
    * @param {Thread} thread
    */
   #takeUp({ runs }) {
-    const shown = runs.findIndex(({ run }) => run === this.latest?.run);
-    if (shown < 0) return;
-    const mayHaveMoved = this.latest?.status === "waiting" || this.latest?.status !== runs[shown]?.status;
-    if (mayHaveMoved && this.latest?.isAtRest()) this.latest.catchUp();
-    for (const run of runs.slice(shown + 1)) this.add(run);
+    /** @type {Turn | undefined} */
+    let before;
+    for (const run of runs) {
+      const shown = this.#turns.get(run.run);
+      if (shown) shown.compareWith(run.status, shown === this.latest);
+      else if (before && before === this.latest) this.add(run);
+      else if (before?.element.isConnected) this.#insert(run, before);
+      before = this.#turns.get(run.run);
+    }
+  }
+
+  /**
+   * @param {RunSummary} run one that came and went before the reader sent their own
+   * @param {Turn} before
+   */
+  #insert(run, before) {
+    const turn = this.#turnOf(run);
+    before.element.after(turn.element);
+    turn.catchUp();
   }
 
   /**

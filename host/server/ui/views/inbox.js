@@ -56,8 +56,8 @@ export function inbox(app) {
  * @param {App} app
  */
 function decidedRow(decision, app) {
-  const { approved, tool, message, new_arguments: edited, arguments: values } = decision;
-  const asked = () => [verbatim(message), tool && argumentList(edited ?? values ?? {})];
+  const { approved, tool, message, arguments: values } = decision;
+  const asked = () => [verbatim(message), tool && argumentList(values ?? {})];
   return el(
     "li",
     "",

@@ -2,10 +2,11 @@
 
 import { addressOf } from "../address.js";
 import * as api from "../api.js";
-import { el, fill } from "../dom.js";
+import { button, el, fill } from "../dom.js";
 import { oneAtATime, reportChange } from "../freshness.js";
 import { empty } from "../panel/section.js";
 import { Turn } from "../run/turn.js";
+import { showTrouble } from "../trouble.js";
 import { OpenApprovals } from "./open-approvals.js";
 
 /** @import { App, RunEvent, View } from "../types.js" */
@@ -25,11 +26,19 @@ export function linkedRun(run, app, signal) {
   const cards = new OpenApprovals(app);
   const nothing = empty("inbox", "Nothing in that run waits for you", "It has been decided, or it is someone else's.");
   const toThread = el("p", "earlier");
-  const element = el("div", "view", nothing, cards.element, toThread);
+  const stop = button("button earlier", "Stop this run", ({ detail }) => detail > 1 || turn?.stop().catch(showTrouble));
+  stop.hidden = true;
+  let maySteer = false;
+  const element = el("div", "view", nothing, cards.element, stop, toThread);
   /** @type {Turn | undefined} */
   let turn;
   /** @param {RunEvent} event */
   const onEvent = (event) => {
+    if (event.type === "run_started") {
+      const isUnattended = event.user.startsWith("trigger:") || (event.trigger?.kind ?? "reminder") !== "reminder";
+      maySteer = event.user === app.user || (app.runs_the_app && isUnattended);
+    }
+    stop.hidden = !(maySteer && turn?.isBusy);
     if (event.type === "run_finished") reportChange();
     if (event.type !== "run_started" || event.user !== app.user) return;
     fill(toThread, el("a", { class: "button", href: addressOf({ thread: event.thread }) }, "Open its thread"));

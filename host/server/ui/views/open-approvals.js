@@ -28,7 +28,7 @@ export function originOf({ run, user, asked_at: time }, app) {
 
 export class OpenApprovals {
   element = el("div", "cards-in-line");
-  /** @type {Map<string, { card: HTMLElement, isOpen: boolean }>} */
+  /** @type {Map<string, { card: HTMLElement, state: "open" | "gone" | "decided" }>} */
   #cards = new Map();
   #app;
 
@@ -53,10 +53,10 @@ export class OpenApprovals {
   update(waiting, decided) {
     const open = new Set(waiting.map(keyOf));
     for (const [key, shown] of this.#cards) {
-      if (!shown.isOpen || open.has(key)) continue;
-      shown.isOpen = false;
+      if (shown.state === "decided" || open.has(key)) continue;
       const decision = decided.find((each) => keyOf(each) === key);
-      settle(shown.card, decision);
+      if (decision || shown.state === "open") settle(shown.card, decision);
+      shown.state = decision ? "decided" : "gone";
     }
     for (const approval of waiting.filter((each) => !this.shows(each))) this.#add(approval);
   }
@@ -71,7 +71,7 @@ export class OpenApprovals {
         reportChange();
       });
     const card = approvalCard(approval, decide, originOf(approval, this.#app));
-    this.#cards.set(keyOf(approval), { card, isOpen: true });
+    this.#cards.set(keyOf(approval), { card, state: "open" });
     this.element.append(card);
   }
 }
@@ -86,9 +86,11 @@ function settle(card, decision) {
   card.classList.add("settled");
   card.ariaBusy = null;
   card.ariaLabel = decision ? "Decided" : "No longer waiting";
-  for (const part of card.querySelectorAll(".pending")) part.remove();
+  for (const part of card.querySelectorAll(".pending, .ruling")) part.remove();
   card.querySelector("h2")?.replaceChildren(card.ariaLabel);
-  const words = decision ? rulingWords(decision, decision) : "Its run has ended, or has gone on without it.";
+  const words = decision
+    ? rulingWords(decision, decision)
+    : "It has been decided or has expired, or else its run was stopped.";
   card.append(el("div", { class: "ruling", role: "status" }, words));
   if (hadFocus) card.focus({ preventScroll: true });
 }
