@@ -95,7 +95,12 @@ fn the_openapi_document_is_valid_and_describes_what_the_routes_return() {
 
 #[test]
 fn the_web_page_works_in_chromium() {
-    browser::run(app(&[], ""), Browser::Chromium, &["*.test.js"]);
+    browser::run(app(&[], ""), Browser::Chromium, &["!(every-screen).test.js"]);
+}
+
+#[test]
+fn every_screen_of_the_web_page_is_accessible() {
+    browser::run(app(&[], ""), Browser::Chromium, &["every-screen.test.js"]);
 }
 
 #[test]

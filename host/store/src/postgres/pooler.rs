@@ -8,8 +8,11 @@ use super::pool::PostgresError;
 /// Such a pooler lends the first connection's session to the second, or gives the first another meanwhile.
 pub(super) async fn refuse_shared_sessions(first: &Client, second: &Client) -> Result<(), PostgresError> {
     let own = session(first, "").await?;
-    let is_shared = session(second, "BEGIN;").await? == own || session(first, "").await? != own;
+    let other = session(second, "BEGIN;").await?;
+    let has_moved = session(first, "").await? != own;
     second.batch_execute("ROLLBACK").await?;
+    // A pooler that lends two sessions in turn has given each connection its own so far, but now the first's is next.
+    let is_shared = other == own || has_moved || session(second, "").await? != other;
     if is_shared {
         let why = "it is behind a pooler in transaction mode, and Terret needs whole sessions; connect to PostgreSQL \
             itself, or set pool_mode = session for this database";
