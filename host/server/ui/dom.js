@@ -63,16 +63,20 @@ export function disclosure(className, summary, build, open = false) {
 const drawnIn = new WeakMap();
 
 /**
- * Gives an element a child for each item. One whose key is as before is left alone, with its focus and its selection.
+ * Gives an element a child for each item. One that has not changed is left alone, with its focus and its selection.
  * @template Item
  * @param {Element} parent
  * @param {Item[]} items
  * @param {(item: Item) => Element} draw
- * @param {(item: Item) => string} [keyOf]
  */
-export function reconcile(parent, items, draw, keyOf = JSON.stringify) {
+export function reconcile(parent, items, draw) {
   const before = drawnIn.get(parent) ?? new Map();
-  const now = new Map(items.map((item) => [keyOf(item), before.get(keyOf(item)) ?? draw(item)]));
+  /** @type {Map<string, Element>} */
+  const now = new Map();
+  for (const item of items) {
+    const key = JSON.stringify(item);
+    now.set(key, before.get(key) ?? draw(item));
+  }
   for (const [key, child] of before) if (!now.has(key)) child.remove();
   let next = parent.firstElementChild;
   for (const child of now.values()) {

@@ -1,5 +1,6 @@
 // The side panel's view of the app: its tools, what each plugin may do, and its policies.
 
+import { field } from "../content/captions.js";
 import { name } from "../content/exact.js";
 import { label } from "../content/words.js";
 import { byId, disclosure, el, fill } from "../dom.js";
@@ -61,7 +62,7 @@ function grants({ http, read, write, env, secrets, state, timeout, memory }) {
     ["State", state === "app" ? "Shared by the app" : `For each ${state}`],
     ["Limits", `${timeout} a call, ${memory}`],
   ];
-  const list = rows.map(([term, value]) => value && el("div", "", el("dt", "", term), el("dd", "", value)));
+  const list = rows.map(([term, value]) => value && field(term, value));
   return el("dl", { class: "fields grants", "aria-label": "Grants" }, list);
 }
 

@@ -1,6 +1,7 @@
 // A row of the timeline for one tool call, script, question or delegation, with whatever nests under it.
 
 import * as api from "../api.js";
+import { part } from "../content/captions.js";
 import { COLUMNS, data, previewed } from "../content/data.js";
 import { argumentList, gist, name, printed, python, visible } from "../content/exact.js";
 import { isRecord } from "../content/json.js";
@@ -13,15 +14,11 @@ import { fileList } from "./files.js";
 import { questionOf, scriptOf, textOf } from "./kinds.js";
 import { Track } from "./track.js";
 
-/** @import { Child } from "../dom.js" */
 /** @import { ToolCallEvent, ToolResultEvent } from "../types.js" */
 
 /** @typedef {"running" | "waiting" | "unfinished"} Activity */
 
 const DELEGATION = "delegate_to_";
-
-/** @type {(caption: string, content: Child) => HTMLElement} */
-const part = (caption, content) => el("div", "part", el("p", "caption", caption), content);
 
 export class Call {
   element = el("li", "call");

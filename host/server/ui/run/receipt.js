@@ -1,6 +1,7 @@
 // What a run cost, and what its models were sent.
 
 import * as api from "../api.js";
+import { field, part } from "../content/captions.js";
 import { asJson, name, printed } from "../content/exact.js";
 import { amount, counted, duration, label } from "../content/words.js";
 import { openDialog } from "../dialog.js";
@@ -63,7 +64,7 @@ function showDetails({ run, usage, models }) {
     Cost: typeof usage.cost === "number" ? amount(usage.cost) : "Not known: agent.toml gives the model no price",
     Time: duration(usage.duration_ms),
   });
-  const rows = facts.map(([term, value]) => el("div", "", el("dt", "", term), el("dd", "", value)));
+  const rows = facts.map(([term, value]) => field(term, value));
   openDialog("wide", "About this run", (close) => {
     const leave = button("icon-button close", icon("close"), close);
     leave.ariaLabel = "Close";
@@ -104,8 +105,6 @@ function requestList(run) {
 function requestRow({ agent, purpose, model, system, tools, messages, error }, number) {
   const facts = [agent, model, counted(messages.length, "message")].filter(Boolean).join(" · ");
   const summary = [el("b", "", `${number}. ${label(purpose)}`), el("span", "gist", facts)];
-  /** @type {(caption: string, ...content: import("../dom.js").Child[]) => HTMLElement} */
-  const part = (caption, ...content) => el("div", "part", el("p", "caption", caption), content);
   const body = () => [
     system && part("System", printed(system)),
     tools?.length ? disclosure("", [counted(tools.length, "tool")], () => asJson(tools)).element : null,

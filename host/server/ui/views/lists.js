@@ -2,6 +2,7 @@
 
 import { addressOf } from "../address.js";
 import * as api from "../api.js";
+import { field } from "../content/captions.js";
 import { visible } from "../content/exact.js";
 import { verbatim } from "../content/long.js";
 import { label, moment } from "../content/words.js";
@@ -110,7 +111,7 @@ function scheduleRow({ name, when, timezone, prompt, next, last_run: last }) {
     Next: next[0] ? moment(next[0]) : "Never",
     "Last run": lastRun || "None yet",
   });
-  const rows = facts.map(([term, value]) => el("div", "", el("dt", "", term), el("dd", "", value)));
+  const rows = facts.map(([term, value]) => field(term, value));
   const fire = button("button", "Run now", async ({ detail }) => {
     if (detail > 1 || fire.ariaBusy) return;
     fire.ariaBusy = "true";
