@@ -40,7 +40,7 @@ fn files_in(app: &App, folder: &str) -> Vec<PathBuf> {
 #[test]
 fn every_example_is_copied_whole_from_the_binary_and_says_what_it_needs() {
     let app = folder_with_terret_on_the_path();
-    let manual = std::fs::read_to_string("../../docs/examples.md").unwrap();
+    let manual = std::fs::read_to_string("../../docs/guides/examples.md").unwrap();
     for name in &names() {
         let made = app.terret(&["new", name, "--example", name]).exits(0);
         let readme = std::fs::read_to_string(format!("../../examples/{name}/README.md")).unwrap();
@@ -52,7 +52,7 @@ fn every_example_is_copied_whole_from_the_binary_and_says_what_it_needs() {
         assert!(!listed.stdout.is_empty() && !listed.stderr.contains("warning"), "{name}: {listed:?}");
         let checked = app.terret(&["check", "--app", name]).exits(0);
         assert!(!checked.stderr.contains("[untrusted]"), "{name}: {checked:?}");
-        assert!(manual.contains(&format!("(../examples/{name})")), "docs/examples.md lacks {name}");
+        assert!(manual.contains(&format!("(../examples/{name})")), "docs/guides/examples.md lacks {name}");
     }
     std::fs::remove_file(app.path("refunds/plugins/spending_cap.wasm")).unwrap();
     app.terret(&["plugin", "install", "--app", "refunds"]).exits(0);

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness import ROOT
 
-README, FIRST_APP = ROOT / "README.md", ROOT / "docs/first-app.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
+README, FIRST_APP = ROOT / "README.md", ROOT / "docs/guides/first-app.md"
+PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

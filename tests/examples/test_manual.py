@@ -185,7 +185,7 @@ class Blocks(Case):
         env = os.environ | {"PYTHONPATH": str(ROOT / "sdk/python")}
         run_tests = "\nfor name, test in list(globals().items()):\n    if name.startswith('test_'):\n        test()\n"
         # The Python page's test imports that page's first block.
-        (folder / "weather.py").write_text(next(blocks("python", [ROOT / "docs/python.md"])).text)
+        (folder / "weather.py").write_text(next(blocks("python", [ROOT / "docs/reference/python.md"])).text)
         for block in self.each(blocks("python")):
             with self.subTest(str(block)):
                 compile(block.text, str(block), "exec")
@@ -241,4 +241,4 @@ class Links(Case):
 
     def test_the_readme_lists_every_page(self):
         table = prose(README).partition("## Manual")[2]
-        self.assertEqual([page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table], [])
+        self.assertEqual([page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in table], [])

@@ -9,7 +9,7 @@ use crate::process::{build_quietly, cargo, target_folder};
 
 const WAITING: i32 = 3;
 const REPLIES: &str = "tests/month-end.replies.json";
-const HOW: &str = "set OPENAI_API_KEY or ANTHROPIC_API_KEY, or see docs/models.md";
+const HOW: &str = "set OPENAI_API_KEY or ANTHROPIC_API_KEY, or see docs/reference/models.md";
 
 pub fn show(request: &[String]) -> Result<()> {
     // These flags select the same features as the tests do, so the two share one build of the dependencies.

@@ -1,4 +1,4 @@
-"""Runs the Python of docs/clients.md as it is written, but for the server's address."""
+"""Runs the Python of docs/reference/clients.md as it is written, but for the server's address."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from case import ASK, INVOICE, PAY, Case
 from model import PATIENCE, Call, Gate
 from server import ROOT
 
-PAGE = (ROOT / "docs/clients.md").read_text()
+PAGE = (ROOT / "docs/reference/clients.md").read_text()
 EXAMPLES = dict(re.findall(r"Save this as\s`(\S+)`:\n\n```python\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 
 

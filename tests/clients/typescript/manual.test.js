@@ -1,4 +1,4 @@
-// Runs the JavaScript of docs/clients.md as it is written, but for the addresses.
+// Runs the JavaScript of docs/reference/clients.md as it is written, but for the addresses.
 
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
@@ -11,7 +11,7 @@ import { ASK, call, INVOICE, PAY, serve, until } from "./support/case.js";
 import { PROJECT } from "./support/project.js";
 import { PEERS, ROOT } from "./support/settings.js";
 
-const PAGE = await readFile(join(ROOT, "docs/clients.md"), "utf8");
+const PAGE = await readFile(join(ROOT, "docs/reference/clients.md"), "utf8");
 const SAVED = PAGE.matchAll(/Save this as\s`(\S+)`:\n\n```js\n(.*?)^```/gms);
 const EXAMPLES = Object.fromEntries(Array.from(SAVED, ([, name, source]) => [name, source]));
 

@@ -4,7 +4,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let mut blocks = Vec::new();
-    for page in ["../../../docs/tools.md", "../../../docs/policies.md"] {
+    for page in ["../../../docs/reference/tools.md", "../../../docs/reference/policies.md"] {
         println!("cargo::rerun-if-changed={page}");
         let text = fs::read_to_string(page)?;
         blocks.extend(text.split("```rust").skip(1).filter_map(|rest| Some(rest.split_once("```")?.0.to_owned())));
