@@ -1,5 +1,7 @@
 //! Lists the files to embed. The components among them are built for Wasm, unless `TERRET_GUESTS` names a
 //! folder that holds them already.
+//!
+//! A packaged crate cannot reach the project's files, so it carries them, ready built, in `bundled/`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -23,15 +25,32 @@ const LEFTOVERS: [&str; 9] = [
 ];
 
 fn main() {
-    if let Err(error) = embed() {
+    // Cargo adds this file to a crate as it packages it.
+    let is_packaged = Path::new("Cargo.toml.orig").exists();
+    if let Err(error) = if is_packaged { embed_bundled() } else { embed_project() } {
         error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
     }
 }
 
-fn embed() -> io::Result<()> {
+fn embed_bundled() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=bundled");
+    let names = std::fs::read_to_string("bundled/names.txt")
+        .map_err(|_| io::Error::other("this package lacks its files; make it with `cargo xtask package`"))?;
+    let folder = env::current_dir()?.join("bundled");
+    let mut files = Vec::new();
+    for (number, name) in names.lines().enumerate() {
+        let path = folder.join(number.to_string());
+        if name == "built/interpreter.wasm" {
+            note_interpreter(&path)?;
+        }
+        files.push((name.to_owned(), format!("{path:?}")));
+    }
+    write_table(files)
+}
+
+fn embed_project() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=TERRET_GUESTS");
     let root = env::current_dir()?.join("../..");
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let mut sources = sources(&root)?;
     let mut components = Vec::new();
     for name in names_in(&root.join("plugins"))?
@@ -48,11 +67,9 @@ fn embed() -> io::Result<()> {
     components.extend(crates.map(String::from));
     let built = match env::var_os("TERRET_GUESTS") {
         Some(folder) => PathBuf::from(folder),
-        None => build(&out, &components)?,
+        None => build(&out_folder(), &components)?,
     };
-    let interpreter = built.join("interpreter.wasm");
-    println!("cargo::rerun-if-changed={}", interpreter.display());
-    println!("cargo::rustc-env=INTERPRETER_DIGEST={}", blake3::hash(&std::fs::read(interpreter)?));
+    note_interpreter(&built.join("interpreter.wasm"))?;
     components.push("interpreter".into());
     // From the crate's own folder, since checkouts that share a target folder also share this list.
     let sources = sources
@@ -61,9 +78,23 @@ fn embed() -> io::Result<()> {
     let components = components
         .iter()
         .map(|name| (format!("built/{name}.wasm"), format!("{:?}", built.join(format!("{name}.wasm")))));
-    let table: String =
-        sources.chain(components).map(|(name, path)| format!("({name:?}, include_bytes!({path})),\n")).collect();
-    std::fs::write(out.join("files.rs"), format!("&[{table}]"))
+    write_table(sources.chain(components))
+}
+
+fn note_interpreter(file: &Path) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={}", file.display());
+    println!("cargo::rustc-env=INTERPRETER_DIGEST={}", blake3::hash(&std::fs::read(file)?));
+    Ok(())
+}
+
+/// Each file is its name, and a Rust expression for its path.
+fn write_table(files: impl IntoIterator<Item = (String, String)>) -> io::Result<()> {
+    let rows = files.into_iter().map(|(name, path)| format!("({name:?}, include_bytes!({path})),\n"));
+    std::fs::write(out_folder().join("files.rs"), format!("&[{}]", String::from_iter(rows)))
+}
+
+fn out_folder() -> PathBuf {
+    env::var_os("OUT_DIR").unwrap_or_default().into()
 }
 
 fn names_in(folder: &Path) -> io::Result<BTreeSet<String>> {
@@ -90,6 +121,7 @@ fn sources(root: &Path) -> io::Result<Vec<String>> {
 /// Gives the folder that holds them.
 fn build(out: &Path, components: &[String]) -> io::Result<PathBuf> {
     println!("cargo::rerun-if-changed=../../plugins");
+    println!("cargo::rerun-if-changed=../sandbox/wit");
     // OUT_DIR is <target>/<profile>/build/<crate>/out. Beside the profiles, one build serves them all.
     let target_folder = out.ancestors().nth(4).unwrap_or(out).join("guests");
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));

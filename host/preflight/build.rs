@@ -10,7 +10,8 @@ const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 fn main() {
     // A script that failed runs again anyway. One that passed need not, or all of Terret would be built again.
     println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os("TERRET_GUESTS").is_some() {
+    // A packaged `terret-assets` carries them ready built. Cargo adds this file to each crate that it packages.
+    if env::var_os("TERRET_GUESTS").is_some() || Path::new("Cargo.toml.orig").exists() {
         return;
     }
     if !has_target() {

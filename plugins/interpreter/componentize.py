@@ -39,7 +39,7 @@ def sources() -> dict[str, Path]:
         for name, folder in packages.items()
         for path in folder.rglob("*.py")
     }
-    interfaces = [*SDK.glob("wit/*.wit"), ROOT / "wit/plugin.wit", HERE / "interpreter.wit"]
+    interfaces = [*SDK.glob("wit/*.wit"), ROOT / "wit/plugin.wit", ROOT / "host/sandbox/wit/interpreter.wit"]
     return found | {f"wit/deps/{path.name}": path for path in interfaces}
 
 

@@ -1,7 +1,8 @@
 //! What the binary embeds: the Python interpreter, the readers of files, the standard plugins, the SDKs, the examples
 //! and the web page.
 
-static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+/// Each by its path in the project, or as `built/NAME.wasm`.
+pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// The BLAKE3 hash of the component `interpreter`.
 pub const INTERPRETER_DIGEST: &str = env!("INTERPRETER_DIGEST");

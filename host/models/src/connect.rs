@@ -23,8 +23,20 @@ pub struct Connected {
     pub chat: Arc<dyn ChatModel>,
     /// Where that is known.
     pub context_window: Option<NonZeroUsize>,
-    /// The names of those among them that have no price.
-    pub unpriced: Vec<String>,
+    /// In the order in which they are asked.
+    pub candidates: Vec<Candidate>,
+}
+
+/// One model on one server: the first choice, or a fallback.
+#[derive(Clone)]
+pub struct Candidate {
+    pub name: String,
+    /// Such as `http://127.0.0.1:8080`.
+    pub server: String,
+    /// Never `Auto`.
+    pub tool_calling: ToolCalling,
+    pub has_price: bool,
+    pub chat: Arc<dyn ChatModel>,
 }
 
 /// Builds the model that the settings and the environment describe. Nothing is sent yet.
@@ -34,8 +46,7 @@ pub fn connect(settings: &ModelSettings, env: Env<'_>) -> Result<Connected, Sett
         Some(Value::Array(fallbacks)) => fallbacks,
         one => Vec::from_iter(one),
     };
-    let mut unpriced = Vec::new();
-    let mut models = vec![build(&mut settings, env, &mut unpriced)?];
+    let mut candidates = vec![build(&mut settings, env)?];
     for fallback in fallbacks {
         let mut other = match fallback {
             Value::String(name) => ModelSettings { name: Some(name), price: None, ..settings.clone() },
@@ -44,9 +55,10 @@ pub fn connect(settings: &ModelSettings, env: Env<'_>) -> Result<Connected, Sett
         };
         other.provider = other.provider.or(settings.provider);
         other.tool_calling = other.tool_calling.or(settings.tool_calling.filter(|chosen| *chosen == ToolCalling::Auto));
-        models.push(build(&mut other, env, &mut unpriced)?);
+        candidates.push(build(&mut other, env)?);
     }
-    Ok(Connected { chat: Arc::new(Fallback(models)), context_window: settings.context_window, unpriced })
+    let chat = Arc::new(Fallback(candidates.iter().map(|candidate| candidate.chat.clone()).collect()));
+    Ok(Connected { chat, context_window: settings.context_window, candidates })
 }
 
 /// A specialist's own model, which the `LLM_` variables do not override. Unless it names another
@@ -103,22 +115,23 @@ fn choice<T: DeserializeOwned>(env: Env<'_>, name: &str) -> Result<Option<T>, Se
         .map_err(|error| SettingsError::Invalid(format!("{name}: {}", error.to_string().replace("variant", "value"))))
 }
 
-fn build(
-    settings: &mut ModelSettings,
-    env: Env<'_>,
-    unpriced: &mut Vec<String>,
-) -> Result<Arc<dyn ChatModel>, SettingsError> {
+fn build(settings: &mut ModelSettings, env: Env<'_>) -> Result<Candidate, SettingsError> {
     if settings.provider == Some(Provider::Ollama) {
         settings.context_window = settings.context_window.or(OLLAMA_WINDOW);
     }
     let endpoint = Endpoint::new(settings.clone(), env)?;
-    unpriced.extend(settings.price.is_none().then(|| endpoint.model.clone()));
-    let is_local = endpoint.is_local();
-    let chat = Arc::new(Chat::new(crate::wire::choose(&endpoint, env)?, endpoint));
-    Ok(match settings.tool_calling {
-        Some(ToolCalling::Text) => Arc::new(TextProtocol(chat)),
-        Some(ToolCalling::Code) => Arc::new(CodeProtocol(chat)),
-        Some(ToolCalling::Auto) if is_local => Arc::new(CodeProtocol(chat)),
-        Some(ToolCalling::Auto | ToolCalling::Native) | None => chat,
-    })
+    let tool_calling = match settings.tool_calling {
+        Some(ToolCalling::Auto) if endpoint.is_local() => ToolCalling::Code,
+        Some(ToolCalling::Auto) | None => ToolCalling::Native,
+        Some(chosen) => chosen,
+    };
+    let name = endpoint.model.clone();
+    let server = endpoint.base_url.origin().ascii_serialization();
+    let plain = Arc::new(Chat::new(crate::wire::choose(&endpoint, env)?, endpoint));
+    let chat: Arc<dyn ChatModel> = match tool_calling {
+        ToolCalling::Text => Arc::new(TextProtocol(plain)),
+        ToolCalling::Code => Arc::new(CodeProtocol(plain)),
+        ToolCalling::Auto | ToolCalling::Native => plain,
+    };
+    Ok(Candidate { name, server, tool_calling, has_price: settings.price.is_some(), chat })
 }

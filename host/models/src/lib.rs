@@ -23,9 +23,9 @@ mod transcript;
 mod vision;
 mod wire;
 
-pub use connect::{Connected, connect, connect_own};
+pub use connect::{Candidate, Connected, connect, connect_own};
 pub use embeddings::RemoteEmbedder;
 pub use providers::Provider;
 pub use recording::{Fingerprint, Recorder, Replayer, Tape};
-pub use settings::{ModelSettings, SettingsError, variables};
+pub use settings::{ModelSettings, NameOrTable, SettingsError, ToolCalling, variables};
 pub use transcript::as_sent;

@@ -1,14 +1,17 @@
 //! What a model's tokens cost. There is no built-in table, since prices change and differ by contract.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_core::cost::Cost;
 use terret_core::model::Tokens;
 
 /// Each is for a million tokens.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Price {
+    /// For what the model reads.
     input: Cost,
+    /// For what it writes.
     output: Cost,
     /// For input that is read from the provider's cache. By default, as other input.
     cached: Option<Cost>,

@@ -4,13 +4,14 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use reqwest::Url;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Looks up an environment variable.
 pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// In the order in which they are detected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+/// Who serves a model. Where none is named, they are looked for in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Provider {
     Anthropic,

@@ -25,7 +25,7 @@ pub fn needs_and_start(name: &str) -> Option<(String, &'static str)> {
 }
 
 /// With its standard plugins and its Rust ones ready built. Nothing is written if a file of its is there.
-pub fn copy(name: &str, folder: &Path) -> Result<()> {
+pub fn copy(name: &str, folder: &Path, schema: &str) -> Result<()> {
     let source = format!("examples/{name}");
     let files: Vec<_> = terret_assets::folder(&source).map(|(path, content)| (folder.join(path), content)).collect();
     if let Some(taken) =
@@ -37,6 +37,8 @@ pub fn copy(name: &str, folder: &Path) -> Result<()> {
         if path.ends_with("Cargo.toml") {
             let manifest = kit::without_workspace(content).replace("../../../../sdk/rust", "../../.terret/sdk/rust");
             disk::write(path, manifest + CRATE_ENDING)?;
+        } else if path.ends_with("agent.toml") {
+            scaffold::write_config(path.parent().unwrap_or(folder), &String::from_utf8_lossy(content), schema)?;
         } else {
             disk::write(path, content)?;
         }

@@ -12,15 +12,25 @@ use crate::{Error, Manifest, Result, disk, kit};
 const JS_PACKAGE: &str = "{\n  \"private\": true,\n  \"type\": \"module\",\n  \"dependencies\": { \"terret\": \
     \"file:../.terret/sdk/js\" }\n}\n";
 
-pub fn app(folder: &Path) -> Result<()> {
+/// Editors with a TOML language server read this from the top of `agent.toml`.
+const SCHEMA_LINE: &str = "#:schema ./agent.schema.json\n";
+
+/// `schema` is the JSON Schema of `agent.toml`.
+pub fn app(folder: &Path, schema: &str) -> Result<()> {
     if folder.join("agent.toml").exists() {
         return Err(Error::Usage(format!("{} holds an app already; choose another folder", shown_path(folder))));
     }
     let absolute = std::path::absolute(folder).unwrap_or_default();
     let name = toml::Value::from(absolute.file_name().unwrap_or("agent".as_ref()).to_string_lossy().into_owned());
     let config = include_str!("templates/agent.toml").replace("\"app_name\"", &name.to_string());
-    create(&folder.join("agent.toml"), &config)?;
+    write_config(folder, &config, schema)?;
     housekeeping(folder)
+}
+
+/// Writes an app's `agent.toml`, and beside it the schema that it names.
+pub(crate) fn write_config(folder: &Path, config: &str, schema: &str) -> Result<()> {
+    disk::write(&folder.join("agent.toml"), format!("{SCHEMA_LINE}{config}"))?;
+    create(&folder.join("agent.schema.json"), schema).map(drop)
 }
 
 pub(crate) fn housekeeping(folder: &Path) -> Result<()> {

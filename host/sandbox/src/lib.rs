@@ -35,7 +35,7 @@ pub use terret_net::{HostPattern, Secret};
 
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "../../wit",
+        path: "wit/plugin.wit",
         inline: "
             package terret:host;
             world plugin {
@@ -51,7 +51,7 @@ mod bindings {
 /// The embedded Python's own interface.
 mod python {
     wasmtime::component::bindgen!({
-        path: "../../plugins/interpreter/interpreter.wit",
+        path: "wit/interpreter.wit",
         imports: { default: async | trappable },
         exports: { default: async },
     });
@@ -59,5 +59,5 @@ mod python {
 
 /// The interface of the embedded readers of files.
 mod reading {
-    wasmtime::component::bindgen!({ path: "../../plugins/readers/reader.wit", exports: { default: async } });
+    wasmtime::component::bindgen!({ path: "wit/reader.wit", exports: { default: async } });
 }

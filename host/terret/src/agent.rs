@@ -122,10 +122,15 @@ impl Agent {
 
     /// Those problems, and the ones that would show only in use. It calls no chat model.
     pub async fn check(&self) -> Vec<Problem> {
+        let mut problems = self.check_without_model().await;
+        problems.extend(self.model.as_ref().err().map(Problem::warning));
+        problems
+    }
+
+    pub(crate) async fn check_without_model(&self) -> Vec<Problem> {
         let embedder = self.matcher.prepare().await.err().map(Problem::error);
         let schemas = self.harness.agent().every_tool().into_iter().filter_map(Tool::schema_error).map(Problem::error);
-        let model = self.model.as_ref().err().map(Problem::warning);
-        self.problems.iter().chain(&*self.notes).cloned().chain(schemas).chain(embedder).chain(model).collect()
+        self.problems.iter().chain(&*self.notes).cloned().chain(schemas).chain(embedder).collect()
     }
 
     pub(crate) fn model_if_any(&self) -> Arc<dyn ChatModel> {

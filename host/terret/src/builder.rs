@@ -1,5 +1,6 @@
 //! Wires the parts together: from an app's folder, or from code, to an [`Agent`].
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -187,6 +188,11 @@ impl AgentBuilder {
         self
     }
 
+    pub(crate) fn most_steps(mut self, steps: NonZeroU64) -> Self {
+        self.app.config.limits.steps = Some(steps);
+        self
+    }
+
     pub(crate) fn history(mut self, history: History) -> Self {
         self.history = Some(history);
         self
@@ -278,7 +284,8 @@ impl AgentBuilder {
 
 /// A model with no price would spend past the limit unseen.
 fn missing_prices<'a>(models: impl Iterator<Item = &'a Model>) -> impl Iterator<Item = crate::Problem> {
-    let names = std::collections::BTreeSet::from_iter(models.flat_map(|model| &model.unpriced));
+    let unpriced = models.flat_map(|model| &model.candidates).filter(|candidate| !candidate.has_price);
+    let names = std::collections::BTreeSet::from_iter(unpriced.map(|candidate| &candidate.name));
     names.into_iter().map(|name| {
         crate::Problem::error(format!(
             "agent.toml limits `cost`, but the model `{name}` has no price\n  \

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::Error;
 use crate::app::definition::Definition;
+pub use crate::app::schema::config_schema;
 pub use crate::cases::{Replies, TestCase, write_case};
+pub use crate::doctor::{Finding, Verdict, examine};
 
 /// Has a builder write a recording. It goes on with the same one when the app is loaded again.
 pub fn recorder(file: &Path) -> Result<impl Fn(crate::AgentBuilder) -> crate::AgentBuilder + use<>, Error> {

@@ -30,6 +30,7 @@ mod builder;
 mod cases;
 #[doc(hidden)]
 pub mod command;
+mod doctor;
 mod documents;
 mod error;
 mod explain;
@@ -69,5 +70,5 @@ pub use terret_core::trigger::{Trigger, TriggerKind};
 pub use terret_documents::{FileProblem, Found, IndexReport};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/commands.md")]
+#[doc = include_str!("../../../docs/reference/library.md")]
 struct Manual;

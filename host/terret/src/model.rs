@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use terret_core::model::{ChatModel, ModelError, ModelRequest, OnDelta, Reply};
-use terret_models::{Connected, ModelSettings, Recorder, Replayer, Tape};
+use terret_models::{Candidate, Connected, ModelSettings, Recorder, Replayer, Tape};
 
 use crate::app::environment::Environment;
 use crate::{Error, ErrorKind};
@@ -16,8 +16,8 @@ use crate::{Error, ErrorKind};
 pub struct Model {
     pub(crate) chat: Arc<dyn ChatModel>,
     pub(crate) context_window: Option<std::num::NonZeroUsize>,
-    /// The names of the models behind it that have no price.
-    pub(crate) unpriced: Vec<String>,
+    /// The providers' models behind it. A recording has none.
+    pub(crate) candidates: Vec<Candidate>,
     /// It answers for the specialists that have a model of their own too.
     serves_team: bool,
     /// The recording that it writes, or answers from.
@@ -54,8 +54,8 @@ impl Model {
         Self { chat: Arc::new(Recorder { model: self.chat, tape: tape.clone() }), tape: Some(tape), ..self }
     }
 
-    fn plain(chat: Arc<dyn ChatModel>) -> Self {
-        Self { chat, context_window: None, unpriced: Vec::new(), serves_team: false, tape: None }
+    pub(crate) fn plain(chat: Arc<dyn ChatModel>) -> Self {
+        Self { chat, context_window: None, candidates: Vec::new(), serves_team: false, tape: None }
     }
 
     pub(crate) fn connect(settings: &ModelSettings, environment: &Environment) -> Result<Self, Error> {
@@ -70,8 +70,8 @@ impl Model {
         terret_models::connect_own(own, callers, env).map(Self::of).map_err(Error::app)
     }
 
-    fn of(Connected { chat, context_window, unpriced }: Connected) -> Self {
-        Self { context_window, unpriced, ..Self::plain(chat) }
+    fn of(Connected { chat, context_window, candidates }: Connected) -> Self {
+        Self { context_window, candidates, ..Self::plain(chat) }
     }
 
     /// Stands in where none is configured, since much of what an agent does needs none.

@@ -4,6 +4,13 @@ use std::sync::Arc;
 
 pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 
+/// Tells a listener of an embedding model's download.
+pub(crate) fn of_downloads(on_progress: OnProgress) -> terret_search::OnDownload {
+    Arc::new(move |name: &str, received, total| {
+        on_progress(Progress::Downloading { name: name.to_owned(), received, total })
+    })
+}
+
 /// Slow work that a user should hear about.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

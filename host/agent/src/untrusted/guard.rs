@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use globset::{Glob, GlobSet};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::policy::Terms;
@@ -30,7 +31,7 @@ const FROM_OUTSIDE: [&str; 14] = [
 const READING: [&str; 9] = ["read", "get", "list", "search", "fetch", "open", "browse", "crawl", "scrape"];
 
 /// Which calls wait, once a thread has read something untrusted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
     /// Those that are destructive, or are aimed where nothing trusted has pointed.

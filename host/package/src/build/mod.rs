@@ -1,5 +1,6 @@
 //! From the sources in `plugins/` to components beside them.
 
+mod compilers;
 mod rust;
 mod script;
 mod sources;
@@ -9,6 +10,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use compilers::check_toolchain;
 pub(crate) use sources::is_python_test;
 pub use sources::{Language, Source, sources};
 use terret_core::text::shown_path;

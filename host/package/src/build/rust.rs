@@ -1,32 +1,20 @@
 //! A crate, which Cargo builds and keeps up to date.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use super::toolchain::output_of;
+use super::compilers::{RUST_TARGET, check_rust, output_of};
 use super::{Builder, Source};
 use crate::{Error, Result};
-
-const TARGET: &str = "wasm32-wasip2";
 
 impl Builder<'_> {
     /// Gives the file that Cargo wrote.
     pub(super) fn compile_crate(&self, source: &Source) -> Result<PathBuf> {
-        let libraries = output_of(
-            Command::new("rustc").args(["--print", "target-libdir", "--target", TARGET]).current_dir(&source.path),
-        );
-        let libraries = libraries.map_err(|_| {
-            Error::Failed("Rust is not installed\n  run: curl --proto '=https' -sSf https://sh.rustup.rs | sh".into())
-        })?;
-        if !Path::new(libraries.trim()).exists() {
-            return Err(Error::Failed(format!(
-                "Rust cannot build for WebAssembly yet\n  run: rustup target add {TARGET}"
-            )));
-        }
+        check_rust(&source.path).map_err(Error::Failed)?;
         let mut cargo = Command::new("cargo");
-        cargo.args(["build", "--release", "--target", TARGET, "--message-format", "json-render-diagnostics"]);
+        cargo.args(["build", "--release", "--target", RUST_TARGET, "--message-format", "json-render-diagnostics"]);
         let messages = output_of(cargo.current_dir(&source.path).stderr(Stdio::inherit()));
         let messages = messages.map_err(|_| {
             Error::Failed(

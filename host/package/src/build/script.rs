@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use terret_core::text::shown_path;
 
-use super::toolchain::output_of;
+use super::compilers::output_of;
 use super::{Builder, Source, place};
 use crate::{Error, Manifest, Result, disk, kit};
 

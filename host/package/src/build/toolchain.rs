@@ -2,15 +2,12 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use super::compilers::{NPM, check_node, check_npm, find_python, output_of};
 use super::{Builder, Language};
 use crate::{Error, Result, disk, kit};
 
-const PYTHON_CHECK: &str = "import ensurepip, sys; assert sys.version_info >= (3, 10)";
-const NODE_CHECK: &str =
-    "const [a, b] = process.versions.node.split('.'); process.exit(a > 22 || b >= {20: 19, 22: 12}[a] ? 0 : 1)";
-const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
 const VENV_PYTHON: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
 
 impl Builder<'_> {
@@ -24,11 +21,7 @@ impl Builder<'_> {
         let pins = sdk.join("toolchain.txt");
         // A venv breaks when the Python that made it is upgraded away.
         let folder = self.installed("componentize-py", &pins, VENV_PYTHON, |folder| {
-            let python = ["python3", "python"].into_iter().find(|name| works(name, &["-c", PYTHON_CHECK]));
-            let python = python.ok_or_else(|| {
-                missing("Python 3.10 or later, with venv,", "python3 python3-venv", "python", "Python.Python.3.13")
-            })?;
-            output_of(Command::new(python).args(["-m", "venv"]).arg(folder))?;
+            output_of(Command::new(find_python()?).args(["-m", "venv"]).arg(folder))?;
             output_of(
                 Command::new(folder.join(VENV_PYTHON))
                     .args(["-m", "pip", "install", "--disable-pip-version-check", "-r"])
@@ -41,13 +34,10 @@ impl Builder<'_> {
     }
 
     fn js_driver(&self, sdk: &Path) -> Result<Command> {
-        let no_node = || missing("Node.js 20.19, 22.12 or later, with npm,", "nodejs npm", "node", "OpenJS.NodeJS.LTS");
-        if !works("node", &["-e", NODE_CHECK]) {
-            return Err(Error::Failed(no_node()));
-        }
+        check_node().map_err(Error::Failed)?;
         let pins = sdk.join("toolchain.json");
         let folder = self.installed("jco", &pins, "node_modules", |folder| {
-            works(NPM, &["--version"]).then_some(()).ok_or_else(no_node)?;
+            check_npm()?;
             fs::copy(&pins, folder.join("package.json")).map_err(|error| error.to_string())?;
             output_of(
                 Command::new(NPM)
@@ -86,29 +76,5 @@ impl Builder<'_> {
             disk::write(&ready, pins)?;
         }
         Ok(folder)
-    }
-}
-
-fn missing(what: &str, debian: &str, homebrew: &str, winget: &str) -> String {
-    let command = match std::env::consts::OS {
-        "macos" => format!("brew install {homebrew}"),
-        "windows" => format!("winget install {winget}"),
-        _ => format!("sudo apt install {debian}"),
-    };
-    format!("{what} is not installed\n  run: {command}")
-}
-
-fn works(program: &str, arguments: &[&str]) -> bool {
-    output_of(Command::new(program).args(arguments)).is_ok()
-}
-
-/// What a program printed, or what it complained of.
-pub(super) fn output_of(command: &mut Command) -> Result<String, String> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let output = command.stdin(Stdio::null()).output().map_err(|error| format!("cannot run {program}: {error}"))?;
-    match String::from_utf8_lossy(&output.stderr).trim() {
-        _ if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        "" => Err(format!("{program} failed ({})", output.status)),
-        complaint => Err(complaint.to_owned()),
     }
 }

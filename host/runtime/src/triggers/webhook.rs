@@ -2,6 +2,7 @@
 
 use hmac::Mac;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use terret_agent::Request;
@@ -14,12 +15,15 @@ use crate::signing::{self, SigningKey, hmac_of};
 /// How far a signed timestamp may be from the clock, either way. It bounds how long a copied request can be sent again.
 const TOLERANCE_SECONDS: u64 = 300;
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Scheme {
+    /// A Standard Webhooks signature.
     #[default]
     Standard,
+    /// GitHub's `X-Hub-Signature-256`.
     Github,
+    /// The secret itself, as a bearer token.
     Bearer,
 }
 

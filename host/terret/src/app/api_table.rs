@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_core::placeholders;
 use terret_openapi::{Credentials, Location, Settings, parse_base_url};
@@ -13,19 +14,27 @@ use super::values::{Globs, TimeLimit};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ApiTable {
+    /// The file or URL of an OpenAPI 3 or Swagger 2.0 description.
     spec: String,
+    /// What each operation's path follows. It is required with `headers`, `query`, or a `spec` that is a URL.
     base_url: Option<String>,
+    /// Sent with every request. A value may hold `${VARIABLE}`.
     #[serde(default)]
     headers: BTreeMap<String, String>,
+    /// Added to the query of every request. A value may hold `${VARIABLE}`.
     #[serde(default)]
     query: BTreeMap<String, String>,
+    /// For a whole call. The default is "60s".
     timeout: Option<TimeLimit>,
+    /// Put before each tool's name, in place of the table's name. "" gives none.
     pub(super) prefix: Option<String>,
+    /// Names or globs that choose operations. By default, all.
     #[serde(default)]
     pub(super) tools: Globs,
+    /// Operations to leave out, whatever `tools` says.
     #[serde(default)]
     pub(super) exclude: Globs,
 }

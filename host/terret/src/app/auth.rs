@@ -1,20 +1,31 @@
 //! `[auth]`.
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_agent::Agent;
 use terret_core::people::{Auth, Members, Oidc};
 
 use crate::{Error, Problem};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AuthTable {
+    /// The issuer of an OpenID Connect provider whose tokens are accepted.
     oidc: Option<String>,
+    /// What a token must have in its `aud`. It is required with `oidc`.
     audience: Option<String>,
+    /// The client that the web page signs in as.
     client_id: Option<String>,
+    /// What the web page asks for beside `openid`.
     scopes: Vec<String>,
+    /// A dotted path to the claim that lists a user's roles.
     roles_claim: Option<String>,
+    /// The names of the users in each role.
+    #[schemars(with = "BTreeMap<String, Vec<String>>")]
     pub(super) roles: Members,
+    /// The roles that may act for another user, with the header `Terret-User`.
     act_as: Vec<String>,
 }
 

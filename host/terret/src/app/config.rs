@@ -5,6 +5,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_agent::{Limits, Mode, Settings};
 use terret_core::cost::Cost;
@@ -21,65 +22,103 @@ use super::values::{Globs, Size, TimeLimit};
 use super::{files, toml_file};
 use crate::{Error, Grants, Specialist};
 
-#[derive(Default, Deserialize)]
+/// A Terret app: what its agent is told, and which tools it has.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    /// What the agent is told. Give this or `instructions_file`.
     pub(crate) instructions: Option<String>,
+    /// A file that holds the instructions.
     pub(crate) instructions_file: Option<PathBuf>,
+    /// What plugins, traces and a shared store know the app by. The default is "agent".
     pub(crate) name: Option<String>,
+    /// What the agent is for, as people and other agents are told.
     pub(crate) description: String,
+    /// How many extra model calls go on planning and checking.
     pub(crate) mode: Mode,
+    /// Lets the agent put a question to its user, and wait for the answer.
     pub(crate) ask_user: bool,
+    /// Names or globs that choose the agent's tools. By default it has all that no specialist lists.
     pub(crate) tools: Globs,
+    /// Requests that the web page suggests.
     pub(crate) examples: Vec<String>,
+    /// Names or globs that choose the agent's skills. By default it has all that no specialist lists.
     pub(crate) skills: Globs,
+    /// Specialists that the agent can delegate to, by name.
     pub(crate) agents: BTreeMap<String, Specialist>,
+    /// Which model to ask, and how.
     pub(crate) model: ModelSettings,
+    /// The model that compares texts by meaning, for documents, memory, triggers and tool search.
     pub(crate) embeddings: EmbeddingsTable,
+    /// Folders of documents that the agent can search and cite, by name.
     pub(crate) documents: BTreeMap<String, DocumentsTable>,
+    /// With this table, the agent remembers facts about each user from one thread to the next.
     pub(crate) memory: Option<MemoryTable>,
+    /// Lets the agent start a later run in its thread.
     pub(crate) reminders: bool,
+    /// Runs that start at set times, by name.
     pub(crate) schedules: BTreeMap<String, ScheduleTable>,
+    /// Runs that start when another system posts to `/v1/webhooks/NAME`.
     pub(crate) webhooks: BTreeMap<String, WebhookTable>,
+    /// Addresses that are told when a run ends or waits, by name.
     pub(crate) notify: BTreeMap<String, NotifyTable>,
+    /// Where people reach the app, for the links in notifications.
     pub(crate) public_url: Option<String>,
+    /// Makes calls wait for a person once the agent has read what an outsider could have written.
     pub(crate) untrusted: Option<UntrustedTable>,
+    /// How people sign in, and which roles they have.
     pub(crate) auth: AuthTable,
-    limits: LimitsTable,
+    /// Bounds on one run.
+    pub(crate) limits: LimitsTable,
+    /// The form of every answer.
     output: OutputTable,
+    /// What each plugin may use, by its file's name. A plugin with no table has nothing.
     pub(crate) plugins: BTreeMap<String, Grants>,
+    /// MCP servers whose tools the agent has, by name.
     pub(crate) mcp: BTreeMap<String, ServerTable>,
+    /// Another client's list of MCP servers, such as `.mcp.json`.
     pub(crate) mcp_file: Option<PathBuf>,
+    /// REST APIs whose operations are tools, by name.
     pub(crate) openapi: BTreeMap<String, ApiTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct DocumentsTable {
+    /// The folder that holds the files. Folders within it are included.
     pub(crate) folder: PathBuf,
+    /// Tells the model when to look here.
     #[serde(default)]
     pub(crate) description: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MemoryTable {}
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct LimitsTable {
-    steps: Option<NonZeroU64>,
+pub(crate) struct LimitsTable {
+    /// How many times the model may be asked what to do next. The default is 70.
+    pub(crate) steps: Option<NonZeroU64>,
+    /// The default is 1000.
     tool_calls: Option<u64>,
+    /// Of input and output together. There is no default.
     tokens: Option<NonZeroU64>,
+    /// In the currency of the models' `price`, which each must then have.
     cost: Option<Cost>,
+    /// A result with more characters than this enters the prompt as a preview. The default is 8000.
     inline_result: Option<NonZeroUsize>,
+    /// How long a script may compute, not counting its calls. The default is "30s".
     script_timeout: Option<TimeLimit>,
+    /// The default is "512MiB".
     script_memory: Option<Size>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct OutputTable {
+    /// A JSON Schema file that every answer must fit.
     schema: Option<PathBuf>,
     /// What that file holds.
     #[serde(skip)]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_core::embed::Embedder;
 use terret_models::{Provider, RemoteEmbedder};
@@ -10,14 +11,18 @@ use terret_search::{CachedEmbedder, HubModel, LocalEmbedder, ModelFiles, OnDownl
 
 use super::environment::Environment;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EmbeddingsTable {
-    /// A name on the hub or a folder, or with `provider`, the provider's name for it.
+    /// A name on Hugging Face's hub, or a folder. With `provider`, it is the provider's name for the model.
     model: Option<String>,
+    /// A commit or a tag on the hub.
     revision: Option<String>,
+    /// Asks this provider's server, in place of running the model in this process.
     provider: Option<Provider>,
+    /// The address of that provider's server.
     base_url: Option<String>,
+    /// The variable that holds its key.
     api_key_env: Option<String>,
 }
 
@@ -29,7 +34,7 @@ impl EmbeddingsTable {
     }
 
     /// Nothing is loaded, downloaded or sent until the first text.
-    pub(super) fn embedder(
+    pub(crate) fn embedder(
         &self,
         app: &Path,
         environment: &Environment,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use terret_core::state::StateScope;
@@ -15,20 +16,31 @@ use super::layout::{Guarded, resolve};
 use super::values::{Globs, Size, TimeLimit};
 
 /// What one plugin may use. The default is nothing.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Grants {
+    /// Folders that it may read.
     read: Vec<String>,
+    /// Folders that it may read and write. They are created if need be.
     write: Vec<String>,
+    /// Its environment variables.
     env: BTreeMap<String, String>,
+    /// Hosts that it may reach: `host`, `host:port`, `*.domain`, or `*` for any public address.
     http: Vec<String>,
+    /// For a variable, the hosts that may receive its value. The plugin sees only a placeholder.
     secrets: BTreeMap<String, Vec<String>>,
+    /// Who shares its state.
     state: StateScope,
+    /// The wall time of one call. The default is "30s".
     timeout: Option<TimeLimit>,
+    /// The default is "256MiB".
     memory: Option<Size>,
+    /// Put before each tool's name.
     pub(crate) prefix: String,
+    /// Names or globs that choose among its tools. By default, all.
     pub(crate) tools: Globs,
+    /// Its own settings, which it finds in a call's context.
     config: Map<String, Value>,
 }
 

@@ -22,6 +22,7 @@ pub(crate) mod plugins;
 pub(crate) mod policies;
 pub(crate) mod postgres;
 pub(crate) mod recorded;
+pub(crate) mod schema;
 pub(crate) mod skills;
 pub(crate) mod snapshot;
 mod sources;

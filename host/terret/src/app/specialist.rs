@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
-use terret_models::ModelSettings;
+use terret_models::{ModelSettings, NameOrTable};
 use terret_remote::a2a::A2aAgent;
 
 use super::environment::Environment;
@@ -15,26 +16,40 @@ use crate::{Mode, Model};
 const REMOTE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// An agent that another can delegate to. Its caller sees only its name and description.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Specialist {
+    /// What its caller reads to choose it.
     pub(crate) description: String,
+    /// What it is told. Give one of this, `instructions_file`, `app` and `a2a`.
     pub(crate) instructions: Option<String>,
+    /// A file that holds its instructions.
     pub(crate) instructions_file: Option<PathBuf>,
+    /// Names or globs among the app's tools. By default it has none.
     pub(crate) tools: Vec<String>,
+    /// Names or globs among the app's skills, or a folder of its own.
     pub(crate) skills: Option<SkillChoice>,
+    /// A folder of policies that bind it alone.
     pub(crate) policies: Option<PathBuf>,
+    /// By default, its caller's.
     pub(crate) mode: Option<Mode>,
+    /// A model's name, or a table like [model]. By default, its caller's.
+    #[schemars(with = "Option<NameOrTable>")]
     pub(crate) model: Option<ModelChoice>,
+    /// The folder of another app, which brings its own tools, skills and policies.
     pub(crate) app: Option<PathBuf>,
+    /// The address of an agent that is reached over A2A.
     pub(crate) a2a: Option<String>,
+    /// The bearer token for that agent. Write it as `${VARIABLE}`.
     token: Option<String>,
+    /// Sent with every request to that agent.
     headers: BTreeMap<String, String>,
+    /// For one task of that agent. The default is "5m".
     timeout: Option<TimeLimit>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a list of the names of the app's skills, or a folder")]
 pub(crate) enum SkillChoice {
     Named(Vec<String>),

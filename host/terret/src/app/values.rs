@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use globset::{Glob, GlobSet};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::findings::Findings;
 use crate::Problem;
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+/// A length of time, such as "30s" or "2m".
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
+#[schemars(with = "String", inline)]
 pub(crate) struct TimeLimit(pub(crate) Duration);
 
 impl TryFrom<toml::Value> for TimeLimit {
@@ -22,8 +25,10 @@ impl TryFrom<toml::Value> for TimeLimit {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+/// An amount of memory, such as "256MiB".
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
+#[schemars(with = "String", inline)]
 pub(crate) struct Size(pub(crate) usize);
 
 impl TryFrom<toml::Value> for Size {
@@ -42,8 +47,9 @@ pub(crate) fn prefixed(prefix: &str, name: &str) -> String {
 }
 
 /// A choice of tools or skills by name. Where the key is absent, all are chosen.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
+#[schemars(with = "Vec<String>", inline)]
 pub(crate) struct Globs(Option<Vec<(String, GlobSet)>>);
 
 impl TryFrom<Vec<String>> for Globs {

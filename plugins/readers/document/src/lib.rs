@@ -6,7 +6,7 @@ pub mod text;
 
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../reader.wit",
+        path: "../../../host/sandbox/wit/reader.wit",
         pub_export_macro: true,
         default_bindings_module: "document::bindings",
     });

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::{Failure, Subject, Verdict};
 
 pub mod bindings {
-    wit_bindgen::generate!({ path: "../../wit", world: "policy-plugin", pub_export_macro: true, disable_custom_section_link_helpers: true });
+    wit_bindgen::generate!({ path: "wit", world: "policy-plugin", pub_export_macro: true, disable_custom_section_link_helpers: true });
 }
 
 pub fn check(

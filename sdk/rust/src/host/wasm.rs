@@ -14,7 +14,7 @@ use crate::Failure;
 use crate::registry::Tool;
 
 mod bindings {
-    wit_bindgen::generate!({ path: "../../wit", world: "tool-plugin" });
+    wit_bindgen::generate!({ path: "wit", world: "tool-plugin" });
 }
 
 pub(crate) fn set(key: &str, json: &str) -> Result<(), Failure> {

@@ -22,7 +22,7 @@ use super::findings::Findings;
 use super::layout::Guarded;
 use super::{documents, guarded, mcp, openapi, plugins, policies, skills, sources};
 use crate::error::Cause;
-use crate::progress::OnProgress;
+use crate::progress::{self, OnProgress};
 use crate::{Error, Model, Problem, Progress, Specialist};
 
 type Team = BTreeMap<String, terret_agent::Specialist<AgentParts>>;
@@ -208,10 +208,7 @@ impl Assembler {
     }
 
     fn embedder(&self, app: &Definition) -> Result<Arc<dyn Embedder>, Error> {
-        let on_progress = self.on_progress.clone();
-        let on_download = Arc::new(move |name: &str, received, total| {
-            on_progress(Progress::Downloading { name: name.to_owned(), received, total })
-        });
+        let on_download = progress::of_downloads(self.on_progress.clone());
         let embedder = app.config.embeddings.embedder(&app.layout.root, &app.environment, on_download);
         embedder.map_err(|error| Error::app(format!("[embeddings] cannot be used: {error}")))
     }

@@ -18,9 +18,9 @@ use crate::app::specialist::{ModelChoice, SkillChoice};
 use crate::app::{policies, skills};
 use crate::{Error, Model, Problem, Specialist};
 
-/// How long loading waits for a remote agent's card, which it needs only for a description.
 /// The request under which a card's description is recorded.
 const CARD: &str = "card";
+/// How long loading waits for a remote agent's card, which it needs only for a description.
 const CARD_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Assembler {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use terret_core::placeholders;
 use terret_remote::mcp::{Address, OAuth, Program, Settings, Transport};
@@ -13,21 +14,34 @@ use crate::app::values::{Globs, TimeLimit};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ServerTable {
+    /// The address of a server that speaks streamable HTTP. Give this or `command`.
     pub(super) url: Option<String>,
+    /// Sent with every request. A value may hold `${VARIABLE}`.
     pub(super) headers: BTreeMap<String, String>,
+    /// For `terret login`, where the service wants you to register a client.
     pub(super) oauth: OAuthTable,
+    /// A program that speaks MCP on standard input and output. It runs with no sandbox.
     pub(super) command: Option<String>,
+    /// That program's arguments.
     pub(super) args: Vec<String>,
+    /// Its environment variables. A value may hold `${VARIABLE}`.
     pub(super) env: BTreeMap<String, String>,
+    /// A file with more of them, as NAME=value lines.
     pub(super) env_file: Option<String>,
+    /// The folder that it runs in, from the app's folder.
     pub(super) cwd: Option<String>,
+    /// For connecting, and for each call. The default is "60s".
     pub(super) timeout: Option<TimeLimit>,
+    /// Sends back a form that the server puts to the user, with its default values.
     pub(super) accept_defaults: bool,
+    /// Put before each tool's name, in place of the table's name. "" gives none.
     pub(super) prefix: Option<String>,
+    /// Names or globs that choose among the server's tools. By default, all.
     pub(super) tools: Globs,
+    /// Tools to leave out, whatever `tools` says.
     pub(super) exclude: Globs,
     /// What `mcp_file` leaves out of all its servers.
     #[serde(skip)]
@@ -46,13 +60,18 @@ pub(crate) struct ServerTable {
     pub(super) notes: Vec<String>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct OAuthTable {
+    /// The client that you registered. By default Terret registers itself.
     pub(super) client_id: Option<String>,
+    /// Its secret. Write it as `${VARIABLE}`.
     pub(super) client_secret: Option<String>,
+    /// The address of a document that describes the client, for servers that read those.
     pub(super) client_metadata_url: Option<String>,
+    /// By default, those that the server names.
     pub(super) scopes: Vec<String>,
+    /// An address on loopback. By default it has a free port.
     pub(super) redirect_uri: Option<String>,
 }
 

@@ -81,6 +81,10 @@ pub enum Command {
     Notifications(Notifications),
     /// Load everything and report every problem, calling no model
     Check,
+    /// Try the model, the servers, the store and the toolchains, and say how to mend what fails
+    Doctor(Format),
+    /// Print the JSON Schema of agent.toml, for an editor
+    Schema,
     /// Look into the app's policies
     #[command(subcommand)]
     Policy(Policy),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use terret::command::config_schema;
 use terret::{Error, ErrorKind};
 use terret_core::text::shown_path;
 use terret_package::build::{self, Builder};
@@ -13,15 +14,15 @@ use crate::console::{self, DIM, inert, styled};
 use crate::exit::Exit;
 
 pub fn new_app(folder: &Path) -> Result<Exit, Error> {
-    scaffold::app(folder).map_err(from_package)?;
+    scaffold::app(folder, &config_schema()).map_err(from_package)?;
     console::line(&format!("made {}", folder.join("agent.toml").display()));
-    let next = "terret plugin new hello --lang python\n  terret run \"Greet the world\"";
+    let next = "terret doctor\n  terret plugin new hello --lang python\n  terret run \"Greet the world\"";
     console::progress(&format!("next, in that folder:\n  {next}"));
     Ok(Exit::Done)
 }
 
 pub fn copy_example(name: &str, folder: &Path) -> Result<Exit, Error> {
-    examples::copy(name, folder).map_err(from_package)?;
+    examples::copy(name, folder, &config_schema()).map_err(from_package)?;
     console::line(&format!("made {}", folder.join("agent.toml").display()));
     if let Some((needs, start)) = examples::needs_and_start(name) {
         console::progress(&format!(

@@ -1,4 +1,4 @@
-//! `tools`, `check` and `completions`, which describe things and run nothing.
+//! `tools`, `check`, `schema` and `completions`, which describe things and run nothing.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -68,6 +68,11 @@ pub async fn check(app: &Path) -> Result<Exit, Error> {
     }
     console::line(&format!("ok: {}", counted(agent.tools().count(), "tool")));
     Ok(Exit::Done)
+}
+
+pub fn schema() -> Exit {
+    console::out(&terret::command::config_schema());
+    Exit::Done
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Exit {

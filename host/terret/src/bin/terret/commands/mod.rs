@@ -3,6 +3,7 @@
 mod approve;
 mod author;
 mod chat;
+mod doctor;
 mod documents;
 mod follow;
 mod input;
@@ -53,6 +54,8 @@ pub async fn dispatch(Arguments { app, command }: Arguments) -> Result<Exit, Err
         Command::Reminders(arguments) => triggers::reminders(&app, arguments).await,
         Command::Notifications(arguments) => triggers::notifications(&app, arguments).await,
         Command::Check => inspect::check(&app).await,
+        Command::Doctor(format) => Ok(doctor::examine(&app, format).await),
+        Command::Schema => Ok(inspect::schema()),
         Command::Policy(Policy::Explain { text, format }) => policy::explain(&app, text, format).await,
         Command::Runs(arguments) => runs::list(&app, arguments).await,
         Command::Show(arguments) => runs::show(&app, arguments).await,
