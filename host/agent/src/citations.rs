@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 use terret_core::passage::{Passage, ids_in};
 
 /// By their ids.
@@ -13,7 +13,7 @@ pub(crate) type Passages = BTreeMap<String, Arc<Passage>>;
 
 /// Those in the data of a search's result.
 pub(crate) fn found_in(data: &Value) -> impl Iterator<Item = (String, Arc<Passage>)> {
-    let listed = data["passages"].as_array().into_iter().flatten();
+    let listed = items(&data["passages"]).iter();
     listed.filter_map(|passage| Passage::deserialize(passage).ok()).map(|passage| (passage.id.clone(), passage.into()))
 }
 

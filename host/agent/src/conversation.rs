@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use terret_core::json::is_default;
 use terret_core::model::{Message, split_date};
 use terret_core::remote::RemoteTask;
 
 use crate::citations::Passages;
 use crate::prompts;
-use crate::record::is_default;
 use crate::tools::names::is_named_in;
 use crate::untrusted::Provenance;
 use crate::values::StoredValue;

@@ -11,7 +11,7 @@ use terret_core::envelope::Failure;
 use terret_core::event::{Approval, PlanStep, Question, Status};
 use terret_core::file::File;
 use terret_core::ids::{ApprovalId, BlobHash, CallId};
-use terret_core::json;
+use terret_core::json::{self, is_default};
 use terret_core::model::{Purpose, Reasoning, Tokens, ToolCall};
 use terret_core::policy::{Policy, Stage, Verdict};
 use terret_core::remote::RemoteTask;
@@ -480,11 +480,6 @@ impl Ending {
     pub(crate) fn failed(error: impl Into<String>) -> Self {
         Self { error: Some(error.into()), ..Self::of(Status::Failed) }
     }
-}
-
-/// A field that is left out takes no room in the store.
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Record {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::file::File;
+use crate::json::items;
 
 /// In a message's metadata: how many delegations led to it.
 pub const DEPTH: &str = "terret/depth";
@@ -131,7 +132,7 @@ pub struct Contents {
 impl Contents {
     pub fn of(holder: &Value) -> Self {
         let mut contents = Self::default();
-        for part in holder["parts"].as_array().into_iter().flatten() {
+        for part in items(&holder["parts"]) {
             match (part["text"].as_str(), part.get("data")) {
                 (Some(text), _) => contents.texts.push(text.into()),
                 (_, Some(data)) if part["metadata"][WRAPPED] == true => contents.data.push(data["value"].clone()),

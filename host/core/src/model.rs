@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cost::Cost;
 use crate::file::File;
+use crate::json::is_default;
 use crate::tool::ToolSpec;
 
 /// One turn of a conversation.
@@ -196,7 +197,7 @@ pub struct Tokens {
     pub input: u64,
     pub output: u64,
     /// The part of `input` that was read from the provider's cache.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub cached: u64,
     /// The part of `input` that was written to it. It matters only for the cost.
     #[serde(skip)]
@@ -207,10 +208,6 @@ pub struct Tokens {
     /// Empty where it is not known.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub model: String,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 /// News of a reply that is still being written.

@@ -7,6 +7,13 @@ const HOLDERS: &str = "items prefixItems additionalItems unevaluatedItems contai
     unevaluatedProperties propertyNames allOf anyOf oneOf not if then else";
 /// Keywords that hold schemas by name.
 const NAMED_HOLDERS: &str = "properties patternProperties dependentSchemas $defs definitions";
+/// Keywords that make one schema of a list of them.
+pub const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
+
+/// What the value of a `$ref` leads to, if that is within `root`.
+pub fn referent<'a>(reference: &Value, root: &'a Value) -> Option<&'a Value> {
+    root.pointer(reference.as_str()?.strip_prefix('#')?)
+}
 
 /// Gives `change` the keywords of a schema, and then those of each schema that it has left inside.
 pub fn change_all(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {

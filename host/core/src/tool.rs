@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::envelope::Failure;
+use crate::json::items;
 use crate::reminder::ReminderStore;
 use crate::state::StateChange;
 use crate::store::{FactStore, StateLocker};
@@ -82,7 +83,7 @@ impl ToolSpec {
     /// The names of the arguments that must be given.
     #[doc(hidden)]
     pub fn required(&self) -> impl Iterator<Item = &str> {
-        self.input_schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+        items(&self.input_schema["required"]).iter().filter_map(Value::as_str)
     }
 
     fn hints(&self, annotation: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use serde_json::{Number, Value};
 use terret_core::json;
+use terret_core::schema::{COMBINERS, referent};
 
 /// Bounds the walk, since a schema can refer to itself.
 const MOST_SCHEMAS: usize = 64;
@@ -58,7 +59,7 @@ fn repair<'a>(value: &mut Value, schemas: &[&'a Value], root: &'a Value, depth: 
 }
 
 fn has_branch_for_any_text(schema: &Value) -> bool {
-    let mut branches = schema["anyOf"].as_array().into_iter().flatten();
+    let mut branches = json::items(&schema["anyOf"]).iter();
     branches.any(|branch| branch["type"] == "string" && branch.get("enum").is_none() && branch.get("const").is_none())
 }
 
@@ -68,14 +69,12 @@ fn shapes<'a>(schemas: &[&'a Value], root: &'a Value) -> Vec<&'a Value> {
     let mut next = 0;
     while next < found.len().min(MOST_SCHEMAS) {
         let schema = found[next];
-        found.extend(schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?)));
+        found.extend(referent(&schema["$ref"], root));
         found.extend(COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()).flatten());
         next += 1;
     }
     found
 }
-
-const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
 /// `None` where some shape takes any type, so that nothing can be called a slip.
 fn allowed_types<'a>(shapes: &[&'a Value]) -> Option<Vec<&'a str>> {

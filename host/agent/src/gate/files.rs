@@ -4,6 +4,7 @@ use bytesize::ByteSize;
 use serde_json::{Value, json};
 use terret_core::file::{self, File, Place};
 use terret_core::ids::BlobHash;
+use terret_core::json::items;
 use terret_core::store::Blob;
 
 use crate::values::{PromptBudget, StoredValue, blob_of};
@@ -13,7 +14,7 @@ const MOST_FILES: usize = 100;
 
 /// Stores a result, and lists the files in it.
 pub(super) fn store(data: Value, budget: PromptBudget, blobs: &mut Vec<Blob>) -> (StoredValue, Vec<File>) {
-    let blocks = data["content"].as_array().map_or(&[][..], Vec::as_slice);
+    let blocks = items(&data["content"]);
     if !blocks.iter().any(|block| file::base64_pointer(block).is_some() || block["resource"]["text"].is_string()) {
         return (StoredValue::new(data, budget, blobs), Vec::new());
     }

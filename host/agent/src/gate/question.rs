@@ -4,7 +4,7 @@ use serde_json::Value;
 use terret_core::envelope::{Failure, code};
 use terret_core::event::Question;
 use terret_core::ids::CallId;
-use terret_core::json::to_text;
+use terret_core::json::{items, to_text};
 use terret_core::store::Append;
 
 use super::completion::Completion;
@@ -31,7 +31,7 @@ impl<'a> Asking<'a> {
         if state.question_of(call).is_none() {
             let mut question = Question::default();
             question.message = to_text(&arguments["question"]);
-            question.choices = arguments["choices"].as_array().into_iter().flatten().map(to_text).collect();
+            question.choices = items(&arguments["choices"]).iter().map(to_text).collect();
             question.agent = state.delegation.as_ref().map(|delegation| delegation.agent.clone());
             context.append_synced(Record::Questioned { call: call.clone(), question });
         }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use terret_core::envelope::Failure;
 use terret_core::event::PlanStep;
 use terret_core::ids::CallId;
+use terret_core::json::items;
 
 use super::completion::Completion;
 use super::delegation::{self, Delegated};
@@ -82,7 +83,7 @@ impl<'a> Running<'a> {
                 Err(failure) => Self::failed(failure),
             },
             Builtin::UpdatePlan => {
-                let lines = arguments["steps"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let lines = items(&arguments["steps"]).iter().filter_map(Value::as_str);
                 let mut completion = Completion::from(Ok(json!("The plan is set.")));
                 completion.changes.plan = Some(lines.map(PlanStep::parse).collect());
                 Self::done(completion)

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use terret_core::json::is_default;
 use terret_core::model::Message;
 use terret_core::passage::Passage;
 use terret_core::remote::RemoteTask;
 
 use crate::conversation::Conversation;
-use crate::record::is_default;
 use crate::untrusted::ProvenanceDelta;
 use crate::values::StoredValue;
 

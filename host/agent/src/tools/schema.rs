@@ -6,6 +6,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 use terret_core::envelope::{Failure, code};
+use terret_core::schema::{change_all, referent};
 use terret_core::text::clip;
 use terret_core::tool::ToolSpec;
 
@@ -74,7 +75,7 @@ fn compile_what_can_be_read(mut schema: Value) -> Result<Validator, String> {
         };
         // So many faults are one habit of whatever wrote the schema.
         if let Some((_, habit)) = place.rsplit_once('/').filter(|_| faults == MOST_FAULTS / 2) {
-            terret_core::schema::change_all(&mut schema, &mut |keywords| drop(keywords.shift_remove(habit)));
+            change_all(&mut schema, &mut |keywords| drop(keywords.shift_remove(habit)));
         } else if !remove_keyword(&mut schema, &place) && !remove_references(&mut schema) {
             break;
         }
@@ -96,10 +97,8 @@ fn remove_keyword(schema: &mut Value, mut pointer: &str) -> bool {
 /// The error for a reference that leads nowhere does not say where the reference is.
 fn remove_references(schema: &mut Value) -> bool {
     let whole = schema.clone();
-    let leads_somewhere =
-        |reference: &Value| reference.as_str().and_then(|text| whole.pointer(text.strip_prefix('#')?)).is_some();
-    terret_core::schema::change_all(schema, &mut |keywords| {
-        keywords.retain(|keyword, value| keyword != "$ref" || leads_somewhere(value));
+    change_all(schema, &mut |keywords| {
+        keywords.retain(|keyword, value| keyword != "$ref" || referent(value, &whole).is_some());
     });
     *schema != whole
 }

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 use terret_core::json::{items, to_text};
+use terret_core::schema::COMBINERS;
+use terret_core::words::spaced;
 
 use super::matching::{is_iban, is_separator};
 
@@ -51,16 +53,7 @@ const NAMES: [(Kind, &str); 6] = [
 
 /// In lower case, from `snake_case`, `kebab-case` or `camelCase`.
 pub(super) fn words_of(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for letter in name.chars() {
-        if letter.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
-        previous = letter;
-    }
-    spaced.to_lowercase().split_whitespace().map(String::from).collect()
+    spaced(name).to_lowercase().split_whitespace().map(String::from).collect()
 }
 
 /// The last word decides, so `email_body` is none. In `account_number` and `file_name` it is the one before.
@@ -77,7 +70,7 @@ pub(super) fn is_name_of_url(name: &str) -> bool {
 
 /// A schema itself, and its alternatives. An optional argument is often written as one of those, beside null.
 fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
-    std::iter::once(schema).chain(["anyOf", "oneOf", "allOf"].into_iter().flat_map(|key| items(&schema[key])))
+    std::iter::once(schema).chain(COMBINERS.into_iter().flat_map(|key| items(&schema[key])))
 }
 
 /// What any branch of a schema says at this JSON pointer.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use terret_core::ids::BlobHash;
+use terret_core::json::is_default;
 
-use crate::record::is_default;
 use crate::values::{StoredValue, Whole};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
