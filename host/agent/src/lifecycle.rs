@@ -84,7 +84,7 @@ impl<'a> Lifecycle<'a> {
 /// A specialist's ending, as the result of the call that it worked for.
 fn report(context: &mut Context<'_, '_>) -> Result<Completion, Halt> {
     let state = context.state();
-    let name = state.delegation.as_ref().map(|delegation| delegation.agent.clone()).unwrap_or_default();
+    let name = state.specialist_name().unwrap_or_default().to_owned();
     let Ending { status, answer, error } = state.ending.clone().unwrap_or(Ending::of(Status::Cancelled));
     let answer = match answer {
         Some(answer) => context.load(&answer)?,

@@ -105,7 +105,8 @@ impl<'a> Run<'a> {
         self.tasks.is_empty()
     }
 
-    pub fn journal(&self) -> &Journal {
+    #[cfg(test)]
+    pub(crate) fn journal(&self) -> &Journal {
         &self.journal
     }
 

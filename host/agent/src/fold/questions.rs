@@ -9,7 +9,7 @@ use crate::state::{PutQuestion, RunState};
 impl RunState {
     /// Questions are numbered here, so that calls side by side cannot take one number.
     pub(super) fn take_question(&mut self, call: &CallId, question: &Question) {
-        let prefix = self.delegation.as_ref().map_or("", |delegation| &delegation.approval_prefix);
+        let prefix = self.approval_prefix();
         let mut question = question.clone();
         question.id = format!("{prefix}q{}", self.questions.len() + 1);
         self.questions.push(PutQuestion { call: call.clone(), question, listed: false, reply: None });

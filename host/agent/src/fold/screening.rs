@@ -35,7 +35,7 @@ impl RunState {
 
     /// Approvals are numbered here, so that calls side by side cannot take one number.
     pub(super) fn take_approval(&mut self, subject: &SubjectKey, binding: &str, approval: &Approval, at: Option<i64>) {
-        let prefix = self.delegation.as_ref().map_or("", |delegation| &delegation.approval_prefix);
+        let prefix = self.approval_prefix();
         let mut approval = approval.clone();
         approval.id = format!("{prefix}a{}", self.screening.approvals.len() + 1);
         let asked =

@@ -20,8 +20,7 @@ impl RunState {
             0 => format!("{path_above}{agent}"),
             earlier => format!("{path_above}{agent}#{}", earlier + 1),
         };
-        let prefix_above = above.map_or("", |above| &above.approval_prefix);
-        let approval_prefix = format!("{prefix_above}d{}-", self.children.len() + 1);
+        let approval_prefix = format!("{}d{}-", self.approval_prefix(), self.children.len() + 1);
         let is_under_a_script = id.parent().is_some() || above.is_some_and(|above| above.is_under_a_script);
         let mut memory = self.conversation.specialists.get(agent).cloned().unwrap_or_default();
         memory.forget_oldest(forgets);

@@ -11,8 +11,8 @@ use super::completion::Completion;
 use crate::context::Context;
 use crate::halt::Halt;
 use crate::policies::admission;
-use crate::policies::input::InputScreening;
-use crate::record::{Answer, Ending, Record};
+use crate::policies::input::{InputScreening, Rejection};
+use crate::record::{Answer, Record};
 use crate::values::StoredValue;
 
 pub(super) struct Asking<'a> {
@@ -32,7 +32,7 @@ impl<'a> Asking<'a> {
             let mut question = Question::default();
             question.message = to_text(&arguments["question"]);
             question.choices = items(&arguments["choices"]).iter().map(to_text).collect();
-            question.agent = state.delegation.as_ref().map(|delegation| delegation.agent.clone());
+            question.agent = state.specialist_name().map(str::to_owned);
             context.append_synced(Record::Questioned { call: call.clone(), question });
         }
         Self { call: call.clone(), answer: None, agents_passed: 0, screening: None }
@@ -76,9 +76,7 @@ impl<'a> Asking<'a> {
                 unstarted.insert(InputScreening::of_answer(id.clone(), answer.text.clone(), variables))
             }
         };
-        let passed = screening
-            .advance(context)?
-            .map_err(|rejection| Halt::end(Ending { error: rejection.cause, ..Ending::blocked(rejection.words) }))?;
+        let passed = screening.advance(context)?.map_err(Rejection::into_halt)?;
         self.screening = None;
         if let Some(text) = passed.new_text {
             answer.text = text;

@@ -17,12 +17,12 @@ use crate::state::{Asked, RunState};
 impl Journal {
     /// An approval that the run has asked for, whatever has become of it.
     pub fn approval(&self, id: &ApprovalId) -> Option<&Approval> {
-        self.state().all_approvals().find(|asked| asked.id() == *id).map(|asked| &asked.approval)
+        self.state().find_approval(id).map(|asked| &asked.approval)
     }
 
     /// What was decided about one, if anything was.
     pub fn ruling(&self, id: &ApprovalId) -> Option<&Ruling> {
-        self.state().all_approvals().find(|asked| asked.id() == *id)?.ruling.as_ref()
+        self.state().find_approval(id)?.ruling.as_ref()
     }
 
     /// Whether a person may decide one of its approvals.

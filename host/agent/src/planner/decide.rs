@@ -94,7 +94,7 @@ fn out_of_steps(state: &RunState, limit: u64) -> String {
     }
     let mut by_specialist = BTreeMap::<&str, u64>::new();
     for child in state.children.values() {
-        let name = child.delegation.as_ref().map_or("", |delegation| &delegation.agent);
+        let name = child.specialist_name().unwrap_or_default();
         *by_specialist.entry(name).or_default() += child.usage.steps;
     }
     let shares =

@@ -43,7 +43,7 @@ pub(crate) fn find(text: &str, protocol: Protocol, state: &RunState, toolbox: &T
 
 /// The reply is about the work, in place of the work.
 fn in_form(text: &str, request: &str, protocol: Protocol) -> Option<&'static str> {
-    let text = text.to_lowercase().replace('’', "'");
+    let text = comparable(text);
     let request = request.to_lowercase();
     let wants_code = has_word(&request, ASKS_FOR_CODE);
     if text.contains("final_answer(") && !request.contains("final_answer") && !wants_code {
@@ -98,7 +98,7 @@ fn is_promise(text: &str) -> bool {
 
 /// The reply says more than the blocks have shown.
 fn in_substance(text: &str, state: &RunState) -> Option<&'static str> {
-    let gives_up = has_word(&text.to_lowercase().replace('’', "'"), REFUSALS);
+    let gives_up = has_word(&comparable(text), REFUSALS);
     if state.failed_blocks > 0 && state.was_refused_a_call() {
         return None;
     }
@@ -134,7 +134,7 @@ fn in_deed(text: &str, state: &RunState, toolbox: &Toolbox) -> Option<&'static s
         state.calls.values().any(|call| toolbox.resolve(&call.tool).is_ok_and(|tool| tool.spec.is_read_only()));
     let actions = toolbox.actions();
     let has_tried = state.calls.values().any(|call| actions.iter().any(|action| action.spec.name == call.tool));
-    let declines = has_word(&text.to_lowercase().replace('’', "'"), &format!("{REFUSALS}|no |none|nothing|already"));
+    let declines = has_word(&comparable(text), &format!("{REFUSALS}|no |none|nothing|already"));
     if !has_read || has_tried || declines || text.trim_end().ends_with('?') {
         return None;
     }
@@ -162,6 +162,11 @@ fn numbers(text: &str) -> impl Iterator<Item = (f64, i32)> {
             Some((part.parse().ok()?, decimals as i32))
         })
     })
+}
+
+/// Spelt as the phrases above are.
+fn comparable(text: &str) -> String {
+    text.to_lowercase().replace('’', "'")
 }
 
 /// Whether one of the `|`-separated phrases begins a word of the text.

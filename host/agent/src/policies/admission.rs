@@ -12,12 +12,12 @@ use terret_core::memory::Fact;
 use terret_core::policy::{Policy, Rule, Stage, Timing};
 use terret_core::store::Append;
 
-use super::input::{InputScreening, Passed};
+use super::input::{InputScreening, Passed, Rejection};
 use crate::context::Context;
 use crate::effect::{Effect, EffectId, EffectResult, wrong_result};
 use crate::halt::Halt;
 use crate::prompts;
-use crate::record::{Admission, Ending, Oversight, Record};
+use crate::record::{Admission, Oversight, Record};
 use crate::request::headline;
 use crate::state::Phase;
 use crate::values::StoredValue;
@@ -38,9 +38,7 @@ impl<'a> Admitting<'a> {
             *self = match self {
                 Self::Beginning => Self::Screening(begin(context)?),
                 Self::Screening(screening) => {
-                    let passed = screening.advance(context)?.map_err(|rejection| {
-                        Halt::end(Ending { error: rejection.cause, ..Ending::blocked(rejection.words) })
-                    })?;
+                    let passed = screening.advance(context)?.map_err(Rejection::into_halt)?;
                     if context.state().phase != Phase::Admitting {
                         readmit(&passed, context);
                         return Ok(());

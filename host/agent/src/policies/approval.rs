@@ -120,7 +120,7 @@ fn ask(screened: &Screened<'_>, mut approval: Approval, context: &mut Context<'_
     approval.untrusted.clone_from(&screened.untrusted);
     approval.stage = subject.stage.as_str().into();
     approval.call = subject.call.as_ref().map(|id| state.full_id(id).to_string());
-    approval.agent = state.delegation.as_ref().map(|delegation| delegation.agent.clone());
+    approval.agent = state.specialist_name().map(str::to_owned);
     approval.tool = screened.value["tool"].as_str().map(str::to_owned);
     approval.arguments = screened.value.get("arguments").cloned();
     context.append_synced(Record::Asked {

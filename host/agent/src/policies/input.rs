@@ -11,6 +11,7 @@ use super::triggers::{self, Doubts, is_borderline, policy_of};
 use crate::context::Context;
 use crate::effect::EffectId;
 use crate::halt::Halt;
+use crate::record::Ending;
 
 /// What the policies have made of a request that may go on.
 #[derive(Default)]
@@ -25,7 +26,14 @@ pub(crate) struct Passed<'a> {
 pub(crate) struct Rejection {
     pub(crate) words: String,
     /// It is for whoever runs the app, and no part of the answer.
-    pub(crate) cause: Option<String>,
+    cause: Option<String>,
+}
+
+impl Rejection {
+    /// Ends the run as blocked.
+    pub(crate) fn into_halt(self) -> Halt {
+        Halt::end(Ending { error: self.cause, ..Ending::blocked(self.words) })
+    }
 }
 
 pub(crate) struct InputScreening<'a> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use terret_core::envelope::{Failure, code};
 use terret_core::event::{PlanStep, Usage};
 use terret_core::file::File;
-use terret_core::ids::{CallId, RunId};
+use terret_core::ids::{ApprovalId, CallId, RunId};
 use terret_core::model::Purpose;
 use terret_core::policy::{Policy, Timing};
 use terret_core::store::ThreadKey;
@@ -223,6 +223,16 @@ impl RunState {
         self.delegation.as_ref().map(|delegation| delegation.agent_path.clone()).unwrap_or_default()
     }
 
+    /// Its name, if it is a specialist.
+    pub(crate) fn specialist_name(&self) -> Option<&str> {
+        self.delegation.as_ref().map(|delegation| delegation.agent.as_str())
+    }
+
+    /// Begins the ids of its approvals and questions.
+    pub(crate) fn approval_prefix(&self) -> &str {
+        self.delegation.as_ref().map_or("", |delegation| &delegation.approval_prefix)
+    }
+
     /// The specialist at the end of a path of delegating calls.
     pub(crate) fn at(&self, path: &[CallId]) -> &Self {
         path.iter().fold(self, |state, id| state.children.get(id).unwrap_or(state))
@@ -231,7 +241,7 @@ impl RunState {
     /// The calls whose specialists are still at work, with those specialists' names.
     pub(crate) fn unfinished_children(&self) -> Vec<(CallId, String)> {
         let unfinished = self.children.iter().filter(|(_, child)| child.ending.is_none());
-        unfinished.filter_map(|(id, child)| Some((id.clone(), child.delegation.as_ref()?.agent.clone()))).collect()
+        unfinished.filter_map(|(id, child)| Some((id.clone(), child.specialist_name()?.to_owned()))).collect()
     }
 
     /// Itself, and every specialist under it.
@@ -256,6 +266,10 @@ impl RunState {
     /// Every one in its whole tree.
     pub(crate) fn all_approvals(&self) -> impl Iterator<Item = &Asked> {
         self.tree().into_iter().flat_map(|state| &state.screening.approvals)
+    }
+
+    pub(crate) fn find_approval(&self, id: &ApprovalId) -> Option<&Asked> {
+        self.all_approvals().find(|asked| asked.id() == *id)
     }
 
     fn own_pending_approvals(&self) -> impl Iterator<Item = &Asked> {

@@ -46,8 +46,7 @@ impl RunState {
                 typed.into_iter().chain(attached(&answer.enclosures)).collect()
             }
             Record::Decided { id, ruling, .. } => {
-                let asked = self.all_approvals().find(|asked| asked.id() == *id);
-                let before = asked.and_then(|asked| asked.approval.arguments.as_ref());
+                let before = self.find_approval(id).and_then(|asked| asked.approval.arguments.as_ref());
                 let edited = ruling.new_arguments.as_ref().zip(before).filter(|_| self.depth == 0);
                 Vec::from_iter(edited.map(|(after, before)| Entry::Words(Content::Inline(changes(before, after)))))
             }

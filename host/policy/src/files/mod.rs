@@ -14,7 +14,7 @@ use terret_core::text::{line_at, slip_of};
 
 pub(crate) use definition::{Body, Definition};
 use definition::{FOLDERS, Kind, Remarks};
-use node::{Node, ParseError};
+use node::{Node, ParseError, is_fence};
 pub(crate) use targets::Targets;
 
 /// One policy as it was written, and where.
@@ -137,7 +137,6 @@ impl FolderReader<'_> {
     }
 
     fn markdown(&mut self, path: &Path, text: &str, kind: Option<Kind>) -> Result<(), ParseError> {
-        let is_fence = |line: &str| line.trim_end() == "---";
         let lines: Vec<_> = text.lines().collect();
         let opening = lines.iter().position(|line| !line.trim().is_empty()).filter(|&first| is_fence(lines[first]));
         let Some(opening) = opening else {

@@ -12,6 +12,11 @@ const MOST_BYTES: usize = 16 << 20;
 
 const OTHER_COMMAS: &str = "，、；،";
 
+/// Whether a line opens or closes front matter.
+pub(super) fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
 fn is_quote(letter: char) -> bool {
     "“”„‘’‚«»‹›「」『』＂＇【】［］".contains(letter)
 }

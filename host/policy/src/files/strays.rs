@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use terret_core::text::slip_of;
 
+use super::node::is_fence;
+
 /// Keys that notes and other files of settings do not have.
 const TELLING_KEYS: [&str; 9] = [
     "intent_examples",
@@ -37,7 +39,6 @@ pub(super) fn looks_like_policy(text: &str) -> bool {
         let policies = held.as_array().map_or(std::slice::from_ref(held), Vec::as_slice);
         return policies.iter().filter_map(Value::as_object).any(|policy| policy.keys().any(|key| is_telling(key)));
     }
-    let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.trim_start().lines().peekable();
     let has_front_matter = lines.next_if(|line| is_fence(line)).is_some();
     let head = lines.take_while(|line| if has_front_matter { !is_fence(line) } else { !line.trim().is_empty() });
