@@ -9,6 +9,7 @@ use terret_core::tool::ToolSpec;
 
 use crate::gate::coerce::coerce;
 use crate::tools::Toolbox;
+use crate::tools::names::without_model_noise;
 use crate::tools::schema::violations;
 
 const SCHEMA_BYTES: usize = 256 << 10;
@@ -75,7 +76,7 @@ fn form(schema: &Value) -> Option<String> {
 /// written without their results, so it is dropped.
 pub(crate) fn take_answer(calls: &mut Vec<ToolCall>, schema: &Value, toolbox: &Toolbox) -> Option<String> {
     let name = tool_name(toolbox);
-    let given = calls.extract_if(.., |call| call.name.trim_start_matches("functions.") == name).last()?;
+    let given = calls.extract_if(.., |call| without_model_noise(&call.name) == name).last()?;
     let answer = match json::unwrap_arguments(&given.arguments) {
         Ok(arguments) => arguments.get("value").filter(|_| is_wrapped(schema)).unwrap_or(&arguments).to_string(),
         Err(_) => given.arguments,
@@ -127,6 +128,17 @@ mod tests {
         }
         for reply in ["One.", r#"{"m": 1}"#, r#"{"all": [{"n": 1}, "#] {
             assert!(fit(reply.into(), true, &schema).is_err(), "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_call_is_the_answer_despite_noise_around_its_name() {
+        let (toolbox, _) = Toolbox::new(Vec::new(), Vec::new(), false);
+        for name in ["final_answer", "functions.final_answer", "functions.final_answer<|channel|>commentary"] {
+            let mut calls =
+                vec![ToolCall { name: name.into(), arguments: r#"{"n": 1}"#.into(), ..ToolCall::default() }];
+            let answer = take_answer(&mut calls, &json!({"type": "object"}), &toolbox);
+            assert_eq!(answer.as_deref(), Some(r#"{"n":1}"#), "{name}");
         }
     }
 

@@ -84,7 +84,7 @@ fn rename(object: &mut Value, old: &str, new: String) {
 }
 
 /// Some open models write `functions.ls<|channel|>commentary` for `ls`.
-pub(super) fn without_model_noise(name: &str) -> &str {
+pub(crate) fn without_model_noise(name: &str) -> &str {
     let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
     name.strip_prefix("functions.").unwrap_or(name)
 }
