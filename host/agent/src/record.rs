@@ -90,6 +90,7 @@ pub(crate) enum Record {
     },
     Admitted(Admission),
     /// The app's policies had changed by the time that the run was resumed, and its request has passed the new ones.
+    /// Or an answer to a question has set off a policy that hides more.
     Readmitted {
         oversight: Oversight,
         /// The keys of those whose triggers fired.
@@ -419,7 +420,7 @@ impl Returned {
     }
 }
 
-/// What a built-in tool changes in its run, at the moment that it succeeds. Of failures, only a block's has any.
+/// What a call changes in its run, at the moment that it succeeds. Of failures, only a block's has any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Changes {
     /// `None` removes one.

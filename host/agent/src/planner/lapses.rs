@@ -1,4 +1,4 @@
-//! Replies that call nothing, and yet are no answer. No I/O.
+//! Replies that call nothing, and yet are no answer.
 //!
 //! The signs are English words and the shapes of code, so they can be wrong. A run therefore sends back only a few
 //! replies, and then takes what it is given.

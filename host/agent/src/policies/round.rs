@@ -32,7 +32,8 @@ impl<'a> Subject<'a> {
         Self { key: SubjectKey { stage, call: Some(id.clone()), variable: None }, tool }
     }
 
-    /// A request's text, or one of its variables. `call` is the delegation whose task the request is.
+    /// A request's text, or one of its variables. `call` is the delegation whose task it is, or the question that it
+    /// answers.
     pub(super) fn of_input(call: Option<CallId>, variable: Option<String>) -> Self {
         Self { key: SubjectKey { stage: Stage::Input, call, variable }, tool: None }
     }
