@@ -3,20 +3,15 @@
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
-import urllib.request
 
 import tomlkit
-from harness import CACHE, GUESTS, NOWHERE, PROGRAM, ROOT, Case
-from manual import FIRST_APP, PAGES, README, anchors, blocks, commands, prose
+from harness import GUESTS, NOWHERE, ROOT, Case
+from manual import FOLLOWED, PAGES, README, anchors, blocks, commands, prose
 
-# For each request, the block that the first app's model writes before it answers.
-SCRIPT = {
-    "Do I need a coat in Oslo?": "temperature('Oslo')",
-    "Pack a coat if Oslo is cold.": "if temperature('Oslo') < 10:\n    print(pack('coat'))",
-}
+# A guide's Markdown and YAML are files of that guide's app, so they are tried where the guide is followed.
+NOT_FOLLOWED = [page for page in PAGES if page not in FOLLOWED.values()]
 # The tool and the role that the manual's approval names.
 REFUND_DESK = {
     "agent.toml": 'instructions = "Test."\nauth.roles.manager = ["mia"]\n',
@@ -34,81 +29,6 @@ def custom_section(name, content):
     """Of a Wasm binary. Its size is in LEB128, padded to two bytes."""
     body = bytes([len(name)]) + name + content
     return bytes([0, len(body) & 0x7F | 0x80, len(body) >> 7]) + body
-
-
-def scripted_model(request):
-    """Chat completions, in the code protocol. Its answer quotes the last output, so that an answer proves a call."""
-    last = json.loads(request.body)["messages"][-1]["content"]
-    code = next(code for asked, code in SCRIPT.items() if asked in last)
-    text = f"The tool said {last.splitlines()[1]}" if last.startswith("Output:") else f"```python\n{code}\n```"
-    choice = {"delta": {"content": text}, "finish_reason": "stop"}
-    stream = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
-    return 200, stream, {"content-type": "text/event-stream"}
-
-
-class FirstApp(Case):
-    def test_the_readme_has_the_start_of_the_same_source_and_no_other_command(self):
-        (short,), (long,) = blocks("python", [README]), blocks("python", [FIRST_APP])
-        self.assertEqual((short.file, short.text), (long.file, long.text[: len(short.text)]))
-        followed = [words for block in blocks("sh", [FIRST_APP]) for words in commands(block)]
-        for words in (words for block in blocks("sh", [README]) for words in commands(block)):
-            if words[0] == "terret":
-                self.assertIn(words, followed)
-
-    def test_it_can_be_followed_from_top_to_bottom(self):
-        self.app, self.model, printed = self._empty(), self.stand_in(scripted_model), ""
-        for block in blocks(pages=[FIRST_APP]):
-            if block.file:
-                append(self.app.folder / block.file, block.text)
-            elif block.language == "text":
-                self.assertIn(block.text, printed, block)
-            else:
-                self.assertEqual(block.language, "sh", f"{block} is neither a command, a file nor an output")
-                printed = "".join(self.follow(line) for line in block.text.splitlines())
-        self.assertIn("1 passed", printed)
-
-    def follow(self, line):
-        """Does what a line of shell does, and gives what it prints."""
-        status = re.search(r"# exits with status (\d+)", line)
-        printed = ""
-        for command in line.split(" && "):
-            match shlex.split(command, comments=True):
-                case ["cd", folder]:
-                    self.app.folder /= folder
-                case ["cat", file]:
-                    printed += (self.app.folder / file).read_text()
-                case ["export", "OPENAI_API_KEY=…"]:
-                    self.app.variables = {"OPENAI_API_KEY": "sk-scripted", "OPENAI_BASE_URL": f"{self.model.url}/v1"}
-                case ["unset", "OPENAI_API_KEY"]:
-                    self.app.variables = {}
-                case ["terret", "serve"]:
-                    self.serve()
-                case ["curl", url, "-d", body]:
-                    self.post(url, body)
-                case ["terret", *arguments]:
-                    finished = self.app.terret(*arguments)
-                    self.assertEqual(finished.returncode, int(status[1]) if status else 0, finished)
-                    printed += finished.stdout
-                case _:
-                    self.fail(f"this test cannot follow `{command}`")
-        return printed
-
-    def serve(self):
-        """On a free port, in place of the default."""
-        self.assertIn("[default: 127.0.0.1:7860]", self.app.terret("serve", "--help").stdout)
-        env = {"TERRET_CACHE": str(CACHE), "HF_HUB_OFFLINE": "1"} | self.app.variables
-        command = [PROGRAM, "serve", "--listen", "127.0.0.1:0"]
-        server = subprocess.Popen(command, cwd=self.app.folder, env=env, stderr=subprocess.PIPE, text=True)
-        self.addCleanup(server.communicate)
-        self.addCleanup(server.kill)
-        self.address = next(line for line in server.stderr if "listening on" in line).split()[-1]
-
-    def post(self, url, body):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(self.address + url.removeprefix("localhost:7860"), body.encode(), timeout=60) as response:
-            finished = json.load(response)
-        self.assertEqual(finished["status"], "answered")
-        self.assertIn("4.5", finished["answer"])
 
 
 class Blocks(Case):
@@ -151,9 +71,7 @@ class Blocks(Case):
         self.assertEqual(faults, ["unknown key `planted`"], finished.stderr)
 
     def test_every_policy_and_skill_loads(self):
-        # The first app's policy needs that app's tools, and is enforced there.
-        pages = [page for page in PAGES if page != FIRST_APP]
-        for block in self.each([*blocks("markdown", pages), *blocks("yaml", pages)]):
+        for block in self.each([*blocks("markdown", NOT_FOLLOWED), *blocks("yaml", NOT_FOLLOWED)]):
             with self.subTest(str(block)):
                 file, text = self.placed(block)
                 needed = REFUND_DESK if "approvers:" in text else {}
