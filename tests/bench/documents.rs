@@ -109,7 +109,7 @@ pub fn search() {
 
 pub fn index_beside_fastembed() {
     let (app, cache) = warm_app();
-    for page in fs::read_dir("../../docs").unwrap().map(|entry| entry.unwrap().path()) {
+    for page in fs::read_dir("../../docs/reference").unwrap().map(|entry| entry.unwrap().path()) {
         if page.extension().is_some_and(|extension| extension == "md") {
             app.write(&format!("all/{}", page.file_name().unwrap().display()), fs::read(&page).unwrap());
         }

@@ -3,6 +3,9 @@
 mod attachments;
 mod cluster;
 mod documents;
+mod features;
+mod in_library;
+mod instant_model;
 mod page;
 mod plugins;
 mod policies;
@@ -24,6 +27,11 @@ use terret_test_support::App;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    if let [_, flag, runs, at_once] = &Vec::from_iter(std::env::args())[..]
+        && flag == in_library::FLAG
+    {
+        return in_library::measure(runs.parse().unwrap(), at_once.parse().unwrap());
+    }
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let benchmarks: [(&str, fn()); _] = [
         ("alone", rivals::alone),
@@ -33,6 +41,7 @@ fn main() {
         ("scale-tools", scale::tools),
         ("scale-policies", scale::policies),
         ("scale-result", scale::result),
+        ("scale-features", features::at_ten_times),
         ("attach-largest", attachments::largest),
         ("attach-refused", attachments::refused),
         ("documents-search", documents::search),

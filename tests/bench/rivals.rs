@@ -1,73 +1,35 @@
-//! Terret, CUGA and pydantic-ai on the same work, against one instant mock. `peers/` has the other two's side.
+//! Terret, CUGA, pydantic-ai and Rig on the same work, against one instant mock. `peers/` has the others' side.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-use terret_test_support::{App, Client, Mock, Received, Reply, call, say, script};
+use terret_test_support::{App, Client, Mock, Received};
 
-use crate::median;
+use crate::{in_library, instant_model, median};
 
 const ROUNDS: usize = 3;
-/// Tells the replies that the mock has given from the examples in a prompt.
-const MARK: &str = "# measured";
+const AT_ONCE: usize = 50;
+const RIG: &str = "rig/release/with-rig";
 
-/// A request such as `<task add:20>` is for that many steps, then an answer. Each reply is worked out once, so that the
-/// mock takes little of the cores.
-fn instant_model() -> Mock {
-    let known = Mutex::new(HashMap::new());
-    Mock::with(move |request| {
-        let (task, _) =
-            request.text.split_once("<task ").and_then(|(_, rest)| rest.split_once('>')).unwrap_or(("add:0", ""));
-        let is_step = |message: &&Value| {
-            message["role"] == "tool"
-                || (message["role"] == "assistant"
-                    && message["content"].as_str().is_some_and(|text| text.contains(MARK)))
-        };
-        let done = request.messages().iter().filter(is_step).count();
-        let key = (task.to_owned(), done, request.body["stream"] == true, request.body["tools"].is_array());
-        known.lock().unwrap().entry(key).or_insert_with(|| request.on_the_wire(respond(request, task, done))).clone()
-    })
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Harness {
+    /// The command, and for runs at once, its server.
+    Terret,
+    /// The same, under the code protocol.
+    TerretWithCode,
+    /// In a program's own process, as the peers are.
+    TerretLibrary,
+    Cuga,
+    PydanticAi,
+    Rig,
 }
 
-fn respond(request: &Received, task: &str, done: usize) -> Reply {
-    let http = |body: Value| Reply::Raw {
-        status: 200,
-        headers: vec![("content-type", "application/json".into())],
-        body: body.to_string(),
-    };
-    let (kind, steps) = task.split_once(':').map(|(kind, steps)| (kind, steps.parse::<usize>().unwrap())).unwrap();
-    let arguments = json!({"a": done, "b": 1});
-    let keep = format!("rows_of_{done} = await rows(seed={done}, bytes=20000)");
-    if request.body["stream"] == true {
-        return match kind {
-            _ if done >= steps => say("done"),
-            "add" => call("add", arguments),
-            _ => script(&format!("{keep}\nprint(len(rows_of_{done}['data']))")),
-        };
+impl Harness {
+    /// These take seconds to start, and so are measured less often.
+    fn is_python(self) -> bool {
+        matches!(self, Self::Cuga | Self::PydanticAi)
     }
-    let message = match kind {
-        _ if done >= steps => json!({"role": "assistant", "content": "done"}),
-        _ if request.body["tools"].is_array() => {
-            let function = json!({"name": "add", "arguments": arguments.to_string()});
-            json!({"role": "assistant", "content": null, "tool_calls": [{"id": format!("c{done}"), "type": "function", "function": function}]})
-        }
-        "add" => {
-            json!({"role": "assistant", "content": format!("```python\nprint(await add(a={done}, b=1))  {MARK}\n```")})
-        }
-        _ => {
-            json!({"role": "assistant", "content": format!("```python\n{keep}\nprint(len(rows_of_{done}))  {MARK}\n```")})
-        }
-    };
-    let reason = if message["tool_calls"].is_array() { "tool_calls" } else { "stop" };
-    let usage = json!({"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2});
-    let choices = json!([{"index": 0, "message": message, "finish_reason": reason}]);
-    http(
-        json!({"id": "r", "object": "chat.completion", "created": 1, "model": "mock", "choices": choices, "usage": usage}),
-    )
 }
 
 struct Contest {
@@ -84,24 +46,32 @@ struct Trial {
 }
 
 impl Contest {
-    fn command(&self, who: &str, task: &str, runs: usize, at_once: usize) -> Command {
+    fn command(&self, who: Harness, task: &str, runs: usize, at_once: usize) -> Command {
         let request = format!("<task {task}>");
-        if who == "Terret" {
-            return self.app.command(&["run", &request]);
-        }
-        let mut driver = self.app.beside(&self.peers.join(who).join("bin/python"));
-        driver
-            .arg(source(&format!("with_{}.py", who.replace('-', "_"))))
-            .args([runs, at_once].map(|count| count.to_string()));
-        driver.env("REQUEST", request).env("HOME", self.app.path(""));
+        let python = |folder: &str, driver: &str| (self.peers.join(folder).join("bin/python"), Some(source(driver)));
+        let (program, first_argument) = match who {
+            Harness::Terret => return self.app.command(&["run", &request]),
+            Harness::TerretWithCode => {
+                let mut command = self.app.command(&["run", &request]);
+                command.env("LLM_TOOL_CALLING", "code");
+                return command;
+            }
+            Harness::TerretLibrary => (std::env::current_exe().unwrap(), Some(in_library::FLAG.into())),
+            Harness::Cuga => python("cuga", "with_cuga.py"),
+            Harness::PydanticAi => python("pydantic-ai", "with_pydantic_ai.py"),
+            Harness::Rig => (self.peers.join(RIG), None),
+        };
+        let mut driver = self.app.beside(&program);
+        driver.args(first_argument).args([runs, at_once].map(|count| count.to_string()));
+        driver.env("REQUEST", request).env("HOME", self.app.path("")).env("OPENAI_API_KEY", "mock");
         driver
     }
 
-    fn trial(&self, who: &str, task: &str, runs: usize, at_once: usize) -> Trial {
+    fn trial(&self, who: Harness, task: &str, runs: usize, at_once: usize) -> Trial {
         self.mock.forget();
         let start = Instant::now();
         let output = self.command(who, task, runs, at_once).stderr(Stdio::null()).output().unwrap();
-        assert!(output.status.success(), "{who} failed at {task}");
+        assert!(output.status.success(), "{who:?} failed at {task}");
         Trial {
             time: start.elapsed(),
             printed: String::from_utf8_lossy(&output.stdout).into(),
@@ -109,21 +79,16 @@ impl Contest {
         }
     }
 
-    fn runs_a_second(&self, who: &str) -> f64 {
-        if who != "Terret" {
-            return 100.0
-                / self
-                    .trial(who, "add:2", 100, 50)
-                    .printed
-                    .rsplit_once("seconds: ")
-                    .unwrap()
-                    .1
-                    .trim()
-                    .parse::<f64>()
-                    .unwrap();
-        }
-        let server = self.app.serve(&[]);
-        2500.0 / crate::serve::load_with(&server, "<task add:2>", 50, 50, "answered").as_secs_f64()
+    /// The whole time of many runs of two calls each, over their number.
+    fn time_of_one_among_many(&self, who: Harness) -> Duration {
+        let runs = if who.is_python() { 100 } else { 2500 };
+        let whole = if who == Harness::Terret {
+            crate::serve::load_with(&self.app.serve(&[]), "<task add:2>", AT_ONCE, runs / AT_ONCE, "answered")
+        } else {
+            let printed = self.trial(who, "add:2", runs, AT_ONCE).printed;
+            Duration::from_secs_f64(printed.rsplit_once("seconds: ").unwrap().1.trim().parse().unwrap())
+        };
+        whole / runs as u32
     }
 
     /// The same requests again, from a client that does nothing else.
@@ -175,7 +140,8 @@ impl Steps {
 
 impl Samples {
     /// Prints its figures, and gives them so that less is better.
-    fn report(&self, who: &str) -> [f64; 5] {
+    fn report(&self, who: Harness) -> [f64; 5] {
+        let who = format!("{who:?}");
         let start = median(self.starts.clone());
         let run = median(self.runs.clone());
         let kilobytes = self.bytes_sent / 1000;
@@ -193,52 +159,61 @@ impl Samples {
 
 impl Contest {
     fn new() -> Self {
-        let mock = instant_model();
+        let mock = instant_model::start();
         let app = crate::app(&["kit"], "tools = [\"add\", \"rows\"]\n[limits]\nsteps = 300").model(&mock);
-        let peers = folder();
-        // What the linker has just written is cached in large pieces, which count whole. A user's copy is read from disk.
-        let program = env!("CARGO_BIN_EXE_terret");
-        let forget = format!("sync {program:?} && dd if={program:?} iflag=nocache count=0 status=none");
-        assert!(Command::new("sh").args(["-c", &forget]).status().unwrap().success());
-        Self { mock, app, peers }
+        forget_cached_pages(Path::new(env!("CARGO_BIN_EXE_terret")));
+        Self { mock, app, peers: folder() }
     }
 
     /// Takes the last 20 steps of a run of so many.
-    fn time_steps(&self, who: &str, steps: usize, into: &mut Steps) {
+    fn time_steps(&self, who: Harness, steps: usize, into: &mut Steps) {
         let requests = self.trial(who, &format!("add:{steps}"), 1, 1).requests;
-        assert_eq!(requests.len(), steps + 1, "{who}");
+        assert_eq!(requests.len(), steps + 1, "{who:?}");
         into.whole.extend(gaps(&requests[steps - 20..]));
         into.bare.extend(gaps(&self.bare(&requests[steps - 20..])));
     }
 
     /// The harnesses take turns, so that a machine whose speed drifts treats them alike.
-    fn measure<const N: usize>(&self, harnesses: [&str; N]) -> [[f64; 5]; N] {
+    fn measure<const N: usize>(&self, harnesses: [Harness; N]) -> [[f64; 5]; N] {
         let mut all = harnesses.map(|who| {
-            // This also warms the caches. pydantic-ai has no scripts.
-            let sent = self.trial(who, if who == "pydantic-ai" { "add:0" } else { "rows:20" }, 1, 1).requests;
-            let bytes_sent = if sent.len() > 1 { sent.iter().map(|request| request.bytes).sum() } else { 0 };
+            // This also warms the caches.
+            let has_scripts = matches!(who, Harness::Terret | Harness::Cuga);
+            let sent = self.trial(who, if has_scripts { "rows:20" } else { "add:1" }, 1, 1).requests;
+            let bytes_sent = if has_scripts { sent.iter().map(|request| request.bytes).sum() } else { 0 };
             let megabytes = crate::peak_memory(&self.command(who, "add:1", 1, 1));
             (who, Samples { megabytes, bytes_sent, ..Samples::default() })
         });
         let mut late = Steps::default();
+        let mut blocks = Steps::default();
+        let mut in_library = Vec::new();
         for _ in 0..ROUNDS {
             for (who, samples) in &mut all {
-                for _ in 0..if *who == "Terret" { 8 } else { 1 } {
-                    samples.starts.push(self.trial(who, "add:1", 1, 1).time);
-                    self.time_steps(who, 20, &mut samples.steps);
+                for _ in 0..if who.is_python() { 1 } else { 8 } {
+                    samples.starts.push(self.trial(*who, "add:1", 1, 1).time);
+                    self.time_steps(*who, 20, &mut samples.steps);
                 }
-                samples.runs.push(Duration::from_secs_f64(1.0 / self.runs_a_second(who)));
+                samples.runs.push(self.time_of_one_among_many(*who));
             }
-            self.time_steps("Terret", 200, &mut late);
+            self.time_steps(Harness::Terret, 200, &mut late);
+            self.time_steps(Harness::TerretWithCode, 20, &mut blocks);
+            in_library.push(self.time_of_one_among_many(Harness::TerretLibrary));
         }
         late.report("Terret: a step near the 200th");
+        blocks.report("Terret: a step of the code protocol");
+        println!("Terret: {:.1} runs a second in the library", 1000.0 / median(in_library));
         all.map(|(who, samples)| samples.report(who))
     }
 }
 
+/// What the linker has just written is cached in large pieces, which count whole. A user's copy is read from disk.
+fn forget_cached_pages(program: &Path) {
+    let forget = "sync \"$0\" && dd if=\"$0\" iflag=nocache count=0 status=none";
+    assert!(Command::new("sh").args(["-c", forget]).arg(program).status().unwrap().success());
+}
+
 /// Terret's side alone, for tuning.
 pub fn alone() {
-    Contest::new().measure(["Terret"]);
+    Contest::new().measure([Harness::Terret]);
 }
 
 /// Where the peers are installed.
@@ -253,11 +228,13 @@ pub fn install(peers: &[&str]) -> PathBuf {
 }
 
 pub fn compare() {
-    let contest = Contest::new();
-    install(&["cuga", "pydantic-ai"]);
-    let [ours, cuga, pydantic] = contest.measure(["Terret", "cuga", "pydantic-ai"]);
+    let peers = install(&["cuga", "pydantic-ai", "rig"]);
+    forget_cached_pages(&peers.join(RIG));
+    let [ours, theirs @ ..] =
+        Contest::new().measure([Harness::Terret, Harness::Cuga, Harness::PydanticAi, Harness::Rig]);
     for (place, what) in ["start", "step", "runs", "memory", "bytes"].into_iter().enumerate() {
-        let ratios = [cuga, pydantic].into_iter().filter(|theirs| theirs[place] > 0.0);
-        println!("{what}:{}", String::from_iter(ratios.map(|theirs| format!(" {:.1}×", theirs[place] / ours[place]))));
+        let measured = theirs.iter().filter(|figures| figures[place] > 0.0);
+        let ratios = measured.map(|figures| format!(" {:.2}×", figures[place] / ours[place]));
+        println!("{what}:{}", String::from_iter(ratios));
     }
 }

@@ -26,7 +26,7 @@ pub fn with_fifty_plugins() {
 pub fn with_a_large_api() {
     let description = match std::env::var_os("TERRET_BENCH_OPENAPI") {
         Some(file) => std::fs::read(file).unwrap(),
-        None => made_up_description().to_string().into(),
+        None => made_up_description(1000).to_string().into(),
     };
     let none = crate::app(&[], "");
     let large = crate::app(&[], "[openapi.api]\nspec = \"api.json\"\nbase_url = \"http://127.0.0.1:0\"");
@@ -44,12 +44,12 @@ pub fn with_a_large_api() {
     }
 }
 
-fn made_up_description() -> Value {
+pub fn made_up_description(operations: usize) -> Value {
     let field =
         |number| (format!("field_{number}"), json!({"type": "string", "description": "Some words. ".repeat(5)}));
     let schema = json!({"type": "object", "properties": Value::from_iter((0..20).map(field))});
     let body = json!({"content": {"application/json": {"schema": schema}}});
     let operation = json!({"put": {"summary": "Saves a thing.", "requestBody": body, "responses": {"200": body}}});
-    let paths = (0..1000).map(|number| (format!("/things{number}/{{id}}"), operation.clone()));
+    let paths = (0..operations).map(|number| (format!("/things{number}/{{id}}"), operation.clone()));
     json!({"openapi": "3.1.0", "paths": Value::from_iter(paths)})
 }

@@ -86,9 +86,9 @@ fn a_server_that_is_down_fails_and_the_rest_is_still_checked() {
     let model = Mock::with(able);
     let closed = Mock::with(|_| Reply::http(404, json!({})));
     let tables = [
-        ("[mcp.files]\ncommand = 'no-such-program'".to_owned(), "[mcp.files]"),
-        (format!("[mcp.docs]\nurl = '{}/mcp'", closed.url), "[mcp.docs]"),
-        (format!("[openapi.shop]\nspec = '{0}/spec'\nbase_url = '{0}'", closed.url), "[openapi.shop]"),
+        ("[mcp.files]\ncommand = 'no-such-program'".to_owned(), "its table in agent.toml"),
+        (format!("[mcp.docs]\nurl = '{}/mcp'", closed.url), "its table in agent.toml"),
+        (format!("[openapi.shop]\nspec = '{0}/spec'\nbase_url = '{0}'", closed.url), "its table in agent.toml"),
         (format!("[agents.far]\ndescription = 'Far.'\na2a = '{}'", closed.url), "[agents.far]"),
     ];
     for (table, remedy) in tables {

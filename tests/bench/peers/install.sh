@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs each named peer as FOLDER/NAME, with its own bin/python. It needs micromamba.
+# Installs each named peer as FOLDER/NAME. One in Python gets its own bin/python, and needs micromamba.
 set -eu
 
 folder=${1:?usage: install.sh FOLDER NAME...}
@@ -56,6 +56,7 @@ for name in "$@"; do
         install_peer pydantic-ai 'pydantic-ai-slim[openai]==2.82.0'
         compile_peer pydantic-ai with_pydantic_ai.py
         ;;
+    rig) cargo build --quiet --locked --release --manifest-path "$here/with_rig/Cargo.toml" --target-dir "$folder/rig" ;;
     fastembed) install_peer fastembed 'fastembed==0.10.0' ;;
     smolagents) install_peer smolagents 'smolagents[openai]==1.26.0' ;;
     *)

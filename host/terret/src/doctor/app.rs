@@ -43,9 +43,18 @@ async fn build(folder: &Path, on_progress: OnProgress) -> Result<Agent, Error> {
 
 pub(super) fn report_problems(problems: &[Problem], report: Report<'_>) {
     for problem in problems {
-        let subject = if matches!(problem.cause, Cause::Outage { .. }) { "server" } else { "app" };
         let verdict = if problem.is_error { Verdict::Failed } else { Verdict::Note };
-        report(Finding::new(subject, verdict, &problem.message));
+        report(match &problem.cause {
+            Cause::Outage { app, .. } => {
+                let file = shown_path(&app.join("agent.toml"));
+                Finding::new(
+                    "server",
+                    verdict,
+                    format!("{}\n  check the server, and its table in {file}", problem.message),
+                )
+            }
+            _ => Finding::new("app", verdict, &problem.message),
+        });
     }
 }
 

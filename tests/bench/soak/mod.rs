@@ -1,36 +1,23 @@
-//! 100,000 runs on one server, among misbehaving plugins, broken streams, a dying MCP server and clients that leave.
+//! 100,000 runs of every kind on one server, among misbehaving plugins, broken streams, a dying MCP server and clients
+//! that leave.
+
+mod mix;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use serde_json::json;
-use terret_test_support::{Mock, Reply, Server, call, say, script};
+use terret_test_support::{Mock, Reply, Server};
 
 const RUNS: usize = 100_000;
 const ROUNDS: usize = 10;
 const CLIENTS: usize = 40;
 
 pub fn run() {
-    let attempts = AtomicUsize::new(0);
-    let model = Mock::with(move |request| match request.request().parse::<usize>().unwrap() % 1000 {
-        _ if attempts.fetch_add(1, Ordering::Relaxed).is_multiple_of(500) => Reply::Broken("Half an ans".into()),
-        _ if request.follows_call() => say("done"),
-        number @ 0..30 => {
-            call("misbehave", json!({"how": (["panic", "exit", "spin", "sleep", "recurse", "allocate"][number % 6])}))
-        }
-        30..50 => call("far_add", json!({"a": 1, "b": 2})),
-        50..100 => script("print(increment())"),
-        _ => call("add", json!({"a": 1, "b": 2})),
-    });
+    let model = mix::model();
+    let outside = Mock::with(|_| Reply::http(200, json!({"teapots": 3})));
     let far = crate::app(&["kit"], "");
-    let mcp = format!(
-        "command = {:?}\nargs = [\"mcp\", \"--app\", {:?}]\nenv = {{ TERRET_CACHE = {:?} }}",
-        env!("CARGO_BIN_EXE_terret"),
-        far.path(""),
-        far.cache()
-    );
-    let config = format!("mode = \"fast\"\n[plugins.rogue]\ntimeout = \"10ms\"\nmemory = \"16MiB\"\n[mcp.far]\n{mcp}");
-    let app = crate::app(&["kit", "rogue"], &config).model(&model);
+    let app = mix::app(&far, &outside).model(&model);
     let server = app.serve(&[]);
     let next = AtomicUsize::new(0);
     let start = Instant::now();
@@ -43,23 +30,24 @@ pub fn run() {
                         .iter()
                         .for_each(|child| drop(std::process::Command::new("kill").args(["-9", child]).status()));
                 }
-                match json!({"input": number.to_string()}) {
-                    request if number % 50 == 7 => drop(server.stream("/v1/runs", request)),
-                    request => assert_eq!(server.post("/v1/runs", request).is(200)["status"], "answered"),
-                }
+                mix::ask(&server, number);
             }
         };
         std::thread::scope(|scope| (0..CLIENTS).for_each(|_| drop(scope.spawn(client))));
         model.forget();
+        outside.forget();
         let files = std::fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
         let runs = round * RUNS / ROUNDS;
         let memory = server.megabytes("VmRSS");
         let children = children(&server).len();
         println!("{runs} runs, {:.0?}: {memory:.0} MB, {files} descriptors, {children} children", start.elapsed());
     }
+    let failed = app.terret(&["runs", "--status", "failed", "--json"]).lines();
+    assert!(failed.is_empty(), "{} runs failed, such as {}", failed.len(), failed[0]);
+    let user = server.bearing("ann");
     println!(
         "listing threads in that store: {}",
-        crate::summary((0..20).map(|_| crate::timed(|| drop(server.get("/v1/threads").is(200)))).collect())
+        crate::summary((0..20).map(|_| crate::timed(|| drop(user.get("/v1/threads").is(200)))).collect())
     );
     app.configure("mode = \"fast\"");
     let run = || assert!(app.command(&["run", "999"]).output().unwrap().status.success());
