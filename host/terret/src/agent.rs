@@ -90,11 +90,13 @@ impl Agent {
     }
 
     /// The name of the plugin, the MCP server or the API that one of those comes from.
+    #[doc(hidden)]
     pub fn source_of(&self, tool: &str) -> Option<&str> {
         self.harness.agent().toolbox().listed().find(|each| each.name() == tool).map(Tool::source)
     }
 
     /// What each plugin, MCP server and API gave it or one of its specialists.
+    #[doc(hidden)]
     pub fn sources(&self) -> &[Source] {
         &self.sources
     }

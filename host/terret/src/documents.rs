@@ -32,6 +32,7 @@ impl Agent {
     }
 
     /// Whether it, or an app that it has as a specialist, has documents.
+    #[doc(hidden)]
     pub fn has_documents(&self) -> bool {
         !self.libraries.is_empty()
     }

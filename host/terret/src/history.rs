@@ -97,16 +97,19 @@ impl History {
     }
 
     /// The notifications that wait to be delivered or have failed for good, the oldest first.
+    #[doc(hidden)]
     pub async fn notifications(&self) -> Result<Vec<Notification>, Error> {
         self.runs.store().notifications(usize::MAX).await.map_err(from_store)
     }
 
     /// Queues again those that have failed for good, and gives their number.
+    #[doc(hidden)]
     pub async fn retry_notifications(&self) -> Result<u64, Error> {
         self.runs.store().requeue_failed(terret_runtime::now_millis()).await.map_err(from_store)
     }
 
     /// Removes those that have failed for good, and gives their number.
+    #[doc(hidden)]
     pub async fn clear_notifications(&self) -> Result<u64, Error> {
         self.runs.store().remove_failed().await.map_err(from_store)
     }
@@ -135,6 +138,7 @@ impl History {
     }
 
     /// The same, chosen by status, user or time too.
+    #[doc(hidden)]
     pub async fn find(&self, query: RunQuery) -> Result<Vec<RunSummary>, Error> {
         self.runs.store().runs(query).await.map_err(from_store)
     }
@@ -164,6 +168,7 @@ impl History {
     }
 
     /// Each request that a run made of a model, with its `purpose`, `system`, `tools` and `messages`.
+    #[doc(hidden)]
     pub async fn requests(&self, run: &str) -> Result<Vec<Value>, Error> {
         let requests = self.runs.requests(&self.run(run).await?).await.map_err(from_store)?;
         Ok(requests.into_iter().map(terret_models::as_sent).collect())

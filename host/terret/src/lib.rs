@@ -43,7 +43,6 @@ mod run;
 mod triggers;
 
 pub use agent::Agent;
-pub use app::findings::Source;
 pub use app::grants::Grants;
 pub use app::specialist::Specialist;
 pub use builder::AgentBuilder;
@@ -61,13 +60,16 @@ pub use terret_core::envelope::{Envelope, Failure};
 pub use terret_core::event::{Approval, Event, EventKind, Outcome, PlanStep, Question, Status, Usage};
 pub use terret_core::file::File;
 pub use terret_core::memory::Fact;
-pub use terret_core::outbox::Notification;
 pub use terret_core::passage::Passage;
 pub use terret_core::reminder::Reminder;
-pub use terret_core::store::{RunFilter, RunQuery, RunSummary};
+pub use terret_core::store::{RunFilter, RunSummary};
 pub use terret_core::tool::ToolSpec;
 pub use terret_core::trigger::{Trigger, TriggerKind};
 pub use terret_documents::{FileProblem, Found, IndexReport};
+
+// Only hidden methods take or give these.
+#[doc(hidden)]
+pub use {app::findings::Source, terret_core::outbox::Notification, terret_core::store::RunQuery};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reference/library.md")]

@@ -82,6 +82,7 @@ impl Request {
     }
 
     /// The same, with the schema in a file.
+    #[doc(hidden)]
     pub fn output_schema_from_file(self, file: impl AsRef<Path>) -> Result<Self, Error> {
         Ok(self.output_schema(files::read_schema(file.as_ref())?))
     }

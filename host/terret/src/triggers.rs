@@ -9,6 +9,7 @@ const USUAL_ADDRESS: &str = "http://127.0.0.1:7860/";
 
 impl Agent {
     /// Fires a schedule now. Its own times are as they were.
+    #[doc(hidden)]
     pub fn run_schedule(&self, name: &str) -> Result<Run, Error> {
         Ok(self.start(self.schedule_request(name)?))
     }
