@@ -61,7 +61,7 @@ impl ApiTable {
     }
 
     pub(super) fn settings(&self, name: &str, root: &Path, environment: &Environment) -> Result<Settings, String> {
-        let expand = |text: &str| placeholders::expand(text, |name| environment.get(name), placeholders::required);
+        let expand = |text: &str| environment.expand(text);
         let description = match self.file() {
             Some(file) => Location::File(root.join(file)),
             None => {

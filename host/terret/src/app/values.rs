@@ -99,7 +99,7 @@ impl Globs {
                     .push(Problem::warning(format!("agent.toml: `{pattern}` in {key} matches no {kind}{guess}")));
             }
         }
-        tools.retain(|tool| matchers.iter().any(|(_, matcher)| matcher.is_match(name(tool))));
+        tools.retain(|tool| self.names(name(tool)));
         tools
     }
 }

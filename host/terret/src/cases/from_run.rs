@@ -8,6 +8,7 @@ use terret_agent::{Given, Task};
 use terret_core::envelope::code;
 use terret_core::store::LOCAL_USER;
 use terret_core::tool::HARNESS;
+use terret_core::trigger::EVENT_VARIABLE;
 use terret_models::Tape;
 
 use super::expectations::{Happened, MadeCall};
@@ -126,7 +127,7 @@ impl Draft<'_> {
                 json!({"schedule": trigger.name, "thread": "test"})
             }
             Some(trigger) if trigger.kind == TriggerKind::Webhook => {
-                let event = variables.remove("event").map(|event| terret_core::json::to_text(&event));
+                let event = variables.remove(EVENT_VARIABLE).map(|event| terret_core::json::to_text(&event));
                 json!({"webhook": trigger.name, "event": event, "thread": "test"})
             }
             _ => json!({"request": if let Task::Answer(text) = task { text } else { String::new() }}),

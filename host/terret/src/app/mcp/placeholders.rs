@@ -44,7 +44,7 @@ pub(super) fn translate(text: &str, inputs: &Value) -> Result<String, String> {
 /// Such as `INPUT_API_KEY` for `api-key`, with the input's default if it has one.
 fn input_variable(id: &str, inputs: &Value) -> String {
     let name = id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_ascii_uppercase();
-    let input = inputs.as_array().into_iter().flatten().find(|input| input["id"] == id);
+    let input = terret_core::json::items(inputs).iter().find(|input| input["id"] == id);
     let default = input.and_then(|input| input["default"].as_str()).map(|default| format!(":-{default}"));
     format!("INPUT_{name}{}", default.unwrap_or_default())
 }

@@ -2,6 +2,7 @@
 
 use clap::{Args, Subcommand};
 
+use super::format::Format;
 use super::values::user;
 
 #[derive(Args)]
@@ -46,9 +47,8 @@ pub enum ReminderAction {
 pub struct Notifications {
     #[command(subcommand)]
     pub action: Option<NotificationAction>,
-    /// Print JSON, one object a line
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Subcommand)]

@@ -78,10 +78,11 @@ pub fn confirm(run: &str, approvals: &[Approval], decision: &Decision) -> Option
     }
 }
 
-/// One line from the person at the terminal, if there is one and they answer.
-pub fn prompt(question: &str) -> Option<String> {
+/// Whether there is a person at the terminal, and they answer yes.
+pub fn says_yes(question: &str) -> bool {
     discard_typing();
-    tokio::task::block_in_place(|| editor()?.readline(question).ok())
+    let reply = tokio::task::block_in_place(|| editor()?.readline(&format!("{question} [y/N] ")).ok());
+    reply.is_some_and(|reply| matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn editor() -> Option<DefaultEditor> {

@@ -49,11 +49,9 @@ fn account_of(Source { table, name, tools, offered, left_out, .. }: &Source) -> 
 
 /// Such as `forecast(city, days?)`.
 pub fn signature(tool: &ToolSpec) -> String {
-    let required = tool.input_schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-
     let names = tool
         .parameters()
-        .map(|name| if required.iter().any(|known| known == name) { name.to_owned() } else { format!("{name}?") });
+        .map(|name| if tool.required().any(|known| known == name) { name.to_owned() } else { format!("{name}?") });
     format!("{}({})", tool.name, names.collect::<Vec<_>>().join(", "))
 }
 

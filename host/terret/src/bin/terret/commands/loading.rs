@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use terret::{Agent, AgentBuilder, Error, LiveAgent, Model, Progress, command};
 
+use crate::arguments::Replay;
 use crate::console::{self, DIM, styled};
 use crate::timeline::file_problem;
 
@@ -32,6 +33,10 @@ impl RunningApp {
     pub fn agent(&self) -> Agent {
         self.live.current()
     }
+}
+
+pub fn replayed(Replay { replay }: Replay) -> Result<Option<Model>, Error> {
+    replay.map(Model::replay).transpose()
 }
 
 pub fn builder(app: &Path) -> Result<AgentBuilder, Error> {

@@ -11,6 +11,7 @@ use terret_core::tool::ToolSource;
 use terret_package::{Component, Grant, InstalledPlugins, Origin, Proposal};
 use terret_sandbox::{Grants, Plugin, Sandbox};
 
+use super::approve::says_yes;
 use super::inspect::signature;
 use super::loading::{builder, load};
 use crate::arguments::Format;
@@ -179,8 +180,7 @@ fn consents(name: &str) -> Result<bool, Error> {
             "nothing was changed, since nobody is there to consent\n  to consent, add --yes",
         ));
     }
-    let reply = super::approve::prompt(&format!("Add {name}? [y/N] "));
-    Ok(reply.is_some_and(|reply| matches!(reply.trim().to_lowercase().as_str(), "y" | "yes")))
+    Ok(says_yes(&format!("Add {name}?")))
 }
 
 /// Such as a tool whose name is taken, which is better heard of now than at the next run.

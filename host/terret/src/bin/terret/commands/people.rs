@@ -7,7 +7,7 @@ use terret_core::people::approvers_in_words;
 use terret_core::text::counted;
 use terret_core::unseen::reveal;
 
-use super::approve::prompt;
+use super::approve::says_yes;
 use crate::arguments::Approvals;
 use crate::console;
 use crate::exit::Exit;
@@ -85,8 +85,7 @@ pub async fn erase(app: &Path, user: &str, is_confirmed: bool) -> Result<Exit, E
         let mut query = RunQuery::newest(usize::MAX);
         query.user = Some(user.into());
         let runs = counted(history.find(query).await?.len(), "run");
-        let answer = prompt(&format!("Erase {name} for good, with {runs} and all else that is stored? [y/N] "));
-        if !answer.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())) {
+        if !says_yes(&format!("Erase {name} for good, with {runs} and all else that is stored?")) {
             return Err(Error::new(ErrorKind::Usage, "nothing was erased\n  answer yes in a terminal, or add --yes"));
         }
     }

@@ -3,14 +3,14 @@
 use std::io::Read;
 use std::path::Path;
 
-use terret::{Agent, Approval, Decision, Error, ErrorKind, EventKind, History, Model, Request, RunFilter, RunQuery};
+use terret::{Agent, Approval, Decision, Error, ErrorKind, EventKind, History, Request, RunFilter, RunQuery};
 use terret_core::json::{self, with_long_integers_quoted};
 use terret_core::limits::REQUEST_BYTES;
 
 use super::approve::{confirm, see_through};
 use super::follow::Output;
-use super::loading::{RunningApp, refresh};
-use crate::arguments::{self, Caller, Replay, Setting, Thread};
+use super::loading::{RunningApp, refresh, replayed};
+use crate::arguments::{self, Caller, Setting, Thread};
 use crate::exit::Exit;
 
 pub async fn request(app: &Path, arguments: arguments::Run) -> Result<Exit, Error> {
@@ -80,10 +80,6 @@ async fn listed_approvals(history: &History, run: &str) -> Result<Vec<Approval>,
         }
     }
     Ok(listed)
-}
-
-fn replayed(Replay { replay }: Replay) -> Result<Option<Model>, Error> {
-    replay.map(Model::replay).transpose()
 }
 
 /// The request, with the thread, caller, schema, mode, variables and files that the command line gives it.

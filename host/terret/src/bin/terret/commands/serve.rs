@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::path::Path;
 
-use terret::{Error, ErrorKind, Model, command};
+use terret::{Error, ErrorKind, command};
 use terret_core::text::counted;
 use terret_runtime::RunLimits;
 use terret_server::{Access, Identities, Options};
 use tokio::net::{TcpListener, TcpSocket};
 
-use super::loading::load_live;
+use super::loading::{load_live, replayed};
 use super::reloading::Reloading;
 use crate::arguments::Serve;
 use crate::console;
@@ -31,7 +31,7 @@ pub async fn http(app: &Path, arguments: Serve) -> Result<Exit, Error> {
         let remedy = "set TERRET_TOKENS=user:token, or `oidc` under [auth], or listen on 127.0.0.1";
         return Err(usage(format!("anyone who can reach {address} could use the app\n  {remedy}")));
     }
-    let live = load_live(app, replay.replay.map(Model::replay).transpose()?).await?;
+    let live = load_live(app, replayed(replay)?).await?;
     if let Err(error) = live.current().model() {
         console::warning(&error.to_string());
     }

@@ -62,7 +62,7 @@ pub async fn reminders(app: &Path, Reminders { action, user, json }: Reminders) 
     Ok(Exit::Done)
 }
 
-pub async fn notifications(app: &Path, Notifications { action, json }: Notifications) -> Result<Exit, Error> {
+pub async fn notifications(app: &Path, Notifications { action, format }: Notifications) -> Result<Exit, Error> {
     let history = History::open(app).await?;
     if let Some(NotificationAction::Retry) = action {
         let queued = counted(history.retry_notifications().await?, "notification");
@@ -78,7 +78,7 @@ pub async fn notifications(app: &Path, Notifications { action, json }: Notificat
         console::progress("every notification has been delivered");
     }
     for notification in &notifications {
-        if json { console::json_line(notification) } else { console::line(&describe(notification)) }
+        if format.json { console::json_line(notification) } else { console::line(&describe(notification)) }
     }
     Ok(Exit::Done)
 }
