@@ -21,7 +21,7 @@ pub struct Component {
 }
 
 impl Component {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let bytes = terret_sandbox::read_component(path).map_err(|error| disk::fault(path, error))?;
         Self::new(bytes).map_err(|error| disk::fault(path, error))
     }

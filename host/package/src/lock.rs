@@ -46,7 +46,7 @@ impl Locked {
 }
 
 impl Lock {
-    pub fn file(app: &Path) -> PathBuf {
+    pub(crate) fn file(app: &Path) -> PathBuf {
         app.join("terret.lock")
     }
 

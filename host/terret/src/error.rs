@@ -21,7 +21,7 @@ pub enum ErrorKind {
     App,
     /// What was asked for cannot be done as it was put.
     Usage,
-    /// There is no such run.
+    /// There is no such run, approval, question or other thing that was named.
     NotFound,
     /// The thread has a run that is going on or waiting.
     Busy,

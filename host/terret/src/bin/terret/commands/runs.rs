@@ -1,4 +1,4 @@
-//! `runs`, `show` and `cancel`, which need the store alone and so work on a broken app.
+//! `runs`, `show`, `cancel`, `store copy` and `store prune`, which need the store alone and so work on a broken app.
 
 use std::io::IsTerminal;
 use std::path::Path;
