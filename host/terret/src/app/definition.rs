@@ -61,7 +61,7 @@ impl Definition {
             let Some(folder) = &specialist.app else { continue };
             let mut app = Self::read(&self.layout.root.join(folder))?;
             // An agent that is described in code has no folder of its own to come back to.
-            if trail.contains(&app.layout.root) && (file.exists() || !above.is_empty()) {
+            if trail.contains(&app.layout.root) && !self.is_in_code {
                 let cycle: Vec<_> = trail.iter().chain([&app.layout.root]).map(|folder| shown(folder)).collect();
                 return fault(&format!("makes a cycle: {}\n  remove one of these specialists", cycle.join(" → ")));
             }
@@ -94,5 +94,21 @@ impl Definition {
             }
         }
         named
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_in_code_may_delegate_to_the_app_in_the_current_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("agent.toml"), "instructions = 'Help.'\ndescription = 'Helps.'").unwrap();
+        let mut agent = Definition::in_code();
+        agent.layout.root = folder.path().canonicalize().unwrap();
+        agent.config.agents.insert("helper".into(), crate::Specialist::app("."));
+        agent.read_team(&[]).unwrap();
+        assert!(agent.apps.contains_key("helper"));
     }
 }
