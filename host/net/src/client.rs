@@ -68,6 +68,11 @@ pub async fn read_at_most(mut response: Response, limit: usize) -> reqwest::Resu
     Ok(Some(body))
 }
 
+/// `None` unless the text is a whole `http` or `https` address.
+pub fn http_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
 /// An address for a message. Its query and its login are left out, since either may hold a key.
 pub fn shown_url(url: &Url) -> String {
     url.origin().ascii_serialization() + url.path()

@@ -11,7 +11,7 @@ mod waiting;
 
 pub use causes::{cause, refused_certificate, root_cause};
 pub use client::{
-    CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader,
+    CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader, http_url,
     read_at_most, short_exchange, shown_url,
 };
 pub use dial::{Dialler, ForbiddenAddress, Reach};

@@ -26,7 +26,7 @@ pub enum Location {
 
 /// The error completes a sentence about the address, and does not quote it.
 pub fn parse_base_url(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = terret_net::http_url(text.trim());
     let url = url.ok_or("is not a whole address; write it like \"https://api.example.com/v1\"")?;
     if !url.username().is_empty() || url.password().is_some() {
         return Err("has a user's name or a password; put those in `headers`, as an Authorization");

@@ -28,10 +28,7 @@ pub(super) struct Wire {
 
 impl Wire {
     pub(super) fn new(name: &str, url: &str, given: Vec<(String, String)>) -> Result<Self, String> {
-        let url = Url::parse(url)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or("`a2a` must be an http or https URL")?;
+        let url = terret_net::http_url(url).ok_or("`a2a` must be an http or https URL")?;
         let mut headers = HeaderMap::new();
         let mut secrets = Vec::new();
         for (name, text) in given {

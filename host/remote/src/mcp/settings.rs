@@ -57,8 +57,7 @@ pub struct OAuth {
 impl Address {
     /// An error completes a sentence about the server.
     pub fn new(url: &str, headers: BTreeMap<String, String>, oauth: OAuth) -> Result<Self, String> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("its `url` must start with http:// or https://")?;
+        let url = terret_net::http_url(url).ok_or("its `url` must start with http:// or https://")?;
         let headers = headers.iter().map(|(name, value)| {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
             header.ok_or(format!("its header `{name}` holds a character that no header may"))

@@ -61,8 +61,7 @@ impl SignIn {
         let client_secret = introduce(&mut manager, &metadata, &address.oauth, redirect, &asked).await?;
         let page = manager.get_authorization_url(&asked).await.map_err(|error| explain(&error))?;
         // It is handed to the system to open, which would run other kinds of address.
-        let page = Url::parse(&page).ok().filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or("its page for signing in has no http or https address")?;
+        let page = terret_net::http_url(&page).ok_or("its page for signing in has no http or https address")?;
         Ok(Self { page, manager, file, login: Login { credentials: None, client_secret, scopes, challenge } })
     }
 
