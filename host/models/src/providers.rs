@@ -83,7 +83,7 @@ impl Provider {
             let path = url.path().trim_end_matches('/').trim_end_matches("/v1").to_owned();
             url.set_path(&path);
         }
-        url.scheme().starts_with("http").then_some(url)
+        matches!(url.scheme(), "http" | "https").then_some(url)
     }
 }
 
@@ -124,6 +124,11 @@ mod tests {
         for (host, url) in forms {
             assert_eq!(Provider::Ollama.base_url(Some(&host.into()), &|_| None).unwrap().as_str(), url);
         }
+    }
+
+    #[test]
+    fn a_host_whose_name_begins_with_http_is_not_taken_for_a_scheme() {
+        assert_eq!(Provider::Openai.base_url(Some(&"http-gateway:8080/v1".into()), &|_| None), None);
     }
 
     #[test]
