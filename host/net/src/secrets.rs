@@ -5,6 +5,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, HeaderValue, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
 use url::Url;
 
 use crate::hosts::{HostPattern, is_loopback};
@@ -54,7 +55,7 @@ pub struct Swap<'a> {
 impl<'a> Swap<'a> {
     pub fn new(secrets: &'a [Secret]) -> Self {
         let forms = secrets.iter().filter(|secret| secret.value.len() >= SHORTEST_SCRUBBED).flat_map(|secret| {
-            let quoted = serde_json::Value::from(secret.value.as_str()).to_string();
+            let quoted = Value::from(secret.value.as_str()).to_string();
             let in_json = &quoted[1..quoted.len() - 1];
             let in_query = secret.encoded(IN_QUERY);
             let in_path = secret.encoded(IN_PATH);
@@ -111,6 +112,18 @@ impl<'a> Swap<'a> {
             Ok(finder) => finder.replace_all_bytes(&bytes, &placeholders),
             Err(_) => Vec::new(),
         }
+    }
+}
+
+/// JSON in which every string and every key has been through `scrub`.
+pub fn with_texts_scrubbed(data: Value, scrub: &impl Fn(&str) -> String) -> Value {
+    match data {
+        Value::String(text) => scrub(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| with_texts_scrubbed(item, scrub)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (scrub(&key), with_texts_scrubbed(value, scrub))).collect()
+        }
+        other => other,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
-use terret_net::{Secret, Swap};
+use terret_net::{Secret, Swap, with_texts_scrubbed};
 use url::Url;
 
 use crate::template::Place;
@@ -85,18 +85,7 @@ impl Credentials {
 
     /// Only text is changed, so that a secret made of digits spoils no number.
     pub(crate) fn scrub_data(&self, data: Value) -> Value {
-        if self.secrets.is_empty() { data } else { with_texts_changed(data, &|text| self.scrub_text(text)) }
-    }
-}
-
-fn with_texts_changed(data: Value, change: &impl Fn(&str) -> String) -> Value {
-    match data {
-        Value::String(text) => change(&text).into(),
-        Value::Array(items) => items.into_iter().map(|item| with_texts_changed(item, change)).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().map(|(key, value)| (change(&key), with_texts_changed(value, change))).collect()
-        }
-        other => other,
+        if self.secrets.is_empty() { data } else { with_texts_scrubbed(data, &|text| self.scrub_text(text)) }
     }
 }
 

@@ -39,17 +39,8 @@ impl Secrets {
     }
 
     pub(super) fn hide_in(&self, value: &mut Value) {
-        match value {
-            // The longest of those that begin alike goes first, so that no tail of it is left.
-            Value::String(text) => *text = without_secrets(text, self.0.iter().rev()),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
-            Value::Object(fields) => {
-                for (key, mut field) in std::mem::take(fields) {
-                    self.hide_in(&mut field);
-                    fields.insert(without_secrets(&key, self.0.iter().rev()), field);
-                }
-            }
-            _ => {}
-        }
+        // The longest of those that begin alike goes first, so that no tail of it is left.
+        let hide = |text: &str| without_secrets(text, self.0.iter().rev());
+        *value = terret_net::with_texts_scrubbed(value.take(), &hide);
     }
 }
