@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use reqwest::header::AUTHORIZATION;
 use rmcp::RoleClient;
 use rmcp::model::{ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -51,7 +50,7 @@ impl Fault {
     pub(super) fn explain(&self, settings: &Settings) -> String {
         let text = match (self, &settings.transport) {
             (Self::Other(cause), _) => cause.clone(),
-            (Self::Unauthorized(refusal), Transport::Http(address)) if address.headers.contains_key(&AUTHORIZATION) => {
+            (Self::Unauthorized(refusal), Transport::Http(address)) if address.has_own_key() => {
                 format!("{refusal}; check the key in its `headers`")
             }
             (Self::Unauthorized(refusal), _) => {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue, WWW_AUTHENTICATE};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage};
@@ -52,8 +52,7 @@ fn fault(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Fault {
 
 impl Http {
     pub(super) fn new(address: &Address, is_signed_in: bool) -> Result<Self, String> {
-        let has_own_key = address.headers.contains_key(&AUTHORIZATION);
-        let tokens = (is_signed_in && !has_own_key).then(|| Tokens::of(address));
+        let tokens = (is_signed_in && !address.has_own_key()).then(|| Tokens::of(address));
         Ok(Self { client: terret_net::client(&address.url)?, tokens })
     }
 

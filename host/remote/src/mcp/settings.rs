@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::Url;
-use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 
 /// How to reach a server.
 #[derive(Clone, PartialEq)]
@@ -63,5 +63,10 @@ impl Address {
             header.ok_or(format!("its header `{name}` holds a character that no header may"))
         });
         Ok(Self { url, headers: headers.collect::<Result<_, _>>()?, oauth })
+    }
+
+    /// Whether the app's `headers` take the place of a sign-in.
+    pub(super) fn has_own_key(&self) -> bool {
+        self.headers.contains_key(&AUTHORIZATION)
     }
 }

@@ -1,7 +1,6 @@
 //! Signs a user in to a server, by OAuth's code flow with PKCE. The caller shows the page, and hears the reply.
 
 use reqwest::Url;
-use reqwest::header::AUTHORIZATION;
 use rmcp::transport::auth::{
     AuthorizationCallback, AuthorizationManager, AuthorizationMetadata, CredentialStore, InMemoryCredentialStore,
     OAuthClientConfig, WWWAuthenticateParams,
@@ -40,7 +39,7 @@ impl SignIn {
     /// `redirect` is where the user's browser is to be sent afterwards.
     pub async fn begin(settings: &Settings, redirect: &Url) -> Result<Self, String> {
         let address = address(settings)?;
-        if address.headers.contains_key(&AUTHORIZATION) {
+        if address.has_own_key() {
             return Err("its `headers` give it an Authorization already; remove that to sign in instead".into());
         }
         let file = LoginFile::of(&address.url);
