@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
+use terret_core::json::items;
 use terret_core::schema::change_all;
 
 use super::document::Document;
@@ -122,7 +123,7 @@ fn take_files(form: &mut Value, fields: &mut BTreeMap<String, Field>) {
 }
 
 fn holds_file(schema: &Value) -> bool {
-    let branches = schema["anyOf"].as_array().into_iter().flatten();
+    let branches = items(&schema["anyOf"]).iter();
     schema["format"] == BINARY || branches.chain(schema.get("items")).any(holds_file)
 }
 

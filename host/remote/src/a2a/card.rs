@@ -3,6 +3,7 @@
 use reqwest::Url;
 use serde_json::Value;
 use terret_core::a2a::Version;
+use terret_core::json::items;
 use terret_core::text::clip;
 
 const PATHS: [&str; 2] = [".well-known/agent-card.json", ".well-known/agent.json"];
@@ -31,11 +32,7 @@ pub(super) fn places(url: &Url) -> Vec<Url> {
 impl Card {
     /// `None` if it offers no JSON-RPC in a version that is spoken here.
     pub(super) fn read(card: &Value, configured: &Url, has_credentials: bool) -> Option<Self> {
-        let offered = card["supportedInterfaces"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|offer| offer["protocolBinding"] == "JSONRPC");
+        let offered = items(&card["supportedInterfaces"]).iter().filter(|offer| offer["protocolBinding"] == "JSONRPC");
         let in_version = |version: Version| {
             let speaks =
                 |offer: &&Value| offer["protocolVersion"].as_str().and_then(Version::numbered) == Some(version);
@@ -43,11 +40,7 @@ impl Card {
         };
         let old = || {
             let is_main = card.get("preferredTransport").is_none_or(|transport| transport == "JSONRPC");
-            let other = card["additionalInterfaces"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .find(|offer| offer["transport"] == "JSONRPC");
+            let other = items(&card["additionalInterfaces"]).iter().find(|offer| offer["transport"] == "JSONRPC");
             if is_main { Some(card) } else { other }.map(|offer| (offer, Version::V03))
         };
         let (offer, version) = in_version(Version::V1).or_else(|| in_version(Version::V03)).or_else(old)?;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use terret_core::a2a::{Contents, read_result, read_state};
 use terret_core::envelope::{Failure, code};
 use terret_core::event::Approval;
-use terret_core::json::JsonError;
+use terret_core::json::{JsonError, items};
 use terret_core::limits::RESULT_BYTES;
 use terret_core::remote::{RemoteReply, RemoteTask};
 
@@ -47,7 +47,7 @@ impl Progress {
             }
             _ => {
                 self.status = object["status"].clone();
-                object["artifacts"].as_array().into_iter().flatten().for_each(|artifact| self.add(artifact, false));
+                items(&object["artifacts"]).iter().for_each(|artifact| self.add(artifact, false));
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::media::{self, Media};
 
 /// The result's images and files go beside its data, which has only a note of each.
 pub(super) fn outcome(result: Value) -> Result<ToolOutcome, Failure> {
-    let blocks = result["content"].as_array().into_iter().flatten();
+    let blocks = json::items(&result["content"]).iter();
     let media: Vec<_> = blocks.filter(|block| file::base64_pointer(block).is_some()).cloned().collect();
     let fits = media.iter().filter_map(media::payload).map(str::len).sum::<usize>() <= RESULT_BYTES;
     Ok(ToolOutcome { media: if fits { media } else { Vec::new() }, ..Ok(unwrap(result)?).into() })
@@ -19,7 +19,7 @@ pub(super) fn outcome(result: Value) -> Result<ToolOutcome, Failure> {
 
 fn unwrap(mut result: Value) -> Result<Value, Failure> {
     let structured = result.get_mut("structuredContent").map(Value::take).filter(|value| !value.is_null());
-    let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+    let blocks = json::items(&result["content"]);
     let texts: Vec<_> = blocks.iter().map(as_text).collect();
     if texts.iter().map(String::len).sum::<usize>() > RESULT_BYTES {
         return Err(JsonError::TooLarge.in_result());
@@ -103,7 +103,7 @@ fn with_text(structured: Value, texts: &[String]) -> Value {
         let parsed = as_json(text);
         let is_same = |value: &Value| value.as_str() == Some(text) || parsed.as_ref() == Some(value);
         let mut fields = structured.as_object().into_iter().flat_map(|fields| fields.values());
-        let mut blocks = structured["content"].as_array().into_iter().flatten();
+        let mut blocks = json::items(&structured["content"]).iter();
         is_same(&structured) || fields.any(is_same) || blocks.any(|block| as_text(block) == text)
     };
     let added: Vec<_> = texts.iter().map(String::as_str).filter(|text| !text.is_empty() && !repeats(text)).collect();
