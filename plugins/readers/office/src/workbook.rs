@@ -1,11 +1,28 @@
 //! Turns sheets into rows, one sheet at a time.
 
+use calamine::{SheetType, SheetVisible};
 use document::notes::{self, quote};
 use document::{Document, rows};
 use tables::grid::Kind;
 use tables::layout::{Column, Layout};
 
 use crate::sheet::Sheet;
+
+/// The visible sheets among those that an Excel file lists. `read_sheet` is given the name of each.
+pub fn read_excel(
+    sheets: Vec<calamine::Sheet>,
+    mut read_sheet: impl FnMut(&str) -> Result<Sheet, String>,
+) -> Result<Document, String> {
+    let mut workbook = Workbook::default();
+    for listed in sheets {
+        if listed.visible != SheetVisible::Visible {
+            workbook.leave_out_hidden(&listed.name);
+        } else if listed.typ == SheetType::WorkSheet {
+            workbook.add(&listed.name, read_sheet(&listed.name)?)?;
+        }
+    }
+    workbook.finish()
+}
 
 #[derive(Default)]
 pub struct Workbook {

@@ -2,25 +2,18 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xls, XlsError};
+use calamine::{Data, DataRef, Reader, Xls, XlsError};
 use document::Document;
 
 use crate::package::LOCKED;
 use crate::sheet::Sheet;
-use crate::workbook::Workbook;
+use crate::workbook::read_excel;
 use crate::xml::DAMAGED;
 
 pub fn read(content: &[u8]) -> Result<Document, String> {
     let mut file = Xls::new(Cursor::new(content)).map_err(cause)?;
-    let mut workbook = Workbook::default();
-    for listed in file.sheets_metadata().to_vec() {
-        if listed.visible != SheetVisible::Visible {
-            workbook.leave_out_hidden(&listed.name);
-        } else if listed.typ == SheetType::WorkSheet {
-            workbook.add(&listed.name, read_sheet(&mut file, &listed.name)?)?;
-        }
-    }
-    workbook.finish()
+    let sheets = file.sheets_metadata().to_vec();
+    read_excel(sheets, |name| read_sheet(&mut file, name))
 }
 
 fn read_sheet(file: &mut Xls<Cursor<&[u8]>>, name: &str) -> Result<Sheet, String> {

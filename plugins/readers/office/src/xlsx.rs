@@ -2,26 +2,19 @@
 
 use std::io::Cursor;
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use document::Document;
 
 use crate::sheet::Sheet;
-use crate::workbook::Workbook;
+use crate::workbook::read_excel;
 use crate::xml::DAMAGED;
 
 const COLUMNS: u32 = 16_384;
 
 pub fn read(content: &[u8]) -> Result<Document, String> {
     let mut file = Xlsx::new(Cursor::new(content)).map_err(damaged)?;
-    let mut workbook = Workbook::default();
-    for listed in file.sheets_metadata().to_vec() {
-        if listed.visible != SheetVisible::Visible {
-            workbook.leave_out_hidden(&listed.name);
-        } else if listed.typ == SheetType::WorkSheet {
-            workbook.add(&listed.name, read_sheet(&mut file, &listed.name)?)?;
-        }
-    }
-    workbook.finish()
+    let sheets = file.sheets_metadata().to_vec();
+    read_excel(sheets, |name| read_sheet(&mut file, name))
 }
 
 fn read_sheet(file: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Sheet, String> {
