@@ -13,3 +13,7 @@ pub mod bindings {
 }
 
 pub use bindings::{Document, Guest, export};
+
+// Why a file cannot be read, whatever its format.
+pub const EMPTY: &str = "it is empty. Check that it was saved, and attach it again";
+pub const LOCKED: &str = "it is locked with a password. Save a copy without the password, and attach that";

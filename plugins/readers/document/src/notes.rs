@@ -22,6 +22,12 @@ pub fn list(items: &[impl ToString]) -> String {
     }
 }
 
+/// A note for each remark that is true of some pages or slides, with their numbers.
+pub fn about_pages(remarks: &[(&str, Vec<usize>)]) -> Vec<String> {
+    let applying = remarks.iter().filter(|(_, numbers)| !numbers.is_empty());
+    applying.map(|(remark, numbers)| format!("{remark}: {}.", list(numbers))).collect()
+}
+
 /// The start of a text from the file, in backticks and on one line.
 pub fn quote(text: &str) -> String {
     format!("`{}`", shortened(text, MOST_QUOTED))

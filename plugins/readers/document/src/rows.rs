@@ -9,6 +9,8 @@ use tables::signs::{is_figure, is_total};
 use crate::notes;
 
 pub const MOST_BYTES: usize = 16 << 20;
+/// As in a spreadsheet.
+pub const MOST_COLUMNS: usize = 16_384;
 
 pub struct TooLarge;
 

@@ -16,9 +16,9 @@ mod xml;
 
 use std::io::Cursor;
 
-use document::{Document, Guest};
+use document::{Document, EMPTY, Guest, LOCKED};
 
-use crate::package::{LOCKED, Package};
+use crate::package::Package;
 use crate::xml::DAMAGED;
 
 const ZIP: &[u8] = b"PK";
@@ -37,7 +37,7 @@ impl Guest for Reader {
         } else if content.starts_with(COMPOUND_FILE) {
             read_compound_file(&content)
         } else if content.is_empty() {
-            Err("it is empty. Check that it was saved, and attach it again".into())
+            Err(EMPTY.into())
         } else {
             Err("it is not the Office file that its name says. Open it, and save it as DOCX, XLSX or PPTX".into())
         }

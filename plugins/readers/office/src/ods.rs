@@ -3,17 +3,16 @@
 
 use std::collections::HashSet;
 
-use document::{Document, rows};
+use document::{Document, LOCKED, rows};
 use tables::grid::Kind;
 
 use crate::dates;
-use crate::package::{LOCKED, Package, SWOLLEN};
+use crate::package::{Package, SWOLLEN};
 use crate::sheet::{Position, Sheet};
 use crate::workbook::Workbook;
 use crate::xml::{Attributes, DAMAGED, Next, Node};
 
 const MANIFEST: &str = "META-INF/manifest.xml";
-const COLUMNS: usize = 16_384;
 const ROWS: usize = 1 << 24;
 /// Of filled cells that are only repeats, in a workbook.
 const MOST_REPEATS: usize = 1 << 20;
@@ -129,7 +128,7 @@ impl Reader {
                     if cell.is_uncomputed {
                         self.sheet.add_uncomputed_formula((self.row.min(ROWS), cell.column));
                     }
-                } else if column > COLUMNS {
+                } else if column > rows::MOST_COLUMNS {
                     return Err(SWOLLEN.into());
                 } else {
                     self.filled.push(cell);

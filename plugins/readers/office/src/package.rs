@@ -3,11 +3,11 @@
 
 use std::io::{self, BufReader, Cursor, Read};
 
+use document::LOCKED;
 use zip::ZipArchive;
 
 use crate::xml::{self, DAMAGED, Next, Node, Visit};
 
-pub const LOCKED: &str = "it is locked with a password. Save a copy without the password, and attach that";
 pub const SWOLLEN: &str = "it unpacks to far more than a document of its size would, as a zip bomb does. If you \
                            trust it, save it as PDF or CSV";
 

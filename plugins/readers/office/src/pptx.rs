@@ -42,8 +42,7 @@ pub fn read(package: &mut Package, main: &str) -> Result<Document, String> {
         ("Charts, diagrams or other files were left out of these slides", with_embedded),
         ("These slides are hidden in the show", hidden),
     ];
-    let remarks = remarks.into_iter().filter(|(_, slides)| !slides.is_empty());
-    text::document(&text, remarks.map(|(remark, slides)| format!("{remark}: {}.", notes::list(&slides))).collect())
+    text::document(&text, notes::about_pages(&remarks))
 }
 
 /// A slide keeps the name of its part when it is moved, so only the presentation's own list gives the order.

@@ -3,9 +3,8 @@
 use std::io::Cursor;
 
 use calamine::{Data, DataRef, Reader, Xls, XlsError};
-use document::Document;
+use document::{Document, LOCKED};
 
-use crate::package::LOCKED;
 use crate::sheet::Sheet;
 use crate::workbook::read_excel;
 use crate::xml::DAMAGED;

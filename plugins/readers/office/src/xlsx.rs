@@ -3,13 +3,11 @@
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
-use document::Document;
+use document::{Document, rows};
 
 use crate::sheet::Sheet;
 use crate::workbook::read_excel;
 use crate::xml::DAMAGED;
-
-const COLUMNS: u32 = 16_384;
 
 pub fn read(content: &[u8]) -> Result<Document, String> {
     let mut file = Xlsx::new(Cursor::new(content)).map_err(damaged)?;
@@ -25,7 +23,7 @@ fn read_sheet(file: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Sheet, Strin
     let mut has_other_result = false;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         let (row, column) = cell.pos;
-        if column >= COLUMNS {
+        if column as usize >= rows::MOST_COLUMNS {
             return Err(DAMAGED.into());
         }
         let position = (row as usize, column as usize);

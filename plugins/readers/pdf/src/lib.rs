@@ -4,7 +4,7 @@ mod glyphs;
 mod lines;
 mod spelling;
 
-use document::{Document, Guest, notes, text};
+use document::{Document, EMPTY, Guest, LOCKED, notes, text};
 use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
@@ -30,7 +30,7 @@ impl Guest for Reader {
 
 fn open(content: Vec<u8>) -> Result<Pdf, String> {
     if content.is_empty() {
-        return Err("it is empty. Check that it was saved, and attach it again".into());
+        return Err(EMPTY.into());
     }
     if last_position(&content[..content.len().min(HEADER_WITHIN)], b"%PDF").is_none() {
         return Err("it is not a PDF, whatever its name says. Save it as PDF, or give it its true extension".into());
@@ -40,9 +40,7 @@ fn open(content: Vec<u8>) -> Result<Pdf, String> {
         return Err(DAMAGED.into());
     }
     Pdf::new(content).map_err(|error| match error {
-        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => {
-            "it is locked with a password. Save a copy without the password, and attach that".into()
-        }
+        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => LOCKED.into(),
         LoadPdfError::Decryption(_) => "it is locked. Print it to a new PDF, and attach that".into(),
         LoadPdfError::Invalid => DAMAGED.into(),
     })
@@ -96,8 +94,7 @@ fn read_pages(pdf: &Pdf) -> Result<(String, Vec<String>), String> {
         ("These pages have no text, and may be scanned", blank),
         ("These pages have letters that could not be read, shown as \u{fffd}", garbled),
     ];
-    let remarks = remarks.into_iter().filter(|(_, pages)| !pages.is_empty());
-    Ok((text, remarks.map(|(remark, pages)| format!("{remark}: {}.", notes::list(&pages))).collect()))
+    Ok((text, notes::about_pages(&remarks)))
 }
 
 #[cfg(test)]

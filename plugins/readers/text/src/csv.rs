@@ -1,15 +1,13 @@
 //! Reads delimited text as rows.
 
 use decoding::Decoded;
-use document::rows::{self, TooLarge};
+use document::rows::{self, MOST_COLUMNS, TooLarge};
 use document::{Document, notes, text};
 use tables::cells::{Delimited, SEPARATORS};
 use tables::layout::Layout;
 
 use crate::columns::Reading;
 
-/// As in a spreadsheet.
-const MOST_COLUMNS: usize = 16_384;
 /// Room for the row that passes the limit.
 const SLACK: usize = 1 << 20;
 

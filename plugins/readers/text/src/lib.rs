@@ -6,7 +6,7 @@ mod json;
 mod number;
 
 use decoding::Decoded;
-use document::{Document, Guest, text};
+use document::{Document, EMPTY, Guest, text};
 use webpage::{charset, html};
 
 const NOT_TEXT: &str = "it is not text. Attach it as PDF, DOCX, PPTX, XLSX, XLS, ODS, CSV, TSV, JSON, HTML or \
@@ -69,7 +69,7 @@ fn refuse_unless_text(text: &str) -> Result<(), String> {
         return Err(NOT_TEXT.into());
     }
     if text.trim().is_empty() {
-        return Err("it is empty. Check that it was saved, and attach it again".into());
+        return Err(EMPTY.into());
     }
     Ok(())
 }
