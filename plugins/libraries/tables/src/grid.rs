@@ -81,12 +81,12 @@ impl Grid {
         Record { grid: self, index }
     }
 
-    pub fn records_from(&self, first: usize) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
+    pub(crate) fn records_from(&self, first: usize) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
         (first..self.len()).map(|index| self.record(index))
     }
 
     /// The commonest width above one, after the number of records that have it.
-    pub fn usual_width(&self) -> Option<(usize, usize)> {
+    pub(crate) fn usual_width(&self) -> Option<(usize, usize)> {
         let mut counts = BTreeMap::new();
         for record in self.records.iter().filter(|record| record.width > 1) {
             *counts.entry(record.width as usize).or_insert(0) += 1;

@@ -2,7 +2,7 @@
 
 /// Text in which white space has collapsed. What separates two words is written only once the second comes.
 #[derive(Default)]
-pub struct Prose {
+pub(crate) struct Prose {
     text: String,
     breaks: usize,
     space: bool,
