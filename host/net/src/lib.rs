@@ -11,11 +11,11 @@ mod waiting;
 
 pub use causes::{cause, refused_certificate, root_cause};
 pub use client::{
-    CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader,
+    CONNECT_TIMEOUT, USER_AGENT, blocking_client_without_proxy, client, client_without_redirects, downloader, http_url,
     read_at_most, short_exchange, shown_url,
 };
 pub use dial::{Dialler, ForbiddenAddress, Reach};
 pub use hosts::{HostPattern, authority, is_this_machine, literal_address};
-pub use secrets::{Secret, Swap};
+pub use secrets::{Secret, Swap, with_texts_scrubbed};
 pub use tls::{Trust, prepare_tls, read_certificates};
 pub use waiting::retry_after;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::Url;
-use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 
 /// How to reach a server.
 #[derive(Clone, PartialEq)]
@@ -57,12 +57,16 @@ pub struct OAuth {
 impl Address {
     /// An error completes a sentence about the server.
     pub fn new(url: &str, headers: BTreeMap<String, String>, oauth: OAuth) -> Result<Self, String> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("its `url` must start with http:// or https://")?;
+        let url = terret_net::http_url(url).ok_or("its `url` must start with http:// or https://")?;
         let headers = headers.iter().map(|(name, value)| {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
             header.ok_or(format!("its header `{name}` holds a character that no header may"))
         });
         Ok(Self { url, headers: headers.collect::<Result<_, _>>()?, oauth })
+    }
+
+    /// Whether the app's `headers` take the place of a sign-in.
+    pub(super) fn has_own_key(&self) -> bool {
+        self.headers.contains_key(&AUTHORIZATION)
     }
 }

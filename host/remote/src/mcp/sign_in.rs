@@ -1,7 +1,6 @@
 //! Signs a user in to a server, by OAuth's code flow with PKCE. The caller shows the page, and hears the reply.
 
 use reqwest::Url;
-use reqwest::header::AUTHORIZATION;
 use rmcp::transport::auth::{
     AuthorizationCallback, AuthorizationManager, AuthorizationMetadata, CredentialStore, InMemoryCredentialStore,
     OAuthClientConfig, WWWAuthenticateParams,
@@ -40,7 +39,7 @@ impl SignIn {
     /// `redirect` is where the user's browser is to be sent afterwards.
     pub async fn begin(settings: &Settings, redirect: &Url) -> Result<Self, String> {
         let address = address(settings)?;
-        if address.headers.contains_key(&AUTHORIZATION) {
+        if address.has_own_key() {
             return Err("its `headers` give it an Authorization already; remove that to sign in instead".into());
         }
         let file = LoginFile::of(&address.url);
@@ -61,8 +60,7 @@ impl SignIn {
         let client_secret = introduce(&mut manager, &metadata, &address.oauth, redirect, &asked).await?;
         let page = manager.get_authorization_url(&asked).await.map_err(|error| explain(&error))?;
         // It is handed to the system to open, which would run other kinds of address.
-        let page = Url::parse(&page).ok().filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or("its page for signing in has no http or https address")?;
+        let page = terret_net::http_url(&page).ok_or("its page for signing in has no http or https address")?;
         Ok(Self { page, manager, file, login: Login { credentials: None, client_secret, scopes, challenge } })
     }
 
