@@ -109,6 +109,9 @@ pub fn a_tools_files_are_downloaded_by_their_owner_alone_and_go_with_their_threa
     let download = mia.get(&path);
     assert_eq!(download.headers["content-type"], "text/csv");
     assert_eq!(download.headers["content-disposition"], "attachment; filename*=UTF-8''Q3%20sums.csv");
+    let policies = Vec::from_iter(download.headers.get_all("content-security-policy").iter());
+    assert!(policies[0] == "sandbox" && policies[1].as_bytes().starts_with(b"default-src 'none'"), "{policies:?}");
+    assert_eq!(download.headers["x-content-type-options"], "nosniff");
     assert_eq!(download.text, "total\n7\n");
     server.bearing("two").get(&path).is(404);
 

@@ -75,8 +75,9 @@ pub(crate) async fn guard(State(access): State<Arc<Access>>, request: Request, n
     };
     let headers = response.headers_mut();
     headers.extend(origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)));
+    // A download has a policy of its own, and a browser obeys both.
+    headers.append(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_POLICY));
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-store"),

@@ -55,7 +55,6 @@ pub(super) fn download(file: File, content: Vec<u8>) -> Response {
     let headers = [
         (header::CONTENT_TYPE, file.media_type),
         (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
         (header::CONTENT_SECURITY_POLICY, "sandbox".into()),
     ];
     (headers, content).into_response()
