@@ -28,7 +28,7 @@ impl Tail {
     }
 
     /// The events of the records that have been appended since it last looked.
-    pub async fn advance(&mut self) -> Result<Vec<Event>, StoreError> {
+    pub(crate) async fn advance(&mut self) -> Result<Vec<Event>, StoreError> {
         let mut records = std::mem::take(&mut self.fetched);
         if records.is_empty() {
             records = self.store.records(self.journal.run(), self.journal.records()).await?;
@@ -43,12 +43,16 @@ impl Tail {
     }
 
     /// Completes when there may be more to `advance` by.
-    pub async fn grown(&self) {
+    pub(crate) async fn grown(&self) {
         self.store.grown(self.journal.run(), self.journal.records()).await;
     }
 
     /// Whether it began with exactly this request and these variables.
-    pub async fn began_with(&self, request: &str, variables: &BTreeMap<String, Value>) -> Result<bool, StoreError> {
+    pub(crate) async fn began_with(
+        &self,
+        request: &str,
+        variables: &BTreeMap<String, Value>,
+    ) -> Result<bool, StoreError> {
         let (own_request, own_variables) = self.journal.request();
         let mut given = BTreeMap::new();
         for (name, value) in own_variables {

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, Method};
 use axum::middleware::{self, Next};
 use axum::response::Response;
@@ -21,7 +21,6 @@ use tracing::{Instrument, Span};
 
 use crate::access::{self, Access};
 use crate::app::Apps;
-use crate::body::BODY_BYTES;
 use crate::identity::Identities;
 use crate::rate::Rate;
 use crate::state::Server;
@@ -97,7 +96,6 @@ fn routes(server: Arc<Server>, access: Arc<Access>) -> Router {
         .route("/agui", post(agui::run))
         .route("/mcp", any(mcp::over_http).layer(Extension(Arc::new(mcp::Endpoints::default()))))
         .fallback(page::file)
-        .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(middleware::from_fn_with_state(access, access::guard))
         .layer(middleware::from_fn_with_state(server.clone(), count))
         .with_state(server)

@@ -32,6 +32,12 @@ impl From<DocumentsError> for Failure {
     }
 }
 
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self::Embedder(cause)
+    }
+}
+
 impl Embedding {
     /// A text's vector. If the index's vectors are not like it, they are all thrown away.
     ///
@@ -75,7 +81,7 @@ impl Embedding {
         Ok(())
     }
 
-    async fn fill(&self, batch: &mut [Pending]) -> Result<(), Failure> {
+    async fn fill(&self, batch: &mut [Pending]) -> Result<(), String> {
         let mut lacking = Vec::from_iter(batch.iter_mut().filter(|passage| passage.vector.is_none()));
         let texts = Vec::from_iter(lacking.iter_mut().map(|passage| std::mem::take(&mut passage.text)));
         if texts.is_empty() {
@@ -90,24 +96,21 @@ impl Embedding {
         for (passage, text) in lacking.into_iter().zip(texts) {
             match self.embed(&[text]).await {
                 Ok(mut vectors) => passage.vector = vectors.pop(),
-                Err(Failure::Embedder(why)) => {
+                Err(why) => {
                     self.embed(&[SAMPLE.into()]).await?;
                     tracing::warn!("a passage of {} is searched by its words alone: {why}", passage.file);
                 }
-                Err(other) => return Err(other),
             }
         }
         Ok(())
     }
 
-    async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Failure> {
+    async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
         // sqlite-vec takes no longer ones.
         const LENGTHS: std::ops::RangeInclusive<usize> = 1..=8192;
-        let vectors = self.embedder.embed_promptly(texts).await.map_err(Failure::Embedder)?;
+        let vectors = self.embedder.embed_promptly(texts).await?;
         match vectors.iter().find(|vector| !LENGTHS.contains(&vector.len())) {
-            Some(odd) => {
-                Err(Failure::Embedder(format!("it gave a vector of {} numbers; choose another model", odd.len())))
-            }
+            Some(odd) => Err(format!("it gave a vector of {} numbers; choose another model", odd.len())),
             None => Ok(vectors),
         }
     }

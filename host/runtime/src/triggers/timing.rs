@@ -46,12 +46,12 @@ impl Zone {
         TimeZone::get(name).ok().filter(is_shared).map(Self).ok_or_else(unknown)
     }
 
-    pub fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         self.0.iana_name().unwrap_or("UTC")
     }
 
     /// In RFC 3339, with the offset that the zone has then.
-    pub fn show(&self, millis: i64) -> String {
+    pub(super) fn show(&self, millis: i64) -> String {
         let time = Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX);
         time.display_with_offset(self.0.to_offset(time)).to_string()
     }
@@ -102,7 +102,7 @@ impl fmt::Display for Period {
 
 impl Timing {
     /// The first time that it is due after this one.
-    pub fn after(&self, time: i64) -> Option<i64> {
+    pub(super) fn after(&self, time: i64) -> Option<i64> {
         match &self.period {
             Period::Every(millis) => Some((time.div_euclid(*millis) + 1) * millis),
             Period::Cron(cron, _) => {
@@ -113,7 +113,7 @@ impl Timing {
     }
 
     /// The last time that it is due after `since`, up to and including `until`.
-    pub fn latest_between(&self, since: i64, until: i64) -> Option<i64> {
+    pub(super) fn latest_between(&self, since: i64, until: i64) -> Option<i64> {
         let is_due_after = |time: i64| self.after(time).filter(|due| *due <= until);
         let mut latest = is_due_after(since)?;
         // Halving finds it quickly after years of downtime, and by the same rule as every other firing.
@@ -129,7 +129,7 @@ impl Timing {
     }
 
     /// The times that it is due after this one, in RFC 3339.
-    pub fn upcoming(&self, after: i64) -> impl Iterator<Item = String> {
+    pub(super) fn upcoming(&self, after: i64) -> impl Iterator<Item = String> {
         std::iter::successors(self.after(after), |due| self.after(*due)).map(|due| self.zone.show(due))
     }
 }

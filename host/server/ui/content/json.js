@@ -1,7 +1,7 @@
 // Reads JSON without rounding it: an approval must show the 64-bit id that the tool will get.
 
 /** An integer too large for a JavaScript number, as it was written. */
-export class LongNumber {
+class LongNumber {
   /** @param {string} digits */
   constructor(digits) {
     this.digits = digits;
