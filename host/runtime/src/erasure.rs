@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use terret_core::event::{Outcome, Status};
+use terret_core::event::Outcome;
 use terret_core::store::{RunQuery, RunSummary, StoreError};
 
 use crate::error::RunError;
-use crate::history::History;
+use crate::history::{History, UNFINISHED};
 
 /// A thread stays held for a moment after its run has ended, and the user may begin another meanwhile.
 const TRIES: u32 = 40;
@@ -19,7 +19,7 @@ impl History {
         F: Future<Output = Result<Outcome, RunError>>,
     {
         for _ in 0..TRIES {
-            for status in [Status::Running, Status::Waiting, Status::Interrupted] {
+            for status in UNFINISHED {
                 let mut query = RunQuery::newest(usize::MAX);
                 query.user = Some(user.into());
                 query.status = Some(status);

@@ -24,6 +24,9 @@ use crate::values::{load, resolve};
 const CANCEL_PAUSE: Duration = Duration::from_millis(50);
 const CANCEL_CHECKS: u32 = 200;
 
+/// The statuses of a run that has not ended.
+pub(crate) const UNFINISHED: [Status; 3] = [Status::Running, Status::Waiting, Status::Interrupted];
+
 /// An app's past and present runs.
 #[derive(Clone)]
 pub struct History {
@@ -49,8 +52,15 @@ impl History {
 
     /// Another user's run is not found, just as if there were none.
     pub(crate) async fn own_summary(&self, user: &str, run: &RunId) -> Result<RunSummary, RunError> {
-        let summary = self.store.run(run).await?;
-        summary.filter(|summary| summary.user == user).ok_or_else(|| RunError::NoSuchRun(run.clone()))
+        self.summary_if(run, |summary| summary.user == user).await
+    }
+
+    pub(crate) async fn summary_if(
+        &self,
+        run: &RunId,
+        is_allowed: impl Fn(&RunSummary) -> bool,
+    ) -> Result<RunSummary, RunError> {
+        self.store.run(run).await?.filter(is_allowed).ok_or_else(|| RunError::NoSuchRun(run.clone()))
     }
 
     /// The stored events of a run, as they were shown while it ran.
@@ -135,7 +145,12 @@ impl History {
 
     /// Where a run stands now.
     pub async fn outcome(&self, run: &RunId) -> Result<Outcome, RunError> {
-        Ok(self.tail_from_now(&self.summary(run).await?).await?.outcome().await?)
+        Ok(self.outcome_of(&self.summary(run).await?).await?)
+    }
+
+    /// The same, for a run that has been found already.
+    pub async fn outcome_of(&self, run: &RunSummary) -> Result<Outcome, StoreError> {
+        self.tail_from_now(run).await?.outcome().await
     }
 
     /// Where it stood after this many of its records.

@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use terret_core::ids::RunId;
-use terret_core::store::{RunFilter, RunSummary};
-
-use terret_core::store::RunQuery;
+use terret_core::store::{RunFilter, RunQuery, RunSummary};
 
 use crate::error::RunError;
 use crate::supervisor::Supervisor;

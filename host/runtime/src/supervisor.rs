@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use terret_agent::{Decision, Journal, Request, Task};
 use terret_core::approvals::Ruling;
-use terret_core::event::{Event, EventKind, Outcome, Status};
+use terret_core::event::{Event, EventKind, Outcome};
 use terret_core::ids::{ApprovalId, RunId};
 use terret_core::model::ChatModel;
 use terret_core::people::Person;
@@ -20,7 +20,7 @@ use crate::error::RunError;
 use crate::feed::{Feed, Feeds};
 use crate::follower::{EventSources, Follower};
 use crate::harness::Harness;
-use crate::history::History;
+use crate::history::{History, UNFINISHED};
 use crate::notifications::Notifier;
 use crate::places::{Places, RunLimits, Starter};
 use crate::replay::Replays;
@@ -86,16 +86,12 @@ impl Supervisor {
 
     /// The same, for a route that only reads.
     pub async fn find_to_read(&self, reader: &Person, run: &RunId) -> Result<RunSummary, RunError> {
-        self.find_if(run, |summary| reader.may_read(summary)).await
+        self.history().summary_if(run, |summary| reader.may_read(summary)).await
     }
 
     /// The same, for a route that answers, resumes or cancels.
     pub async fn find_to_steer(&self, person: &Person, run: &RunId) -> Result<RunSummary, RunError> {
-        self.find_if(run, |summary| person.may_steer(summary)).await
-    }
-
-    async fn find_if(&self, run: &RunId, is_allowed: impl Fn(&RunSummary) -> bool) -> Result<RunSummary, RunError> {
-        self.history().store().run(run).await?.filter(is_allowed).ok_or_else(|| RunError::NoSuchRun(run.clone()))
+        self.history().summary_if(run, |summary| person.may_steer(summary)).await
     }
 
     /// From the event after `seen`.
@@ -239,7 +235,7 @@ impl Supervisor {
 
     async fn is_unfinished(&self, run: &RunSummary) -> Result<bool, RunError> {
         let status = self.find(&run.user, &run.id()).await?.status;
-        Ok(matches!(status, Status::Running | Status::Waiting | Status::Interrupted))
+        Ok(UNFINISHED.contains(&status))
     }
 
     async fn agent_for(&self, is_direct: bool) -> Result<LoadedAgent, RunError> {

@@ -1,6 +1,7 @@
 //! Why a request was not served, as a status and `{"error": {"code", "message"}}`.
 
 use axum::Json;
+use axum::extract::rejection::QueryRejection;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
@@ -55,6 +56,12 @@ impl Refusal {
             503 => "unavailable",
             _ => "bad_input",
         }
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::bad_request(rejection.body_text())
     }
 }
 

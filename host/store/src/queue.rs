@@ -3,7 +3,7 @@
 use serde_json::json;
 use terret_core::people::Person;
 
-/// Of the `approvers` that waiting rows have, those that a person satisfies. An app has only a few different ones, so
+/// Of the `approvers` that rows have, those that a person satisfies. An app has only a few different ones, so
 /// the rule is applied here, and the query only matches text.
 pub(crate) fn satisfied_by(person: &Person, mut approvers: Vec<String>) -> Vec<String> {
     let is_satisfied = |lists: Vec<Vec<String>>| !lists.is_empty() && person.satisfies(&lists);

@@ -9,6 +9,7 @@ use terret_core::store::ThreadKey;
 
 use super::job::{Fired, thread_of};
 use crate::error::RunError;
+use crate::history::UNFINISHED;
 use crate::supervisor::Supervisor;
 
 /// How long another host may hold the thread without beginning a run in it.
@@ -50,7 +51,6 @@ impl Supervisor {
 
     async fn has_other_run(&self, thread: &ThreadKey, own: &RunId) -> Result<bool, RunError> {
         let latest = self.history().store().runs_of(thread).await?.pop().filter(|latest| latest.id() != *own);
-        Ok(latest
-            .is_some_and(|latest| matches!(latest.status, Status::Running | Status::Waiting | Status::Interrupted)))
+        Ok(latest.is_some_and(|latest| UNFINISHED.contains(&latest.status)))
     }
 }

@@ -138,7 +138,7 @@ async fn dispatch(
 }
 
 async fn outcome(server: &Server, run: &RunSummary) -> Result<Outcome, Refusal> {
-    Ok(server.history().tail_from_now(run).await?.outcome().await?)
+    Ok(server.history().outcome_of(run).await?)
 }
 
 /// From its newest event, so that a pause which is over does not end the stream.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use terret_core::file::{self, Attachment};
+use terret_core::json;
 
 use crate::error::Refusal;
 
@@ -9,7 +10,7 @@ pub(super) fn newest(messages: &[Value]) -> Result<(String, Vec<Attachment>), Re
     let content = messages.last().filter(|message| message["role"] == "user").map(|message| &message["content"]);
     let parts = match content.ok_or(Refusal::bad_request("the last message must be the user's"))? {
         Value::String(text) => return Ok((text.clone(), Vec::new())),
-        parts => parts.as_array().map_or(&[][..], Vec::as_slice),
+        parts => json::items(parts),
     };
     let mut texts = Vec::new();
     let mut attachments = Vec::new();

@@ -72,7 +72,7 @@ async fn resume(
     answers: &[Answer],
 ) -> Result<Follower, Refusal> {
     let run = server.history().store().runs_of(thread).await?.pop().ok_or(Refusal::not_found("thread"))?;
-    let Outcome { approvals, questions, .. } = server.history().tail_from_now(&run).await?.outcome().await?;
+    let Outcome { approvals, questions, .. } = server.history().outcome_of(&run).await?;
     if approvals.is_empty() && questions.is_empty() {
         return Err(Refusal::conflict("the thread has no open interrupt"));
     }

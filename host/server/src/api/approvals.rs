@@ -89,7 +89,7 @@ pub(super) async fn list(
     State(server): State<Arc<Server>>,
     paging: Result<Query<Paging>, QueryRejection>,
 ) -> Result<Json<ApprovalPage>, Refusal> {
-    let Query(Paging { limit, after }) = paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(Paging { limit, after }) = paging?;
     let limit = super::paging::page_size(limit);
     let filter = ApprovalFilter::OpenTo(person, terret_runtime::now_millis());
     let found =
@@ -103,7 +103,7 @@ pub(super) async fn decisions(
     State(server): State<Arc<Server>>,
     wanted: Result<Query<Newest>, QueryRejection>,
 ) -> Result<Json<Decisions>, Refusal> {
-    let Query(Newest { limit }) = wanted.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(Newest { limit }) = wanted?;
     let query =
         ApprovalQuery { filter: ApprovalFilter::WasOpenTo(person), after: 0, limit: super::paging::page_size(limit) };
     let decided =

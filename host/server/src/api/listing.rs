@@ -42,7 +42,7 @@ pub(super) async fn list(
     State(server): State<Arc<Server>>,
     wanted: Result<Query<Wanted>, QueryRejection>,
 ) -> Result<Json<RunPage>, Refusal> {
-    let Query(wanted) = wanted.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(wanted) = wanted?;
     let is_admin = caller.has_role(ADMIN);
     let may_name = |user: &String| *user == caller.name || (caller.is_sole_user && user.starts_with(TRIGGER_USER));
     if !is_admin && !wanted.user.iter().all(may_name) {

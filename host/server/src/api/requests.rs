@@ -38,7 +38,7 @@ pub(super) async fn list(
     Path(run): Path<String>,
     paging: Result<Query<Paging>, QueryRejection>,
 ) -> Result<Json<RequestPage>, Refusal> {
-    let Query(Paging { skip }) = paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(Paging { skip }) = paging?;
     let run = server.find_to_read(&person, &run).await?;
     if !person.runs_the_app() {
         return Err(Refusal::forbidden("only the role `admin` may read what a model was sent"));

@@ -98,8 +98,7 @@ pub(super) async fn list(
     State(server): State<Arc<Server>>,
     paging: Result<Query<Paging>, QueryRejection>,
 ) -> Result<Json<ThreadPage>, Refusal> {
-    let Query(Paging { limit, before, search, waiting }) =
-        paging.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
+    let Query(Paging { limit, before, search, waiting }) = paging?;
     let limit = super::paging::page_size(limit);
     let search = search.map(|search| search.trim().to_owned()).filter(|search| !search.is_empty());
     let only_waiting = waiting == Some(true);

@@ -95,7 +95,7 @@ impl Session {
     ) -> Result<Outcome, Refusal> {
         if let Some(run) = call.request_state {
             let summary = self.server.find(&self.user, &run).await?;
-            let waiting = self.server.history().tail_from_now(&summary).await?.outcome().await?;
+            let waiting = self.server.history().outcome_of(&summary).await?;
             if waiting.status != Status::Waiting {
                 return Err(Refusal::bad_request("That call no longer waits for approval; make it again."));
             }

@@ -74,9 +74,7 @@ impl PostgresStore {
             _keeper: keeper,
         })))
     }
-}
 
-impl PostgresStore {
     /// With the app as `$1`.
     async fn query(&self, statement: &str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
         let app: Parameters<'_> = &[&self.0.app];

@@ -60,22 +60,21 @@ pub(super) fn list(connection: &Connection, query: &ApprovalQuery) -> Result<Vec
             page(connection, condition, params![after, limit, now])
         }
         ApprovalFilter::WasOpenTo(person) => {
-            let mut distinct = connection.prepare_cached("SELECT DISTINCT approvers FROM approvals")?;
-            let approvers = satisfied_by(person, distinct.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?);
+            let approvers = approvers_for(connection, "SELECT DISTINCT approvers FROM approvals", person)?;
             let mut query = connection.prepare_cached(
                 "SELECT number, listed FROM approvals WHERE decided_at IS NOT NULL
                      AND CASE approvers WHEN '[]' THEN owner = ? OR (is_unattended AND ?)
                          ELSE approvers IN (SELECT value FROM json_each(?)) END
                  ORDER BY decided_at DESC LIMIT ?",
             )?;
-            let parameters = params![person.name, person.runs_the_app(), json!(approvers).to_string(), limit];
+            let parameters = params![person.name, person.runs_the_app(), approvers, limit];
             Ok(query.query_map(parameters, |row| row.try_into())?.collect::<Result<_, _>>()?)
         }
         ApprovalFilter::OpenTo(person, now) => {
             let condition = "INDEXED BY approvals_waiting WHERE is_waiting AND coalesce(expires_at > ?3, true)
                 AND CASE approvers WHEN '[]' THEN owner = ?4 OR (is_unattended AND ?7)
                     ELSE approvers IN (SELECT value FROM json_each(?5)) AND NOT instr(requesters, ?6) END";
-            let approvers = json!(approvers_for(connection, person)?).to_string();
+            let approvers = approvers_for(connection, APPROVERS, person)?;
             let requester = as_requester(person);
             let oversees = person.runs_the_app();
             page(connection, condition, params![after, limit, now, person.name, approvers, requester, oversees])
@@ -91,9 +90,11 @@ fn page(connection: &Connection, condition: &str, parameters: impl Params) -> Re
     Ok(query.query_map(parameters, |row| row.try_into())?.collect::<Result<_, _>>()?)
 }
 
-fn approvers_for(connection: &Connection, person: &Person) -> Result<Vec<String>, SqliteError> {
-    let mut query = connection.prepare_cached(APPROVERS)?;
-    Ok(satisfied_by(person, query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))
+/// Of the `approvers` that a statement gives, those that a person satisfies, as a JSON list.
+fn approvers_for(connection: &Connection, statement: &str, person: &Person) -> Result<String, SqliteError> {
+    let mut query = connection.prepare_cached(statement)?;
+    let all: Vec<String> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    Ok(json!(satisfied_by(person, all)).to_string())
 }
 
 pub(super) fn unlisted_runs(connection: &Connection) -> Result<Vec<RunId>, SqliteError> {
