@@ -44,6 +44,7 @@ fn it_agrees_with_terret_on_keys_and_types() {
         ("mode = 'quick'", false),
         ("mdoe = 'fast'", false),
         ("tools = 'add'", false),
+        ("instructions_file = 'agent.toml'", false),
         ("limits.steps = 0", false),
         ("limits.script_timeout = '5s'", true),
         ("limits.script_timeout = 5", false),

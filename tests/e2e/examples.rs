@@ -52,7 +52,7 @@ fn every_example_is_copied_whole_from_the_binary_and_says_what_it_needs() {
         assert!(!listed.stdout.is_empty() && !listed.stderr.contains("warning"), "{name}: {listed:?}");
         let checked = app.terret(&["check", "--app", name]).exits(0);
         assert!(!checked.stderr.contains("[untrusted]"), "{name}: {checked:?}");
-        assert!(manual.contains(&format!("(../examples/{name})")), "docs/guides/examples.md lacks {name}");
+        assert!(manual.contains(&format!("(../../examples/{name})")), "docs/guides/examples.md lacks {name}");
     }
     std::fs::remove_file(app.path("refunds/plugins/spending_cap.wasm")).unwrap();
     app.terret(&["plugin", "install", "--app", "refunds"]).exits(0);

@@ -32,6 +32,11 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The items of a list, or else the value alone.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 /// Parses JSON from a plugin, a model or a user.
 pub fn parse(text: &str) -> Result<Value, JsonError> {
     parse_inside(text, 0)

@@ -128,7 +128,7 @@ fn own_headers(settings: &ModelSettings, env: Env<'_>) -> Result<(HeaderMap, Vec
             |why: &str| SettingsError::Invalid(format!("the header {name:?} in [model] cannot be sent: {why}"));
         let get = |variable: &str| env(variable).inspect(|value| secrets.push(value.clone()));
         let text = placeholders::expand(text, get, placeholders::required).map_err(|why| invalid(&why))?;
-        if ["auth", "key", "token", "secret"].iter().any(|word| name.to_lowercase().contains(word)) {
+        if terret_net::sounds_secret(name) {
             secrets.extend(text.split(' ').next_back().map(str::to_owned));
         }
         let name = HeaderName::try_from(name).map_err(|_| invalid("its name may hold only letters, digits and `-`"))?;

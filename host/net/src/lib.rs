@@ -16,6 +16,6 @@ pub use client::{
 };
 pub use dial::{Dialler, ForbiddenAddress, Reach};
 pub use hosts::{HostPattern, authority, is_this_machine, literal_address};
-pub use secrets::{Secret, Swap, with_texts_scrubbed};
+pub use secrets::{Secret, Swap, bearer_token, sounds_secret, with_texts_scrubbed};
 pub use tls::{Trust, prepare_tls, read_certificates};
 pub use waiting::retry_after;

@@ -115,6 +115,17 @@ impl<'a> Swap<'a> {
     }
 }
 
+/// Whether the name of a header or a parameter suggests that its value is a credential.
+pub fn sounds_secret(name: &str) -> bool {
+    ["auth", "cookie", "key", "pass", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
+/// The token of an `Authorization: Bearer …` header.
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
 /// JSON in which every string and every key has been through `scrub`.
 pub fn with_texts_scrubbed(data: Value, scrub: &impl Fn(&str) -> String) -> Value {
     match data {

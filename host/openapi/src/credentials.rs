@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
-use terret_net::{Secret, Swap, with_texts_scrubbed};
+use terret_net::{Secret, Swap, sounds_secret, with_texts_scrubbed};
 use url::Url;
 
 use crate::template::Place;
@@ -87,10 +87,6 @@ impl Credentials {
     pub(crate) fn scrub_data(&self, data: Value) -> Value {
         if self.secrets.is_empty() { data } else { with_texts_scrubbed(data, &|text| self.scrub_text(text)) }
     }
-}
-
-fn sounds_secret(name: &str) -> bool {
-    ["auth", "cookie", "key", "pass", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 impl Reserved {

@@ -10,8 +10,9 @@ use terret_core::limits::RESULT_BYTES;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::{Store, UpdateDeadline};
 
+use crate::budget::Holder;
 use crate::capabilities::Guest;
-use crate::{Sandbox, crash};
+use crate::{Grants, Sandbox, crash};
 
 pub(crate) struct Instance {
     pub(crate) store: Store<Guest>,
@@ -29,6 +30,12 @@ impl Instance {
         // Tokio's own yield, unlike a bare wake-up, lets its timers and sockets run first.
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
         Self { store, limit: TimeLimit::new(timeout), _clock: sandbox.ticker.wind() }
+    }
+
+    /// For a plugin or a reader, once the host has memory to spare. It has the limits of these grants.
+    pub(crate) async fn when_there_is_room(sandbox: &Sandbox, grants: &Grants) -> Self {
+        sandbox.budget.wait_for_room(Holder::Plugin).await;
+        Self::new(sandbox, Guest::new(grants, sandbox.budget.share(Holder::Plugin)), grants.timeout)
     }
 
     /// Enters the guest for at most the time that it has left.

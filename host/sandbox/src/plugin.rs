@@ -13,7 +13,6 @@ use wasmtime::Store;
 use wasmtime::component::{Instance as Component, InstancePre};
 
 use crate::bindings::exports::terret::plugin::{policy, tools};
-use crate::budget::Holder;
 use crate::capabilities::{Caller, Guest};
 use crate::code::Code;
 use crate::exchange::Session;
@@ -113,10 +112,7 @@ impl Plugin {
         let linked = self.code.linked().await.map_err(|error| self.code.unavailable(&error))?;
         let network = Some(Session::new(&self.name, self.grants.clone(), self.code.sandbox.dialler.clone()));
         let caller = Caller { plugin: format!("{}{}", self.grants.state_prefix, self.name), more, context, network };
-        let budget = &self.code.sandbox.budget;
-        budget.wait_for_room(Holder::Plugin).await;
-        let guest = Guest::new(&self.grants, budget.share(Holder::Plugin));
-        let instance = Instance::new(&self.code.sandbox, guest, self.grants.timeout);
+        let instance = Instance::when_there_is_room(&self.code.sandbox, &self.grants).await;
         Ok((linked.clone(), instance, caller))
     }
 
@@ -193,9 +189,7 @@ async fn describe(code: &Arc<Code>, drop_in: Option<&DropIn>, grants: &Grants) -
     if tools.is_none() && policy.is_none() {
         return describe_functions(code, linked);
     }
-    code.sandbox.budget.wait_for_room(Holder::Plugin).await;
-    let guest = Guest::new(grants, code.sandbox.budget.share(Holder::Plugin));
-    let mut instance = Instance::new(&code.sandbox, guest, grants.timeout);
+    let mut instance = Instance::when_there_is_room(&code.sandbox, grants).await;
     let described = instance.enter(async |store: &mut Store<Guest>| {
         let component = linked.instantiate_async(&mut *store).await?;
         if let Some(drop_in) = drop_in

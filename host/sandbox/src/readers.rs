@@ -8,7 +8,6 @@ use terret_core::file::{Attachment, Document, DocumentReader, Unreadable};
 use terret_core::limits::DOCUMENT_BYTES;
 use wasmtime::Store;
 
-use crate::budget::Holder;
 use crate::capabilities::Guest;
 use crate::code::Code;
 use crate::instance::{Instance, apart};
@@ -91,10 +90,8 @@ impl DocumentReader for SandboxedReader {
 /// The outer error is the reader's own death, and the inner one is its word on the file.
 async fn read(code: Arc<Code>, file: Attachment) -> Result<Result<Document, String>, Failure> {
     let linked = code.linked().await.map_err(|error| code.unavailable(&error))?;
-    let budget = &code.sandbox.budget;
-    budget.wait_for_room(Holder::Plugin).await;
     let grants = Grants { memory: MEMORY, ..Grants::default() };
-    let mut instance = Instance::new(&code.sandbox, Guest::new(&grants, budget.share(Holder::Plugin)), grants.timeout);
+    let mut instance = Instance::when_there_is_room(&code.sandbox, &grants).await;
     instance.store.set_hostcall_fuel(DOCUMENT_BYTES + (1 << 20));
     let work = async |store: &mut Store<Guest>| {
         let component = linked.instantiate_async(&mut *store).await?;

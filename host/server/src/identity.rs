@@ -1,11 +1,10 @@
 //! Whom a request is from: its token, that user's roles, and any user that they act for.
 
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use terret_core::people::{Auth, Person};
 use terret_core::store::LOCAL_USER;
 use terret_core::text::is_fit_for_id;
 
-use crate::access::text;
 use crate::error::Refusal;
 use crate::oidc::Providers;
 
@@ -68,7 +67,7 @@ impl Identities {
             return Ok(Person { is_sole_user: true, ..auth.members.person(LOCAL_USER.into(), Vec::new()) });
         }
         let unknown = || Refusal::new(StatusCode::UNAUTHORIZED, "send a valid token as `Authorization: Bearer …`");
-        let token = bearer(headers).ok_or_else(unknown)?;
+        let token = terret_net::bearer_token(headers).ok_or_else(unknown)?;
         let hash = blake3::hash(token.as_bytes());
         let user =
             self.tokens.iter().fold(None, |found, (user, known)| if *known == hash { Some(user) } else { found });
@@ -79,9 +78,4 @@ impl Identities {
         let Person { name, roles, .. } = provider.verify(token).await?;
         Ok(auth.members.person(name, roles))
     }
-}
-
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

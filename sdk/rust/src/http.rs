@@ -63,6 +63,8 @@ pub struct Request {
 impl Request {
     /// Adds to the query, encoded.
     pub fn query(mut self, name: &str, value: impl Display) -> Self {
+        // A fragment is never sent, and would swallow what follows it.
+        self.url.truncate(self.url.find('#').unwrap_or(self.url.len()));
         let joint = if self.url.contains('?') { '&' } else { '?' };
         self.url += &format!("{joint}{}={}", encode(name), encode(&value.to_string()));
         self
@@ -141,5 +143,13 @@ impl Response {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Failure> {
         serde_json::from_slice(&self.body)
             .map_err(|error| Failure::new("upstream", format!("The service's reply was not as expected: {error}.")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_parameter_is_not_lost_behind_a_fragment() {
+        assert_eq!(super::get("https://a.example/page#part?").query("q", 1).url, "https://a.example/page?q=1");
     }
 }

@@ -127,9 +127,7 @@ pub(super) fn at_paths(arguments: &Value, paths: &[String]) -> Vec<Destination> 
         let mut values = vec![arguments];
         let keys = if arguments.get(path).is_some() { vec![path.as_str()] } else { path.split('.').collect() };
         for key in &keys {
-            let objects = values
-                .into_iter()
-                .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+            let objects = values.into_iter().flat_map(|value| terret_core::json::one_or_many(value));
             values = objects.filter_map(|object| object.get(key)).collect();
         }
         let by_name = keys.last().and_then(|key| kind_by_name(key));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use terret_core::json;
+use terret_core::json::{self, is_default};
 use terret_core::model::{Protocol, Purpose, Tokens};
 
 const VERSION: u32 = 1;
@@ -75,10 +75,6 @@ pub(super) struct Exchange {
     /// It has been replayed.
     #[serde(skip)]
     pub(super) is_used: bool,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Recording {

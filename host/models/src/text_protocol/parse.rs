@@ -96,7 +96,7 @@ fn bare(text: &str, tools: &[ToolSpec]) -> Found {
 }
 
 fn calls_in(value: &Value, is_call: impl Fn(&str, &Value) -> bool) -> Option<Vec<ToolCall>> {
-    let objects = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let objects = terret_core::json::one_or_many(value);
     let calls = objects.iter().map(|object| {
         let object = object.get("function").filter(|inner| inner.is_object()).unwrap_or(object);
         let name = ["name", "tool", "function"].iter().find_map(|key| object[key].as_str())?;

@@ -106,7 +106,7 @@ impl Piece {
 
 /// Where the description gives a field no style, each item of a list is a field of its own.
 fn items_of(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|item| !item.is_null())
+    terret_core::json::one_or_many(value).iter().filter(|item| !item.is_null())
 }
 
 fn form(fields: &Map<String, Value>, body: &Body) -> String {

@@ -36,7 +36,7 @@ pub(super) fn misplaced(path: &Path) -> String {
 pub(super) fn looks_like_policy(text: &str) -> bool {
     if let Ok(json) = serde_json::from_str::<Value>(text) {
         let held = json.get("policies").unwrap_or(&json);
-        let policies = held.as_array().map_or(std::slice::from_ref(held), Vec::as_slice);
+        let policies = terret_core::json::one_or_many(held);
         return policies.iter().filter_map(Value::as_object).any(|policy| policy.keys().any(|key| is_telling(key)));
     }
     let mut lines = text.trim_start().lines().peekable();

@@ -79,7 +79,7 @@ impl Wire {
         let mut results = Results { wire: self.clone(), stream: None, ready: VecDeque::new(), bytes: 0 };
         let status = response.status();
         let kind = response.headers().get(CONTENT_TYPE);
-        if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+        if kind.is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(b"text/event-stream")) {
             results.stream = Some((response, Payloads::default()));
             return Ok(results);
         }

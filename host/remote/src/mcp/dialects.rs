@@ -80,8 +80,7 @@ fn name_types(keywords: &mut Map<String, Value>) {
         let given = given.as_str()?.to_lowercase();
         TYPES.iter().find(|names| names.split(' ').any(|name| name == given))?.split(' ').next()
     };
-    let names: Option<Vec<_>> =
-        given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().map(standard_name).collect();
+    let names: Option<Vec<_>> = terret_core::json::one_or_many(given).iter().map(standard_name).collect();
     let Some(mut names) = names.filter(|names| !names.is_empty()) else { return drop(keywords.shift_remove("type")) };
     if keywords.shift_remove("nullable").is_some_and(|nullable| nullable == true) && !names.contains(&"null") {
         names.push("null");

@@ -1,7 +1,7 @@
 //! Checks that a webhook's delivery is from its sender, and makes a request of it.
 
 use hmac::Mac;
-use reqwest::header::{AUTHORIZATION, HeaderMap};
+use reqwest::header::HeaderMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -86,9 +86,7 @@ impl Secret {
                 Ok(if is_ping { Delivery::Ping } else { Delivery::Event(Some(blake3::hash(body).to_string())) })
             }
             Self::Bearer(expected) => {
-                let (scheme, token) = header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' ')).unzip();
-                let is_bearer = scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("bearer"));
-                if !is_bearer || token.is_none_or(|token| blake3::hash(token.trim().as_bytes()) != *expected) {
+                if terret_net::bearer_token(headers).is_none_or(|token| blake3::hash(token.as_bytes()) != *expected) {
                     return Err("send the webhook's secret as `Authorization: Bearer …`".into());
                 }
                 Ok(Delivery::Event(header(signing::ID).or(header("idempotency-key")).map(String::from)))

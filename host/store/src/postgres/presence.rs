@@ -49,9 +49,12 @@ impl Presence {
     /// The same lock is taken again after a break, so claims that nobody took over meanwhile still stand.
     pub(super) async fn keep(self: Arc<Self>, address: Address, app: String) {
         loop {
-            let fault = self.hold(&address, &app).await;
+            let cause = match self.hold(&address, &app).await {
+                Ok(()) => "it closed, or fell silent".into(),
+                Err(PostgresError::Down(cause) | PostgresError::Refused(cause)) => cause,
+            };
             if self.session.send_replace(None).is_some() {
-                tracing::warn!("lost the connection to the store ({fault:?}); connecting again");
+                tracing::warn!("lost the connection to the store ({cause}); connecting again");
             }
             tokio::time::sleep(Duration::from_millis(250)).await;
         }

@@ -39,7 +39,9 @@ impl Locks {
         Ok(())
     }
 
-    pub(super) fn is_alive(&self, holder: &str) -> io::Result<bool> {
+    /// Whether a thread has a holder, and that process still runs.
+    pub(super) fn is_alive(&self, holder: Option<&str>) -> io::Result<bool> {
+        let Some(holder) = holder else { return Ok(false) };
         if holder == self.holder {
             return Ok(true);
         }

@@ -37,7 +37,7 @@ pub(super) fn claim(
         .query_row([&thread.owner, &thread.id], |row| row.try_into())
         .optional()?
         .unwrap_or_default();
-    if holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+    if locks.is_alive(holder.as_deref())? {
         return Err(StoreError::Busy.into());
     }
     let latest = latest.map_or(Ok(None), |id| run(&transaction, locks, &id))?;
@@ -202,7 +202,7 @@ pub(super) fn summary(row: &Row<'_>, locks: &Locks) -> Result<RunSummary, Sqlite
     let trigger = row.get::<_, Option<String>>(9)?.and_then(|json| serde_json::from_str(&json).ok());
     let opening = Opening { direct: row.get(4)?, input: row.get(5)?, started_at: row.get(6)?, trigger };
     let mut status = serde_json::from_value(status.into()).map_err(|error| SqliteError::Other(error.to_string()))?;
-    if status == Status::Running && !holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+    if status == Status::Running && !locks.is_alive(holder.as_deref())? {
         status = Status::Interrupted;
     }
     Ok(RunSummary::new(row.get(0)?, thread, status, opening))

@@ -86,7 +86,7 @@ pub(super) fn prune(connection: &mut Connection, locks: &Locks, before: i64) -> 
             let holder: Option<Option<String>> =
                 still_old.query_row(params![before, thread.owner, thread.id], |row| row.get(0)).optional()?;
             if let Some(holder) = holder
-                && !holder.map_or(Ok(false), |holder| locks.is_alive(&holder))?
+                && !locks.is_alive(holder.as_deref())?
             {
                 remove(&transaction, thread)?;
                 removed += 1;
@@ -109,7 +109,7 @@ pub(super) fn erase(connection: &mut Connection, locks: &Locks, user: &str) -> R
         .query_map([user], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     for (id, holder) in threads {
-        if holder.map_or(Ok(false), |holder| locks.is_alive(&holder))? {
+        if locks.is_alive(holder.as_deref())? {
             return Err(StoreError::Busy.into());
         }
         remove(&transaction, &ThreadKey { owner: user.into(), id })?;

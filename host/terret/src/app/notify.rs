@@ -1,5 +1,6 @@
 //! Makes an app's notifier from its `[notify.NAME]` tables and its `public_url`.
 
+use terret_net::http_url;
 use terret_runtime::{GIVE_UP_AFTER, Notifier, Receiver, SigningKey, Target, Triggers};
 use url::Url;
 
@@ -25,8 +26,7 @@ impl NotifyTable {
     }
 
     fn receiver(&self, environment: &Environment) -> Result<Receiver, String> {
-        let url =
-            web_address(&environment.expand(&self.url)?).ok_or("its `url` must begin with https:// or http://")?;
+        let url = http_url(&environment.expand(&self.url)?).ok_or("its `url` must begin with https:// or http://")?;
         let key = self.secret.as_ref().map(|secret| SigningKey::parse(&environment.expand(secret)?)).transpose()?;
         Ok(Receiver { url, key })
     }
@@ -46,16 +46,12 @@ pub(crate) fn load(app: &Definition, triggers: &Triggers, findings: &mut Finding
     }
     if let Some(text) = &config.public_url {
         let unfit = || "write it like \"https://agent.example.com\"".to_owned();
-        match environment.expand(text).and_then(|text| web_address(&text).ok_or_else(unfit)) {
+        match environment.expand(text).and_then(|text| http_url(&text).ok_or_else(unfit)) {
             Ok(url) => notifier.public_url = Some(as_folder(url)),
             Err(why) => findings.others.push(Problem::error(format!("agent.toml: `public_url` cannot be used: {why}"))),
         }
     }
     notifier
-}
-
-fn web_address(text: &str) -> Option<Url> {
-    text.parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// The page finds its files and the API beside its own address.

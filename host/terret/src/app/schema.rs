@@ -12,7 +12,7 @@ pub fn config_schema() -> String {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null));
     let mut schema = settings.into_generator().into_root_schema_for::<Config>();
     schema.insert("title".into(), "agent.toml".into());
-    schema.insert("anyOf".into(), json!([{"required": ["instructions"]}, {"required": ["instructions_file"]}]));
+    schema.insert("oneOf".into(), json!([{"required": ["instructions"]}, {"required": ["instructions_file"]}]));
     format!("{:#}\n", schema.as_value())
 }
 

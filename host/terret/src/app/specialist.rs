@@ -175,8 +175,7 @@ impl Specialist {
         let headers =
             self.headers.clone().into_iter().chain(bearer).map(|(name, value)| Ok((name, environment.expand(&value)?)));
         let headers: Vec<(String, String)> = headers.collect::<Result<_, String>>()?;
-        let is_credential = |name: &str| ["auth", "key", "token"].iter().any(|word| name.to_lowercase().contains(word));
-        let credentials = headers.iter().filter(|(name, _)| is_credential(name));
+        let credentials = headers.iter().filter(|(name, _)| terret_net::sounds_secret(name));
         environment
             .hide(&Vec::from_iter(credentials.filter_map(|(_, value)| Some(value.rsplit(' ').next()?.to_owned()))));
         let timeout = self.timeout.map_or(REMOTE_TIMEOUT, |limit| limit.0);

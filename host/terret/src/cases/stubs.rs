@@ -57,7 +57,7 @@ impl Stub {
 impl Stubs {
     pub(super) fn read(tables: &Map<String, Value>) -> Result<Self, String> {
         let of_tool = |(tool, tables): (&String, &Value)| {
-            let tables = tables.as_array().map_or(std::slice::from_ref(tables), Vec::as_slice);
+            let tables = terret_core::json::one_or_many(tables);
             let stubs = tables.iter().map(Stub::read).collect::<Result<_, _>>();
             Ok((tool.clone(), stubs.map_err(|why| format!("the stub for `{tool}`: {why}"))?))
         };

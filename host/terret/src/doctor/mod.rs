@@ -20,13 +20,17 @@ pub async fn examine(folder: &Path, on_progress: impl Fn(Progress) + Send + Sync
     let on_progress: OnProgress = Arc::new(on_progress);
     machine::check_cache(report);
     machine::check_toolchains(folder, report);
-    let definition = match Definition::read(folder) {
+    let mut definition = match Definition::read(folder) {
         Ok(definition) => definition,
         Err(error) => return app::report_problems(error.problems(), report),
     };
     let agent = app::load(folder, on_progress.clone(), report).await;
-    app::check_remote_agents(&definition, report).await;
+    // Loading has reported any fault in the apps under this one.
+    let _ = definition.read_team(&[]);
+    for each in definition.tree() {
+        app::check_remote_agents(each, report).await;
+        app::check_embedder(each, on_progress.clone(), report).await;
+    }
     app::check_store(&definition, report).await;
-    app::check_embedder(&definition, on_progress, report).await;
     model::check_all(&definition, agent.as_ref(), report).await;
 }

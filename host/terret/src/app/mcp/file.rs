@@ -121,7 +121,7 @@ impl<'a> Entry<'a> {
 
     fn list(&mut self, keys: &str) -> Result<Vec<String>, String> {
         let value = self.take(keys).map_or(Value::Array(Vec::new()), |(_, value)| value);
-        let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let items = terret_core::json::one_or_many(&value);
         items.iter().map(|item| translate(&to_text(item), self.inputs)).collect()
     }
 
@@ -159,7 +159,7 @@ impl<'a> Entry<'a> {
         let mut lists = Vec::new();
         for key in keys.split(' ') {
             let Some(given) = self.keys.get(key).filter(|_| lists.is_empty() || !is_inclusion) else { continue };
-            let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+            let items = terret_core::json::one_or_many(given);
             let names: Option<Vec<_>> = items.iter().map(|name| name.as_str().map(without_arguments)).collect();
             if let Some(names) = names {
                 lists.push(names);
