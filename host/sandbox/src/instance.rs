@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt;
 use terret_core::envelope::{Failure, code};
 use terret_core::limits::RESULT_BYTES;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::{Store, UpdateDeadline};
 
@@ -95,7 +96,16 @@ pub(crate) async fn apart<T: Send + 'static>(
     let mut work = Box::pin(AssertUnwindSafe(work).catch_unwind().map(Result::ok));
     let ended = match work.as_mut().now_or_never() {
         Some(ended) => ended,
-        None => AbortOnDropHandle::new(tokio::spawn(work)).await.ok().flatten(),
+        None => AbortOnDropHandle::new(tokio::spawn(on_any_core(work))).await.ok().flatten(),
     };
     ended.unwrap_or_else(|| Err(Failure::new(code::CRASHED, "It crashed.")))
+}
+
+/// A runtime with one worker would take calls in turns. So each time slice leaves the worker's thread free.
+async fn on_any_core<T>(mut work: impl Future<Output = T> + Unpin) -> T {
+    let runtime = Handle::current();
+    if runtime.runtime_flavor() != RuntimeFlavor::MultiThread || runtime.metrics().num_workers() > 1 {
+        return work.await;
+    }
+    std::future::poll_fn(|context| tokio::task::block_in_place(|| work.poll_unpin(context))).await
 }

@@ -25,7 +25,7 @@ impl Database {
         let run = |connection: &Connection| connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
         run(&Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?)?;
         // The log starts afresh only once all of it has been moved, so the little that came meanwhile takes a turn.
-        let _turn = self.turn.blocking_lock();
+        let _turn = self.turn.blocking_write();
         run(&self.connection())
     }
 }

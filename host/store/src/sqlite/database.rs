@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use terret_core::store::StoreError;
-use tokio::sync::Mutex as AsyncMutex;
+use tokio::sync::RwLock;
 
 use super::error::SqliteError;
 use super::locks::Locks;
@@ -27,8 +27,10 @@ pub(super) struct Patience {
 pub(super) struct Database {
     pub(super) path: PathBuf,
     connection: Mutex<Connection>,
-    /// Waited for first, so that a thousand runs do not park a thousand threads at the connection.
-    pub(super) turn: Arc<AsyncMutex<()>>,
+    /// Waited for first, so that a thousand runs do not park a thousand threads at the connection. Work that may
+    /// take long has it alone. Brief writes share it: if they queued, the file would stand idle until each next one
+    /// had been scheduled.
+    pub(super) turn: Arc<RwLock<()>>,
     pub(super) locks: Locks,
     pub(super) appends: AtomicU64,
     disk_failed_at: Mutex<Option<Instant>>,
@@ -68,7 +70,7 @@ impl Database {
         work: impl FnOnce(&Self) -> Result<T, SqliteError> + Send + 'static,
     ) -> Result<T, SqliteError> {
         let database = self.clone();
-        let turn = self.turn.clone().lock_owned().await;
+        let turn = self.turn.clone().write_owned().await;
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&database)
@@ -76,12 +78,18 @@ impl Database {
         task.await.unwrap_or_else(|error| Err(SqliteError::Other(error.to_string())))
     }
 
-    /// For a write that takes less time than handing it to another thread would. Only one async thread can be in it.
+    /// For a write that takes less time than handing it to another thread would.
     pub(super) async fn write_here<T>(
         &self,
-        work: impl FnOnce(&mut Connection) -> Result<T, SqliteError>,
+        work: impl Fn(&mut Connection) -> Result<T, SqliteError>,
     ) -> Result<T, SqliteError> {
-        let _turn = self.turn.lock().await;
+        let shared_turn = self.turn.read().await;
+        match self.write_within(Duration::ZERO, &work) {
+            Err(error) if error.is_locked() => drop(shared_turn),
+            result => return result,
+        }
+        // Another process is writing. Only one async thread may be held up waiting for it.
+        let _turn = self.turn.write().await;
         self.try_write(work)
     }
 
@@ -90,8 +98,16 @@ impl Database {
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, SqliteError>,
     ) -> Result<T, SqliteError> {
+        self.write_within(BRIEF_WAIT, work)
+    }
+
+    fn write_within<T>(
+        &self,
+        wait: Duration,
+        work: impl FnOnce(&mut Connection) -> Result<T, SqliteError>,
+    ) -> Result<T, SqliteError> {
         let mut connection = self.connection();
-        connection.busy_timeout(BRIEF_WAIT)?;
+        connection.busy_timeout(wait)?;
         let result = work(&mut connection);
         connection.busy_timeout(schema::PATIENCE)?;
         if result.as_ref().is_err_and(SqliteError::is_disk_trouble) {

@@ -21,7 +21,7 @@ pub(super) fn open(path: &Path) -> Result<Connection, SqliteError> {
     use_write_ahead_log(&connection)?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     // In pages. Most checkpoints come sooner, from `checkpoint.rs`.
-    connection.pragma_update(None, "wal_autocheckpoint", 6000)?;
+    connection.pragma_update(None, "wal_autocheckpoint", 16_000)?;
     // What is deleted is overwritten, and does not linger in free pages.
     connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(64);

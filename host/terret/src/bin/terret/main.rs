@@ -9,8 +9,10 @@ mod telemetry;
 mod timeline;
 
 use clap::Parser;
+use tokio::runtime::{Builder, Runtime};
 use tracing::Instrument;
 
+use crate::arguments::Command;
 use crate::exit::Exit;
 
 /// A run makes many small values, which the system's allocator is slower at.
@@ -21,7 +23,7 @@ fn main() {
     give_back_large_buffers();
     let arguments = arguments::Arguments::parse();
     let telemetry = telemetry::start();
-    let exit = match tokio::runtime::Runtime::new() {
+    let exit = match runtime_for(&arguments.command) {
         Ok(runtime) => {
             let result = runtime.block_on(commands::dispatch(arguments).instrument(telemetry::command_span()));
             // Time for MCP servers to be stopped, but not for a compile or a plugin's blocked read to end.
@@ -38,6 +40,16 @@ fn main() {
     };
     drop(telemetry);
     std::process::exit(if console::lost_output() { Exit::Failed } else { exit } as i32);
+}
+
+/// One run is quickest on one worker, since handing it between threads takes longer than a step's own work. The
+/// sandbox still spreads long calls over the cores.
+fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
+    let mut builder = Builder::new_multi_thread();
+    if matches!(command, Command::Run(_) | Command::Resume(_) | Command::Call(_) | Command::Chat(_)) {
+        builder.worker_threads(1);
+    }
+    builder.enable_all().build()
 }
 
 /// The allocator keeps what is freed for a second. An attachment passes through several large buffers in less time
