@@ -64,6 +64,8 @@ fn each_fault_of_a_model_has_its_remedy() {
     assert_fails(&app(&[], "").model(&guessing), "tool call", "tool_calling = \"code\"");
     let deaf = Mock::script([call("count_guests", json!({})), say("About 40.")]);
     assert_fails(&app(&[], "").model(&deaf), "tool call", "a larger model");
+    let astray = Mock::script([call("count_rooms", json!({})), say("About 40.")]);
+    assert_mentions(&about(&examine(&app(&[], "").model(&astray)), "tool call")[0]["message"], "not the one");
     let endless = Mock::with(|_| call("count_guests", json!({})));
     assert_fails(&app(&[], "").model(&endless), "tool call", "a larger model");
     assert_eq!(endless.count(), 4);

@@ -28,6 +28,7 @@ mod edited_calls;
 mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
+mod first_mistakes;
 mod fixtures;
 mod foreign_components;
 mod gate;

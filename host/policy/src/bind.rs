@@ -176,7 +176,9 @@ impl Binder<'_> {
                 name == "*" || self.app.absent_sources.iter().any(|source| source.is_named_by(name, is_app));
             if matching.is_empty() && !is_excused {
                 let known = || self.known_names(is_app);
-                let guess = near_miss(name, known()).map(|guess| format!(" (did you mean `{guess}`?)"));
+                let has_its_words = |known: &&str| name.split('_').all(|word| known.contains(word));
+                let guess = near_miss(name, known()).or_else(|| known().find(has_its_words));
+                let guess = guess.map(|guess| format!(" (did you mean `{guess}`?)"));
                 missing.push(format!("`{name}`{}", guess.unwrap_or_default()));
                 // It could be an absent source's own name for a tool, unless it is plainly a slip.
                 may_come_back |= !is_app && !self.app.absent_sources.is_empty() && slip_of(name, known()).is_none();

@@ -1,5 +1,7 @@
 """How a tool says that it could not do its job."""
 
+import os
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +45,16 @@ def only_failures() -> Iterator[None]:
         while frames and frames.tb_next and frames.tb_frame.f_globals.get("__package__") == __package__:
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
-        raise Failure("crashed", summary(error)) from None
+        raise Failure("crashed", summary(error) + _hint_at_grants(error)) from None
+
+
+def _hint_at_grants(error: BaseException) -> str:
+    """In the sandbox, a folder that was not granted looks like one that does not exist."""
+    if sys.platform != "wasi" or not isinstance(error, FileNotFoundError) or not isinstance(error.filename, str):
+        return ""
+    if os.path.isdir(os.path.dirname(error.filename) or "."):
+        return ""
+    return ". A plugin sees only the folders that agent.toml grants it, with `read` or `write`."
 
 
 def summary(error: BaseException) -> str:

@@ -96,6 +96,12 @@ impl Grants {
         self.write.iter().map(move |folder| resolve(&root.join(folder)))
     }
 
+    /// Writable folders that are named like files and hold nothing, and so were likely meant to be files.
+    pub(super) fn likely_files(&self, root: &Path) -> impl Iterator<Item = &String> {
+        let is_empty = |path: &Path| path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        self.write.iter().filter(move |name| Path::new(name).extension().is_some() && is_empty(&root.join(name)))
+    }
+
     pub(crate) fn describe(&self) -> Value {
         let default = terret_sandbox::Grants::default();
         json!({

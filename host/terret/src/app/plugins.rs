@@ -43,6 +43,12 @@ pub(crate) async fn load(
                 findings.fatal.extend(refusals.iter().map(|why| Problem::error(format!("plugin `{name}` {why}"))))
             }
         }
+        findings.others.extend(grants.likely_files(&layout.root).map(|folder| {
+            Problem::warning(format!(
+                "plugin `{name}` may write `{folder}`, which has been made as a folder\n  \
+                 if you meant a file, delete that folder, and grant one that holds the file, such as \"out\""
+            ))
+        }));
         findings.notes.extend(grants.unset_secrets(environment).map(|secret| {
             Problem::warning(format!(
                 "plugin `{name}` is granted the secret {secret}, which is not set; put it in .env"

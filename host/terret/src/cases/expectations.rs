@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use terret_core::passage::ids_in;
 use terret_core::text::clip;
 
 use crate::{Envelope, EventKind, Outcome, Status};
@@ -130,7 +131,9 @@ impl Expected {
         let shortfall = |wanted| format!("expected the answer to {wanted}, but it is: {}", clip(&text, 500));
         let cited = Vec::from_iter(outcome.citations.iter().map(|passage| &passage.file));
         let uncited = self.cites.iter().filter(|file| !cited.contains(file));
-        let uncited = uncited.map(|file| format!("expected the answer to cite {file}, but it cites {}", json!(cited)));
+        let hint = unknown_citation(outcome).unwrap_or_default();
+        let uncited =
+            uncited.map(|file| format!("expected the answer to cite {file}, but it cites {}{hint}", json!(cited)));
         wanted.into_iter().map(shortfall).chain(uncited).collect()
     }
 
@@ -199,6 +202,13 @@ impl MadeCall<'_> {
         };
         format!("{} {} {result}", self.tool, clip(&self.arguments.to_string(), 200))
     }
+}
+
+/// A passage's id follows from its text, so a recorded answer loses its source when a document is edited.
+fn unknown_citation(outcome: &Outcome) -> Option<String> {
+    let text = outcome.text();
+    let id = ids_in(&text).into_iter().find(|id| outcome.citations.iter().all(|passage| passage.id != *id))?;
+    Some(format!("\n  it names [{id}], which no search returned. If a document has changed, record the case again"))
 }
 
 /// An object may have more fields than the part. A list must have just its items.

@@ -86,9 +86,10 @@ impl TestCase {
     fn tape(&self, replies: Replies) -> Result<Option<Arc<Tape>>, String> {
         let Some(path) = self.recording() else { return Ok(None) };
         match replies {
-            Replies::Recorded if !path.exists() => {
-                Err(format!("there is no recording {} yet\n  make it with `terret test --record`", files::shown(&path)))
-            }
+            Replies::Recorded if !path.exists() => Err(format!(
+                "there is no recording {} yet\n  make it with `terret test --record`, or write its replies yourself",
+                files::shown(&path)
+            )),
             Replies::Recorded => Tape::open(&path).map(Some),
             Replies::Live => Ok(None),
             Replies::Record => Tape::create(&path).map(Some),

@@ -92,7 +92,11 @@ impl Trial {
         if self.was_called && answer.contains(&self.guests.to_string()) {
             return Ok(format!("`{name}` called a tool {how}, and used its result"));
         }
-        let fault = if self.was_called { "called a tool, but did not use its result" } else { "called no tool" };
+        let fault = match self.outcome.usage.tool_calls {
+            _ if self.was_called => "called a tool, but did not use its result",
+            0 => "called no tool",
+            _ => "made calls, but not the one that the task needs",
+        };
         let ending = match &self.outcome.error {
             _ if self.outcome.usage.steps >= MOST_STEPS.get() => "It kept trying, with no end".into(),
             Some(error) => format!("Its run failed: {error}"),

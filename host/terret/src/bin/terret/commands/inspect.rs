@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use terret::command::{self, TestCase};
 use terret::{Error, History, Source, ToolSpec};
 use terret_core::about::AboutTool;
 use terret_core::text::counted;
@@ -61,6 +62,10 @@ pub async fn check(app: &Path) -> Result<Exit, Error> {
     problems.extend(History::open(app).await.err().iter().flat_map(Error::problems).cloned());
     agent.sources().iter().for_each(|source| console::line(&account_of(source)));
     problems.iter().for_each(console::report);
+    // Only a warning, since the app runs whatever is in its tests.
+    if let Err(error) = TestCase::all(app) {
+        console::warning(&error.to_string());
+    }
     if problems.iter().any(|problem| problem.is_error) {
         return Ok(Exit::BadUsage);
     }
@@ -69,7 +74,7 @@ pub async fn check(app: &Path) -> Result<Exit, Error> {
 }
 
 pub fn schema() -> Exit {
-    console::out(&terret::command::config_schema());
+    console::out(&command::config_schema());
     Exit::Done
 }
 
