@@ -66,9 +66,36 @@ fn so_does_a_postgresql_database_of_the_first_format() {
     assert_eq!(postgres.sql(&url, "SELECT version FROM terret.format"), "2");
 }
 
+fn assert_keeps_what_the_second_format_adds(app: App) {
+    let model = Mock::script([say("It is on its way back.")]);
+    let app = app.model(&model);
+    assert_eq!(app.terret(&["memory", "--user", "mia", "--json"]).last()["fact"], "Likes tea");
+    assert_eq!(app.terret(&["reminders", "--user", "mia", "--json"]).last()["prompt"], "Renew the lease.");
+    let asking = app.terret(&["runs", "--user", "leo", "--status", "waiting", "--json"]).last();
+    let run = asking["run"].as_str().unwrap();
+    let photo = app.terret(&["show", run, "--json"]).events("attachment").remove(0);
+    let fetched = app.command(&["show", run, "--file", photo["ref"].as_str().unwrap()]).output().unwrap();
+    assert_eq!(fetched.stdout, fixture(2, "photo.png"));
+    assert_eq!(app.terret(&["resume", run, "--answer", "B200"]).exits(0).stdout, "It is on its way back.\n");
+    assert_eq!(model.last().results(), [json!({"ok": true, "data": "B200"})]);
+}
+
 #[test]
-fn the_second_format_keeps_its_facts() {
-    assert_eq!(app_of(2, "").terret(&["memory", "--user", "mia", "--json"]).last()["fact"], "Likes tea");
+fn the_second_format_keeps_a_fact_a_reminder_an_image_and_a_question() {
+    assert_keeps_what_the_second_format_adds(app_of(2, ""));
+}
+
+#[test]
+fn a_store_of_the_second_format_moves_to_postgresql_whole() {
+    let Some(postgres) = Postgres::start() else { return };
+    let moved = || {
+        let url = postgres.database();
+        let app = app_of(2, "name = \"old\"\n");
+        app.terret(&["store", "copy", ".terret/state/store.db", &url]).exits(0);
+        app.env("TERRET_STORE", url)
+    };
+    assert_whole_and_goes_on(moved(), 2);
+    assert_keeps_what_the_second_format_adds(moved());
 }
 
 #[test]
