@@ -77,7 +77,7 @@ fn play_in(set_up: impl Fn(&Mock) -> App, request: &str, blocks: &[&str]) -> Pla
     let output = set_up(&model).ask(request).exits(0);
     let tools = output.events("tool_call").iter().map(|call| call["tool"].as_str().unwrap().to_owned()).collect();
     let shown = model.requests().swap_remove(blocks.len());
-    Played { tools, report: shown.messages().last().unwrap()["content"].as_str().unwrap().to_owned() }
+    Played { tools, report: shown.last_message() }
 }
 
 fn play(request: &str, blocks: &[&str]) -> Played {

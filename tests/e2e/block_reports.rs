@@ -58,7 +58,7 @@ fn library(model: &Mock) -> App {
 fn report(request: &str, code: &str) -> String {
     let model = Mock::script([block(code)]);
     library(&model).ask(request).exits(0);
-    model.requests()[1].messages().last().unwrap()["content"].as_str().unwrap().to_owned()
+    model.requests()[1].last_message()
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! A run that goes on after a wait is under the policies in force then.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, call, guest, say};
+use terret_test_support::{App, Mock, call, say};
 
 use crate::{FAST, WRITABLE, app};
 
@@ -14,19 +14,15 @@ fn waiting() -> (App, Mock) {
     (app, model)
 }
 
-fn install(app: &App, plugin: &str) {
-    app.write(&format!("plugins/{plugin}.wasm"), std::fs::read(guest(plugin)).unwrap());
-}
-
 fn judge(app: &App, config: Value) {
-    install(app, "judge");
+    app.install("judge");
     app.policy("custom/judge", &format!("plugin: judge\nconfig: {config}"), "");
 }
 
 #[test]
 fn a_new_policy_on_the_answer_applies() {
     let (app, _model) = waiting();
-    install(&app, "redact");
+    app.install("redact");
     app.policy("custom/redact", "plugin: redact", "");
     assert_eq!(app.terret(&["resume", "--approve"]).exits(0).stdout, "Paid [email]\n");
 

@@ -75,7 +75,7 @@ fn a_citation_is_the_passage_as_the_policies_left_it() {
     let embedder = embedder();
     let app = library(&embedder, &FILES);
     let model = Mock::script([search(), say(&format!("30 days [{}].", id_in(&app)))]);
-    app.write("plugins/redact.wasm", std::fs::read(terret_test_support::guest("redact")).unwrap());
+    app.install("redact");
     app.policy("custom/redact", "plugin: redact", "");
     let run = app.model(&model).ask("go").exits(0);
     assert_mentions(&run.last()["citations"][0]["text"], "Within 30 days.");

@@ -9,11 +9,6 @@ fn coding(config: &str, model: &Mock) -> App {
     app(&["kit"], &format!("{FAST}{WRITABLE}{config}")).model(model).env("LLM_TOOL_CALLING", "code")
 }
 
-/// The last message that the model was sent.
-fn shown(model: &Mock) -> String {
-    model.last().messages().last().unwrap()["content"].as_str().unwrap().to_owned()
-}
-
 #[test]
 fn tools_are_functions_that_return_their_data_and_the_last_value_is_shown() {
     let model = Mock::script([block("total = add(a=20, b=22)\ntotal"), say("It is 42.")]);
@@ -21,7 +16,7 @@ fn tools_are_functions_that_return_their_data_and_the_last_value_is_shown() {
     assert_eq!(run.last()["answer"], "It is 42.");
     assert!(model.last().body.get("tools").is_none());
     assert!(model.last().mentions("def add(a: "));
-    assert_eq!(shown(&model), "Output:\n42\n\nThe request: Add them.");
+    assert_eq!(model.last().last_message(), "Output:\n42\n\nThe request: Add them.");
 
     let [outer, inner] = &run.events("tool_call")[..] else { panic!("{}", run.stdout) };
     assert_eq!([&outer["tool"], &inner["parent"]], [&json!("run_python"), &outer["id"]]);
@@ -177,5 +172,5 @@ fn among_many_tools_a_block_finds_one_and_calls_it() {
     app.write("plugins/many.py", format!("from terret import tool\n{}", String::from_iter(tools)));
     assert_eq!(app.ask("go").exits(0).last()["answer"], 41);
     assert!(!model.requests()[0].mentions("tool_41"));
-    assert_mentions(&shown(&model).into(), "Gives 41.");
+    assert_mentions(&model.last().last_message().into(), "Gives 41.");
 }

@@ -85,11 +85,10 @@ fn a_large_result_is_a_preview_in_the_prompt_and_whole_on_request() {
 #[test]
 fn tools_with_one_name_are_an_error_that_a_prefix_settles() {
     let app = app(&["kit"], "");
-    std::fs::copy(app.path("plugins/kit.wasm"), app.path("plugins/twin.wasm")).unwrap();
+    app.install_as("kit", "twin");
     app.terret(&["tools"]).exits(2).complains(&["`kit` and `twin` both have a tool named `add`", "prefix = "]);
     app.configure("tools = [\"*add\"]\n[plugins.twin]\nprefix = \"twin\"\ntools = [\"add\"]");
-    let names: Vec<_> = app.terret(&["tools", "--json"]).lines().iter().map(|tool| tool["name"].clone()).collect();
-    assert_eq!(names, ["add", "twin_add"]);
+    assert_eq!(app.tool_names(), ["add", "twin_add"]);
     assert_eq!(app.call("twin_add", json!({"a": 1, "b": 1}))["data"], 2);
     assert_eq!(app.call("echo", json!({"value": 1}))["code"], "unknown_tool");
 }

@@ -53,7 +53,7 @@ fn a_plugin_sees_only_the_variables_that_it_was_granted() {
 fn a_plugin_reaches_no_server() {
     let server = Mock::script([]);
     let app = app(&["bare"], "");
-    let to = json!({"to": server.url.trim_start_matches("http://")});
+    let to = json!({"to": server.host()});
     assert_eq!(app.call("fetch", to.clone())["code"], "permission_denied");
     assert_eq!(app.call("connect", to)["ok"], false);
     assert!(server.requests().is_empty());

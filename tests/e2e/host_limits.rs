@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use terret_test_support::{Mock, call, say, script};
 
 use crate::serve::path_of;
-use crate::{BOSS, FAST, app};
+use crate::{BOSS, CLERK, FAST, app};
 
 fn bytes_under(folder: &Path) -> u64 {
     let size = |path: &Path| if path.is_dir() { bytes_under(path) } else { path.metadata().unwrap().len() };
@@ -91,8 +91,7 @@ fn ten_times_the_delegations_cost_about_ten_times_the_tokens() {
         let code = format!("for n in range({count}):\n    delegate_to_clerk(task=f'File paper {{n}}.')");
         let model = Mock::team([(BOSS, vec![script(&code)])]);
         let limits = "limits = { steps = 1000, tool_calls = 1000 }\n";
-        let clerk = "[agents.clerk]\ndescription = \"Files things.\"\ninstructions = \"clerk\"";
-        app(&[], &format!("{FAST}{limits}{clerk}")).model(&model).ask("go").exits(0);
+        app(&[], &format!("{FAST}{limits}{CLERK}")).model(&model).ask("go").exits(0);
         let requests = model.requests_of("clerk");
         assert_eq!(requests.len(), count);
         requests.iter().map(|request| request.bytes).sum::<usize>()

@@ -3,9 +3,7 @@
 use serde_json::json;
 use terret_test_support::{App, Mock, script};
 
-use crate::{FAST, app};
-
-const CLERK: &str = "[agents.clerk]\ndescription = \"Files things.\"\ninstructions = \"clerk\"\n";
+use crate::{CLERK, FAST, app};
 
 fn forbid_refunds(app: &App) {
     app.policy("guards/refunds", "triggers: { keywords: [refund] }", "No refunds.");

@@ -93,6 +93,8 @@ const BOSS: &str = "You are under test.";
 const FAST: &str = "mode = \"fast\"\n";
 /// Lets the test kit write to `out/`.
 const WRITABLE: &str = "[plugins.kit]\nwrite = [\"out\"]\n";
+/// A specialist with no tools.
+const CLERK: &str = "[agents.clerk]\ndescription = \"Files things.\"\ninstructions = \"clerk\"\n";
 
 fn app(plugins: &[&str], config: &str) -> App {
     App::new(env!("CARGO_BIN_EXE_terret"), plugins, config)

@@ -35,8 +35,7 @@ fn tools_and_servers_that_are_switched_off_stay_off() {
     else {
         return;
     };
-    let listed = app.terret(&["tools", "--json"]).exits(0);
-    assert_eq!(Vec::from_iter(listed.lines().iter().map(|tool| tool["name"].clone())), ["a_pid", "b_hang"]);
+    assert_eq!(app.tool_names(), ["a_pid", "b_hang"]);
 }
 
 #[test]

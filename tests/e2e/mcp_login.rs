@@ -124,7 +124,7 @@ fn a_sign_in_is_the_users_alone_and_lasts_until_logout() {
 fn no_plugin_can_be_granted_the_tokens() {
     let (app, _, _server) = start(3600);
     log_in(&app, "code=good").exits(0);
-    app.write("plugins/kit.wasm", std::fs::read(terret_test_support::guest("kit")).unwrap());
+    app.install("kit");
     app.configure("[plugins.kit]\nread = [\"data\"]");
     app.terret(&["check"]).exits(2).complains(&["logins"]);
 }

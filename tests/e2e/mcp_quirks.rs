@@ -36,10 +36,6 @@ fn page(names: &[&str], cursor: Value) -> String {
     json!({"tools": tools, "nextCursor": cursor}).to_string()
 }
 
-fn tool_names(app: &App) -> Vec<Value> {
-    app.terret(&["tools", "--json"]).exits(0).lines().iter().map(|tool| tool["name"].clone()).collect()
-}
-
 /// Over HTTP, the server is also behind a 307.
 #[test]
 fn odd_results_are_kept_whole_on_every_transport_and_images_are_kept_out() {
@@ -117,7 +113,7 @@ fn a_list_ends_at_an_empty_or_repeated_cursor() {
             "third": page(&["b", "c"], last),
         });
         let Some((app, _)) = scripted("stdio", pages, json!({})) else { return };
-        assert_eq!(tool_names(&app), ["a", "b", "c"]);
+        assert_eq!(app.tool_names(), ["a", "b", "c"]);
     }
 }
 

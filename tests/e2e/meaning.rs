@@ -129,7 +129,7 @@ fn the_default_model_finds_a_paraphrase_even_in_three_pages() {
     assert_eq!(fired(&app, "Could you reimburse me for what I bought?"), ["refunds"]);
 
     app.configure(&["a", "b", "c"].iter().fold(FAST.to_owned(), |config, copy| {
-        std::fs::copy(app.path("plugins/kit.wasm"), app.path(&format!("plugins/{copy}.wasm"))).unwrap();
+        app.install_as("kit", copy);
         config + &format!("plugins.{copy}.prefix = \"{copy}\"\n")
     }));
     let model = Mock::script([call("find_tools", json!({"query": "arithmetic sum"}))]);

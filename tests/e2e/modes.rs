@@ -210,7 +210,7 @@ fn past_forty_tools_they_are_found_by_words_and_called_by_name() {
         ),
     );
     for copy in ["a", "b", "c", "d"] {
-        app.write(&format!("plugins/{copy}.wasm"), std::fs::read(terret_test_support::guest("kit")).unwrap());
+        app.install_as("kit", copy);
     }
     app.model(&model).ask("go").exits(0);
     assert_eq!(model.last().tool_names(), ["run_python", "find_tools", "call_tool"]);

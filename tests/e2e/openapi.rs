@@ -45,10 +45,6 @@ fn orders() -> Value {
     })
 }
 
-fn names(app: &App) -> Vec<Value> {
-    app.terret(&["tools", "--json"]).exits(0).lines().iter().map(|tool| tool["name"].clone()).collect()
-}
-
 #[test]
 fn tools_and_check_say_what_it_gave_and_a_run_is_not_troubled_with_that() {
     let server = agreeable();
@@ -69,7 +65,7 @@ fn tools_and_check_say_what_it_gave_and_a_run_is_not_troubled_with_that() {
 #[test]
 fn its_table_chooses_and_names_the_tools() {
     let app = shop(&agreeable(), orders(), "prefix = \"\"\ntools = [\"list\", \"get\"]\nexclude = [\"get\", \"ad\"]");
-    assert_eq!(names(&app), ["list"]);
+    assert_eq!(app.tool_names(), ["list"]);
     let checked = app.terret(&["check"]).complains(&["no tool `ad` to leave out; did you mean `add`?"]);
     assert_eq!(checked.stdout, "openapi.shop: 1 tool of 3\nok: 1 tool\n");
 }
@@ -179,7 +175,7 @@ fn a_changed_file_is_read_again_and_so_is_one_whose_entry_in_the_cache_is_damage
     let app = shop(&agreeable(), orders(), "");
     let cache = app.path("cache");
     let app = app.env("TERRET_CACHE", cache.to_str().unwrap());
-    assert_eq!(names(&app).len(), 3);
+    assert_eq!(app.tool_names().len(), 3);
     let entry = cache.join("openapi").read_dir().unwrap().next().unwrap().unwrap().path();
     std::fs::write(&entry, &std::fs::read(&entry).unwrap()[..200]).unwrap();
     let server = app.serve(&[]);

@@ -1,7 +1,7 @@
 //! A server outlives what goes wrong, or changes, around it.
 
 use serde_json::json;
-use terret_test_support::{App, Gate, Mock, Reply, Server, call, guest, say, wait_until};
+use terret_test_support::{App, Gate, Mock, Reply, Server, call, say, wait_until};
 
 use crate::serve::path_of;
 use crate::{FAST, WRITABLE, app, assert_mentions};
@@ -71,10 +71,10 @@ fn a_run_outlives_a_full_disk_and_health_tells_of_it() {
 fn the_very_next_run_has_a_plugin_that_was_rebuilt() {
     let model = Mock::script([]);
     let app = app(&[], FAST).model(&model);
-    app.write("plugins/own.wasm", std::fs::read(guest("kit")).unwrap());
+    app.install_as("kit", "own");
     let server = app.serve(&[]);
     for (plugin, tool) in [("rogue", "misbehave"), ("kit", "add"), ("rogue", "misbehave")] {
-        app.write("plugins/own.wasm", std::fs::read(guest(plugin)).unwrap());
+        app.install_as(plugin, "own");
         server.post("/v1/runs", json!({"input": "go"})).is(200);
         assert!(model.last().tool_names().contains(&tool), "{plugin}");
     }

@@ -1,12 +1,10 @@
 //! `ask_user`: a run waits for its user's answer as it does for an approval.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, Running, block, call, calls, guest, peers, say, script};
+use terret_test_support::{App, Mock, Reply, Running, block, call, calls, peers, say, script};
 
 use crate::serve::path_of;
-use crate::{BOSS, FAST, WRITABLE, app, assert_mentions};
-
-const CLERK: &str = "[agents.clerk]\ndescription = \"Files things.\"\ninstructions = \"clerk\"\n";
+use crate::{BOSS, CLERK, FAST, WRITABLE, app, assert_mentions};
 
 fn which() -> Value {
     json!({"question": "Which order?", "choices": ["A100", "B200"]})
@@ -89,7 +87,7 @@ fn an_answer_passes_the_apps_input_policies_even_when_a_specialist_asked() {
     let delegate = || call("delegate_to_clerk", json!({"task": "Find it."}));
     let model = Mock::team([(BOSS, vec![delegate(), ask()]), ("clerk", vec![ask()])]);
     let app = asking(&model, CLERK);
-    app.write("plugins/redact.wasm", std::fs::read(guest("redact")).unwrap());
+    app.install("redact");
     app.policy("custom/redact", "plugin: redact", "");
     app.policy("guards/refunds", "triggers: { keywords: [refund] }", "No refunds.");
     let question = app.ask("go").exits(3).last()["questions"][0].clone();
@@ -200,10 +198,8 @@ fn an_mcp_client_is_asked_through_a_form_and_its_metadata_reaches_the_tools() {
 
 #[tokio::test]
 async fn the_library_answers_with_a_decision() {
-    let files = app(&[], "");
     let replies = json!([{"calls": [{"name": "ask_user", "arguments": which()}]}, {"text": "Found."}]);
-    files.write("replies.json", json!({"version": 1, "replies": replies}).to_string());
-    let model = terret::Model::replay(files.path("replies.json")).unwrap();
+    let model = crate::library::replies(replies);
     let agent = terret::Agent::builder().instructions("Help.").ask_user(true).model(model).build().await.unwrap();
     let waiting = agent.run("go").await.unwrap();
     assert_eq!(waiting.questions[0].choices, ["A100", "B200"]);

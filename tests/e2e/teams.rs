@@ -56,9 +56,7 @@ fn seven_specialists_of_ten_tools_cost_the_supervisor_no_more_than_seven_tools()
         format!("[plugins.{name}]\nprefix = \"{name}\"\n{}", specialist(name, &format!("tools = [\"{name}_*\"]")))
     });
     let supervisor = app(&[], &tables.concat()).model(&model);
-    names
-        .iter()
-        .for_each(|name| supervisor.write(&format!("plugins/{name}.wasm"), std::fs::read(guest("kit")).unwrap()));
+    names.iter().for_each(|name| supervisor.install_as("kit", name));
     supervisor.ask("go").exits(0);
     app(&["kit"], "tools = [\"add\", \"echo\", \"nights\", \"rows\", \"append\", \"meet\", \"pay\"]")
         .model(&model)
@@ -184,7 +182,7 @@ fn the_apps_policies_bind_specialists_and_see_values_and_a_specialists_own_bind_
     ]);
     let app = team(&model, &[("a", "tools = [\"pay\"]\npolicies = \"rules\""), ("b", "tools = [\"pay\"]")]);
     for name in ["spending_cap", "judge"] {
-        app.write(&format!("plugins/{name}.wasm"), std::fs::read(guest(name)).unwrap());
+        app.install(name);
     }
     app.policy("custom/cap", "plugin: spending_cap\nconfig: {limit: 100}", "");
     app.policy("custom/judge", "plugin: judge\nconfig: {stage: tool-call, does: deny, if: a@example.com}", "");
@@ -285,13 +283,11 @@ fn specialists_that_ran_side_by_side_replay_truly() {
 
 #[tokio::test]
 async fn the_builder_takes_specialists() {
-    let app = app(&[], "");
     let replies = json!([{"calls": [{"name": "delegate_to_doubler", "arguments": {"task": "2"}}]}, {"text": "done"},
         {"agent": "doubler", "calls": [{"name": "double", "arguments": {"n": 2}}]}, {"agent": "doubler", "text": "4"}]);
-    app.write("replies.json", json!({"version": 1, "replies": replies}).to_string());
     let double = |arguments: Value| async move { Ok(arguments["n"].as_i64().unwrap() * 2) };
     let builder = terret::Agent::builder()
-        .model(terret::Model::replay(app.path("replies.json")).unwrap())
+        .model(crate::library::replies(replies))
         .tool(terret::ToolSpec::new("double", "Doubles.", json!({"type": "object"})), double)
         .specialist("doubler", terret::Specialist::new("Doubles numbers.", "You double.").tools(["double"]));
     let agent = builder.build().await.unwrap();

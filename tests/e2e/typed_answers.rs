@@ -156,10 +156,8 @@ async fn a_rust_type_gives_a_typed_result() {
         total: u8,
         tags: Vec<String>,
     }
-    let files = app(&[], "");
     let reply = |total: u32| json!({"calls": [{"name": "final_answer", "arguments": {"total": total, "tags": ["a"]}}]});
-    files.write("replies.json", json!({"version": 1, "replies": [reply(300), reply(5)]}).to_string());
-    let model = terret::Model::replay(files.path("replies.json")).unwrap();
+    let model = crate::library::replies(json!([reply(300), reply(5)]));
     let agent = terret::Agent::builder().instructions("Sort it.").model(model).build().await.unwrap();
     let outcome = agent.run(terret::Request::new("go").output::<Ticket>()).await.unwrap();
     assert_eq!(outcome.parse::<Ticket>().unwrap(), Ticket { total: 5, tags: vec!["a".into()] });

@@ -55,7 +55,7 @@ impl App {
         let app = Self { folder: tempfile::tempdir().unwrap(), program: program.into(), env };
         app.configure(config);
         for name in plugins {
-            app.write(&format!("plugins/{name}.wasm"), fs::read(guest(name)).unwrap());
+            app.install(name);
         }
         app
     }
@@ -122,6 +122,15 @@ impl App {
     /// Shared by all tests, so that each component is compiled once.
     pub fn cache(&self) -> PathBuf {
         self.program.with_file_name("test-cache")
+    }
+
+    /// Copies a component that `cargo xtask` has built into `plugins/`.
+    pub fn install(&self, component: &str) {
+        self.install_as(component, component);
+    }
+
+    pub fn install_as(&self, component: &str, name: &str) {
+        self.write(&format!("plugins/{name}.wasm"), fs::read(guest(component)).unwrap());
     }
 
     /// Writes `.terret/<name>.md`.
@@ -194,6 +203,11 @@ impl App {
     /// The envelope that `terret call` prints.
     pub fn call(&self, tool: &str, arguments: Value) -> Value {
         self.terret(&["call", tool, &arguments.to_string(), "--thread", "t"]).last()
+    }
+
+    /// As `terret tools` lists them.
+    pub fn tool_names(&self) -> Vec<Value> {
+        self.terret(&["tools", "--json"]).exits(0).lines().into_iter().map(|mut tool| tool["name"].take()).collect()
     }
 
     pub fn runs(&self) -> Vec<Value> {

@@ -13,7 +13,7 @@ mod server;
 mod wires;
 
 pub use app::{App, guest, skip, wait_until};
-pub use mock::{Mock, Received, without_date};
+pub use mock::{Mock, Received};
 pub use postgres::Postgres;
 pub use process::{Finished, Running};
 pub use registry::Registry;

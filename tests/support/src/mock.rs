@@ -53,6 +53,11 @@ impl Received {
         without_date(newest.map_or("", |message| message["content"].as_str().unwrap()))
     }
 
+    /// The text of its last message, whoever that is from.
+    pub fn last_message(&self) -> String {
+        self.messages().last().unwrap()["content"].as_str().unwrap().to_owned()
+    }
+
     /// Whether it ends with a tool's result.
     pub fn follows_call(&self) -> bool {
         self.messages().last().is_some_and(|message| message["role"] == "tool")
@@ -80,7 +85,7 @@ impl Received {
 }
 
 /// A user's message as it was before the harness added the date.
-pub fn without_date(message: &str) -> &str {
+fn without_date(message: &str) -> &str {
     message.rsplit_once("\n\n(Today is ").map_or(message, |(request, _)| request)
 }
 
