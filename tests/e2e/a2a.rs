@@ -1,7 +1,7 @@
 //! A2A, as a server and as a client, against its official SDK and against Terret itself.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, Running, call, peers, say, script, wait_until};
+use terret_test_support::{App, Mock, Reply, Running, call, peers, rpc, say, script, wait_until};
 
 use crate::serve::paying;
 use crate::{FAST, WRITABLE, app, assert_mentions};
@@ -97,7 +97,7 @@ fn each_fault_of_a_request_has_the_code_that_a2a_gives_it() {
         ("SendMessage", stranger, -32602, Value::Null),
     ];
     for (method, params, code, reason) in cases {
-        let reply = server.post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).is(200);
+        let reply = server.post("/a2a", rpc(method, params)).is(200);
         assert_eq!((&reply["error"]["code"], &reply["error"]["data"][0]["reason"]), (&json!(code), &reason), "{reply}");
     }
 }
@@ -143,17 +143,12 @@ fn an_app_that_is_its_own_remote_specialist_stops_at_the_depth_limit() {
 #[test]
 fn errors_have_the_protocols_codes_and_anothers_task_is_not_found() {
     let (app, _model) = paying();
-    let server = app.env("TERRET_TOKENS", "first:1,second:2");
-    let app = &server;
-    let server = server.serve(&[]);
-    let rpc = |token: &str, method: &str, params: Value| {
-        server
-            .bearing(token)
-            .post("/a2a", json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}))
-            .is(200)
-    };
+    let app = app.env("TERRET_TOKENS", "first:1,second:2");
+    let server = app.serve(&[]);
+    let send =
+        |token: &str, method: &str, params: Value| server.bearing(token).post("/a2a", rpc(method, params)).is(200);
     let message = |text: &str, task: &Value| json!({"message": {"messageId": "m", "role": "user", "taskId": task, "parts": [{"kind": "text", "text": text}]}});
-    let task = rpc("1", "message/send", message("a", &Value::Null))["result"]["id"].take();
+    let task = send("1", "message/send", message("a", &Value::Null))["result"]["id"].take();
     for (token, method, params, code) in [
         ("2", "tasks/get", json!({"id": task}), -32001),
         ("2", "CancelTask", json!({"id": task}), -32001),
@@ -163,11 +158,11 @@ fn errors_have_the_protocols_codes_and_anothers_task_is_not_found() {
         ("1", "SendMessage", json!({"message": {"parts": [{"url": "x"}]}}), -32005),
         ("1", "Dance", json!({}), -32601),
     ] {
-        assert_eq!(rpc(token, method, params)["error"]["code"], code, "{method}");
+        assert_eq!(send(token, method, params)["error"]["code"], code, "{method}");
     }
-    rpc("1", "message/send", message("No.", &task));
+    send("1", "message/send", message("No.", &task));
     assert_eq!(
-        (&rpc("1", "tasks/cancel", json!({"id": task}))["error"]["code"], app.read("out/payments")),
+        (&send("1", "tasks/cancel", json!({"id": task}))["error"]["code"], app.read("out/payments")),
         (&json!(-32002), String::new())
     );
     assert_eq!(server.bearing("1").with("a2a-version", "2.0").post("/a2a", json!({})).is(200)["error"]["code"], -32009);

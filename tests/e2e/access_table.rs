@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use terret_core::file::encode_base64;
-use terret_test_support::{Client, Mock, calls, say};
+use terret_test_support::{Client, Mock, calls, rpc, say};
 
 use crate::approvers::{a2a_reply, agui_reply, mcp_call, office, over_mcp};
 use crate::serve::path_of;
@@ -41,7 +41,6 @@ const NOBODY: Statuses = [401, 403, 404, 404, 404, 403, 404];
 fn table() -> Vec<(&'static str, &'static str, Value, Statuses)> {
     let none = || Value::Null;
     let yes = || json!({"approve": true});
-    let rpc = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let task = || json!({"id": "{run}"});
     let back = json!({"code": "c", "redirect_uri": "http://127.0.0.1/", "verifier": "v", "nonce": "n"});
     let hello = json!({"threadId": "new-{thread}", "runId": "r", "messages": [{"role": "user", "content": "Hello"}]});

@@ -1,7 +1,7 @@
 //! Approval is asked at the gate, for the exact call.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, call, calls, script};
+use terret_test_support::{App, Mock, call, calls, rpc, script};
 
 use crate::{FAST, WRITABLE, app, assert_mentions};
 
@@ -137,7 +137,6 @@ fn every_front_end_shows_the_characters_that_cannot_be_seen() {
     let model = Mock::with(|_| call("pay", pay("a\u{200b}b\u{e0041}").1));
     let app = guarded(&model);
     let server = app.serve(&[]);
-    let rpc = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let a2a = rpc("message/send", json!({"message": {"messageId": "m", "parts": [{"text": "go"}]}}));
     let ag_ui = json!({"threadId": "g", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "go"}]});
     let shown = [

@@ -1,7 +1,7 @@
 //! Approvals that someone other than the requester decides, those that expire, and the record of who decided.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Client, Mock, call, calls, say, script, wait_until};
+use terret_test_support::{App, Client, Mock, call, calls, rpc, say, script, wait_until};
 
 use crate::serve::path_of;
 use crate::{BOSS, FAST, WRITABLE, app, assert_mentions};
@@ -35,7 +35,7 @@ pub fn agui_reply(thread: &str, run: &str, ids: &[&str]) -> Value {
 }
 
 pub fn a2a_reply(run: &str, part: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": {"taskId": run, "parts": [part]}}})
+    rpc("SendMessage", json!({"message": {"taskId": run, "parts": [part]}}))
 }
 
 /// A call of `pay`, for `over_mcp`.
@@ -45,7 +45,7 @@ pub fn mcp_call(mut params: Value) -> Value {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
     });
-    json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    rpc("tools/call", params)
 }
 
 pub fn over_mcp(client: &Client) -> Client {
@@ -101,7 +101,7 @@ pub fn an_approver_sees_only_the_call_and_their_decision_is_kept_when_its_thread
     assert!(event["by"] == "mia" && event["at"].is_i64() && queue(&mia).is_empty());
     assert_eq!(app.read("out/payments"), "rent 5\n");
 
-    leo.send("DELETE", "/v1/threads/rent", &Value::Null).unwrap().is(204);
+    leo.delete("/v1/threads/rent").is(204);
     let trail = decided(&app).remove(0);
     assert_eq!([&trail["by"], &trail["at"], &trail["arguments"]], [&event["by"], &event["at"], &expected["arguments"]]);
     let table = app.terret(&["approvals", "--decided"]).exits(0).stdout;

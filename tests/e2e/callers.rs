@@ -1,7 +1,7 @@
 //! Who asked: a run's user and metadata, and finding runs again.
 
 use serde_json::{Value, json};
-use terret_test_support::{Mock, Postgres, call, say, script};
+use terret_test_support::{Mock, Postgres, call, rpc, say, script};
 
 use crate::{FAST, app, assert_mentions};
 
@@ -68,7 +68,7 @@ fn every_protocol_has_a_place_for_metadata() {
 
     let message = json!({"parts": [{"text": "go"}], "metadata": {"by": "a2a"}});
     let params = json!({"message": message, "metadata": {"by": "the request", "also": 1}});
-    server.post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params})).is(200);
+    server.post("/a2a", rpc("SendMessage", params)).is(200);
     assert_eq!(seen_by_tool(&newest()), json!({"by": "a2a", "also": 1}));
 }
 

@@ -1,7 +1,7 @@
 //! What an answer may cite.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, block, call, say, script};
+use terret_test_support::{App, Mock, Reply, block, call, rpc, say, script};
 
 use crate::indexing::{MANUALS, embedder, embeddings, library};
 use crate::{BOSS, FAST, assert_mentions};
@@ -108,7 +108,6 @@ fn every_protocol_gives_them() {
     let model = Mock::with(move |request| if request.follows_call() { say(&answer) } else { search() });
     let app = app.model(&model);
     let server = app.serve(&[]);
-    let rpc = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let run = server.post("/v1/runs", json!({"input": "Hi"})).is(200);
     let citations = run["citations"].to_string();
     assert_mentions(&run["citations"], "Within 30 days.");

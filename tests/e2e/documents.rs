@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use terret_core::file::encode_base64;
-use terret_test_support::{App, Finished, Mock, block, call, say, script};
+use terret_test_support::{App, Finished, Mock, block, call, rpc, say, script};
 
 use crate::serve::path_of;
 use crate::{FAST, app, assert_mentions};
@@ -137,7 +137,7 @@ pub fn over_http_a_file_comes_with_an_answer_outlasts_kill_9_and_goes_with_its_t
     assert_eq!(server.post(&format!("{run}/questions/q2"), json!({"answer": "Yes"})).is(200)["answer"], true);
     let photo = encode_base64(&fixture("photo.png"));
     assert!(model.last().text.contains(&photo));
-    server.send("DELETE", "/v1/threads/t", &Value::Null).unwrap().is(204);
+    server.delete("/v1/threads/t").is(204);
     assert!(!app.stored_bytes().contains(&photo) && !app.stored_bytes().contains("812.50"));
 }
 
@@ -189,7 +189,7 @@ fn ag_ui_and_a2a_take_documents() {
 
     let file = json!({"raw": encode_base64(&fixture("sales.xlsx")), "filename": "sales.xlsx"});
     let params = json!({"message": {"parts": [{"text": "Sum it."}, file]}});
-    let reply = server.post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}));
+    let reply = server.post("/a2a", rpc("SendMessage", params));
     assert_eq!(reply.is(200)["result"]["task"]["artifacts"][0]["parts"][0]["data"], 1000.0);
 }
 

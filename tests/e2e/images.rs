@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use terret_core::file::encode_base64;
-use terret_test_support::{App, Mock, Reply, block, call, say, script};
+use terret_test_support::{App, Mock, Reply, block, call, rpc, say, script};
 
 use crate::providers::on;
 use crate::serve::path_of;
@@ -117,7 +117,7 @@ pub fn a_tools_files_are_downloaded_by_their_owner_alone_and_go_with_their_threa
 
     let saved = app.command(&["show", outcome["run"].as_str().unwrap(), "--file", image]).output().unwrap();
     assert_eq!(saved.stdout, png());
-    mia.send("DELETE", "/v1/threads/t", &Value::Null).unwrap().is(204);
+    mia.delete("/v1/threads/t").is(204);
     mia.get(&path).is(404);
 }
 
@@ -170,7 +170,7 @@ fn ag_ui_and_a2a_take_images_and_say_where_a_tools_files_are() {
     ];
     for (method, part, place) in forms {
         let params = json!({"message": {"parts": [{"text": "Draw it."}, part]}});
-        let reply = server.post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).is(200);
+        let reply = server.post("/a2a", rpc(method, params)).is(200);
         let address = reply["result"].pointer(place).unwrap().as_str().unwrap();
         assert_eq!(server.get(address.strip_prefix(&server.url).unwrap()).text, "total\n7\n");
         assert!(was_sent(), "{method}");

@@ -39,10 +39,10 @@ pub fn a_fact_follows_its_users_later_requests_and_nobody_elses() {
     leo.post("/v1/runs", json!({"input": format!("forget: {id}")})).is(200);
     assert!(!model.last().mentions("tea") && model.last().results()[0]["code"] == "not_found");
     assert_eq!(leo.get("/v1/memory").is(200), json!({"facts": []}));
-    leo.send("DELETE", &format!("/v1/memory/{id}"), &Value::Null).unwrap().is(404);
+    leo.delete(&format!("/v1/memory/{id}")).is(404);
     app.terret(&["memory", "forget", id, "--user", "leo"]).exits(2).complains(&["leo has no fact"]);
 
-    mia.send("DELETE", &format!("/v1/memory/{id}"), &Value::Null).unwrap().is(204);
+    mia.delete(&format!("/v1/memory/{id}")).is(204);
     mia.post("/v1/runs", json!({"input": "Hello"})).is(200);
     assert_eq!(model.last().request(), "Hello");
 }

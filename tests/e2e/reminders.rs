@@ -59,7 +59,7 @@ pub fn a_reminder_waits_for_a_busy_thread_and_has_no_more_power_than_the_run_tha
     wait_until("both are overdue", || app.runs().iter().any(is_past));
     assert_eq!(reminders().as_array().unwrap().len(), 2);
     assert_eq!(server.bearing("sam").get("/v1/reminders").is(200)["reminders"], json!([]));
-    leo.send("DELETE", &format!("/v1/reminders/{}", never["id"].as_str().unwrap()), &Value::Null).unwrap().is(204);
+    leo.delete(&format!("/v1/reminders/{}", never["id"].as_str().unwrap())).is(204);
 
     server.bearing("mia").post(&format!("{}/approvals/a1", path_of(&first)), json!({"approve": true})).is(200);
     wait_until("it has fired", || reminders() == json!([]));
@@ -80,7 +80,7 @@ pub fn a_user_has_at_most_a_hundred_which_go_with_their_thread() {
     assert_eq!(app.ask("go").exits(0).last()["answer"], json!(["too_large", 99]));
     assert_mentions(&app.call("remind", json!({"at": "2020-01-01T00:00:00Z", "prompt": "x"}))["error"], "has passed");
     assert_eq!(app.call("remind", json!({"at": "1h", "prompt": " "}))["code"], "bad_input");
-    app.serve(&[]).send("DELETE", "/v1/threads/t", &Value::Null).unwrap().is(204);
+    app.serve(&[]).delete("/v1/threads/t").is(204);
     assert!(listed(&app).is_empty() && !app.stored_bytes().contains("marmalade"));
 }
 
@@ -92,8 +92,8 @@ pub fn an_admin_lists_and_cancels_those_that_a_schedule_has_set() {
     let path = format!("/v1/reminders/{}", listed(&app)[0]["id"].as_str().unwrap());
     let server = app.serve(&[]);
     assert_eq!(server.bearing("root").get("/v1/reminders").is(200)["reminders"][0]["user"], "trigger:loop");
-    server.bearing("mia").send("DELETE", &path, &Value::Null).unwrap().is(404);
-    server.bearing("root").send("DELETE", &path, &Value::Null).unwrap().is(204);
+    server.bearing("mia").delete(&path).is(404);
+    server.bearing("root").delete(&path).is(204);
 }
 
 #[test]

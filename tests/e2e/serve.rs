@@ -69,7 +69,7 @@ pub fn a_run_outlives_its_client_and_one_that_reconnects_misses_nothing() {
     let run = path_of(&before[0]);
     assert_eq!(server.get(&run).is(200)["status"], "running");
     server.post("/v1/runs", json!({"input": "me too", "thread": "t"})).is(409);
-    server.send("DELETE", "/v1/threads/t", &Value::Null).unwrap().is(409);
+    server.delete("/v1/threads/t").is(409);
     let readers =
         [&server, &other].map(|host| host.with("last-event-id", "2").stream(&format!("{run}/events"), Value::Null));
     gate.open();
@@ -209,7 +209,7 @@ pub fn a_thread_is_listed_read_and_deleted_without_a_trace() {
         server.get(&format!("{}/values/{}", path_of(&latest), thread["variables"]["rows_1"]["ref"].as_str().unwrap()));
     assert_eq!(whole.is(200).as_array().unwrap().len(), 500);
 
-    server.send("DELETE", "/v1/threads/a%2F%C3%A9", &Value::Null).unwrap().is(204);
+    server.delete("/v1/threads/a%2F%C3%A9").is(204);
     server.get(&path_of(&first)).is(404);
     assert!(!app.stored_bytes().contains("marmalade"));
     server.get("/v1/threads/b").is(200);

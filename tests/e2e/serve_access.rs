@@ -1,7 +1,9 @@
 //! Who may use a server, and what it shows them.
 
 use serde_json::{Value, json};
+use terret_test_support::rpc;
 
+use crate::approvers::over_mcp;
 use crate::serve::{path_of, paying};
 use crate::{app, assert_mentions};
 
@@ -40,9 +42,8 @@ fn another_sites_page_cannot_use_it_unless_that_is_allowed() {
 #[test]
 pub fn one_user_cannot_reach_anothers_thread_by_any_route() {
     let (app, model) = paying();
-    let server = app.env("TERRET_TOKENS", TOKENS);
-    let app = &server;
-    let server = server.serve(&[]);
+    let app = app.env("TERRET_TOKENS", TOKENS);
+    let server = app.serve(&[]);
     let owner = server.bearing("token-1");
     let other = server.bearing("token:2");
     let start = json!({"input": "private", "thread": "t"});
@@ -71,17 +72,7 @@ pub fn one_user_cannot_reach_anothers_thread_by_any_route() {
     });
     let params =
         json!({"name": "pay", "_meta": meta, "requestState": id, "inputResponses": {"a1": {"action": "accept"}}});
-    let mcp = [
-        ("accept", "application/json, text/event-stream"),
-        ("mcp-protocol-version", "2026-07-28"),
-        ("mcp-method", "tools/call"),
-        ("mcp-name", "pay"),
-    ];
-    let mcp = mcp.iter().fold(other.clone(), |client, (name, value)| client.with(name, value));
-    assert_mentions(
-        &mcp.post("/mcp", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).is(200),
-        "no such run",
-    );
+    assert_mentions(&over_mcp(&other).post("/mcp", rpc("tools/call", params)).is(200), "no such run");
     assert_eq!(other.get("/v1/threads").is(200)["threads"], json!([]));
 
     let own = other.with("idempotency-key", "k").post("/v1/runs", json!({"input": "mine", "thread": "t"})).is(200);

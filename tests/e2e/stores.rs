@@ -186,7 +186,7 @@ fn a_history_is_copied_whole_shares_its_database_and_leaves_nothing_when_it_is_d
 
     let other = named("two", &model).env("TERRET_STORE", &url);
     assert_eq!((other.runs().len(), &other.call("note", json!({"text": "own"}))["data"]), (0, &json!(["own"])));
-    app.serve(&[]).send("DELETE", "/v1/threads/t", &Value::Null).unwrap().is(204);
+    app.serve(&[]).delete("/v1/threads/t").is(204);
     let left = "SELECT DISTINCT app FROM (SELECT app FROM terret.blobs UNION SELECT app FROM terret.states UNION \
         SELECT app FROM terret.runs) AS rows";
     assert!(postgres.sql(&url, left) == "two" && !postgres.dump(&url).contains("marma"));

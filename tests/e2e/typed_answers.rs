@@ -1,7 +1,7 @@
 //! An answer that must fit a schema.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, block, call, calls, say, script, wait_until};
+use terret_test_support::{App, Mock, Reply, block, call, calls, rpc, say, script, wait_until};
 
 use crate::providers::on;
 use crate::{BOSS, FAST, app, assert_mentions};
@@ -127,8 +127,7 @@ fn a_request_over_http_brings_its_own_schema() {
     let input = json!({"threadId": "u", "runId": "r", "messages": messages, "forwardedProps": {"output_schema": list}});
     assert_eq!(server.stream("/agui", input).last().unwrap()["result"], json!([1]));
     let message = json!({"parts": [{"text": "go"}], "metadata": {"terret/output_schema": list}});
-    let reply = server
-        .post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}));
+    let reply = server.post("/a2a", rpc("SendMessage", json!({"message": message})));
     let task = reply.is(200)["result"]["task"].take();
     assert_eq!(task["status"]["state"], "TASK_STATE_COMPLETED");
     assert_eq!(task["artifacts"][0]["parts"][0]["data"], json!([1]));

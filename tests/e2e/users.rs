@@ -1,7 +1,7 @@
 //! Erasing a user, and the limits on each.
 
 use serde_json::json;
-use terret_test_support::{App, Client, Mock, Postgres, Reply, Running, call, calls, peers, say, wait_until};
+use terret_test_support::{App, Client, Mock, Postgres, Reply, Running, call, calls, peers, rpc, say, wait_until};
 
 use crate::approvers::{approve, ask, await_end, office};
 use crate::assert_mentions;
@@ -18,7 +18,7 @@ fn fill(server: &Client, user: &str, word: &str) {
     let run = ask(&client, &format!("{word}-paid"));
     approve(&server.bearing("mia"), &run, "a1").is(200);
     await_end(&client, &run);
-    client.send("DELETE", &format!("/v1/threads/{word}-paid"), &json!(null)).unwrap().is(204);
+    client.delete(&format!("/v1/threads/{word}-paid")).is(204);
     client.begin(&format!("{word}-hangs"), "busy");
 }
 
@@ -43,7 +43,7 @@ fn assert_erases(app: App, stored: impl Fn(&App) -> String) {
     }
     assert!(["quokka", "narwhal"].iter().all(|word| stored(&app).contains(word)));
 
-    server.bearing("root").send("DELETE", "/v1/users/oidc%3Aa%2Fb", &json!(null)).unwrap().is(204);
+    server.bearing("root").delete("/v1/users/oidc%3Aa%2Fb").is(204);
     app.terret(&["store", "erase", "ingrid"]).exits(2).complains(&["nothing was erased", "--yes"]);
     assert_eq!(app.terret(&["store", "erase", "ingrid", "--yes"]).exits(0).stdout, "erased ingrid, who had 3 runs\n");
     let left = stored(&app);
@@ -97,7 +97,7 @@ fn a_user_with_too_many_runs_is_refused_and_holds_up_nobody_else() {
         hanging.is_some()
     });
     let message = json!({"message": {"parts": [{"text": "Hi"}]}});
-    let over_a2a = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": message});
+    let over_a2a = rpc("SendMessage", message);
     for refused in [leo.post("/v1/runs", json!({"input": "Hi"})), leo.post("/a2a", over_a2a)] {
         assert_eq!(refused.headers["retry-after"], "1");
         assert_eq!(refused.is(429)["error"]["code"], "too_many_runs");

@@ -18,4 +18,4 @@ pub use postgres::Postgres;
 pub use process::{Finished, Running};
 pub use registry::Registry;
 pub use reply::{Gate, Reply, block, call, calls, say, script};
-pub use server::{Answer, Client, Events, Server};
+pub use server::{Answer, Client, Events, Server, rpc};

@@ -46,6 +46,11 @@ impl std::ops::Deref for Server {
     }
 }
 
+/// A JSON-RPC request, as A2A and MCP take it.
+pub fn rpc(method: &str, params: Value) -> Value {
+    serde_json::json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+}
+
 #[derive(Clone)]
 pub struct Client {
     pub url: String,
@@ -88,6 +93,10 @@ impl Client {
 
     pub fn post(&self, path: &str, body: Value) -> Answer {
         self.send("POST", path, &body).unwrap()
+    }
+
+    pub fn delete(&self, path: &str) -> Answer {
+        self.send("DELETE", path, &Value::Null).unwrap()
     }
 
     /// A null body is left out. `None` if the connection fails.
