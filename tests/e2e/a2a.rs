@@ -43,9 +43,7 @@ fn an_agent_on_the_official_sdk_is_a_specialist_in_both_versions_and_its_faults_
     for (version, streams) in [("1.0", true), ("0.3", true), ("1.0", false), ("0.3", false)] {
         let mut command = std::process::Command::new(&python);
         command.arg(peers::source("a2a_agent.py")).args([version, &streams.to_string()]).env_clear();
-        let agent = Running::start(command);
-        wait_until("it listens", || agent.stdout().ends_with('\n'));
-        let url = agent.stdout().trim().to_owned();
+        let (agent, url) = Running::listening(command);
         let app = with_remote(&url, "");
         assert_eq!(app.terret(&["tools", "--json"]).last()["description"], "Repeats things.");
         let first = app.call("delegate_to_far", json!({"task": "one", "variables": {"rows": ["é", true]}}));

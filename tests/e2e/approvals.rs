@@ -1,7 +1,7 @@
 //! Approval is asked at the gate, for the exact call.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, call, calls, rpc, script};
+use terret_test_support::{App, Mock, call, calls, peers, rpc, say, script};
 
 use crate::{FAST, WRITABLE, app, assert_mentions};
 
@@ -41,21 +41,12 @@ fn a_run_waits_with_the_exact_call_and_goes_on_when_it_is_approved() {
 
 #[test]
 fn a_terminal_asks_at_once_and_takes_nothing_that_was_typed_before_the_question() {
-    let Some(python) = terret_test_support::peers::python() else { return };
-    let model =
-        Mock::script([calls([pay("a"), pay("b")]), terret_test_support::say("**2 * 3 * 4**"), calls([pay("c")])]);
+    let Some(python) = peers::python() else { return };
+    let model = Mock::script([calls([pay("a"), pay("b")]), say("**2 * 3 * 4**"), calls([pay("c")])]);
     let app = guarded(&model);
-    let in_terminal = |typed_ahead: &str, command: &str, answers: &[&str]| {
-        let mut terminal = app.beside(&python);
-        terminal
-            .arg(terret_test_support::peers::source("terminal.py"))
-            .args([env!("CARGO_BIN_EXE_terret"), command, typed_ahead])
-            .args(answers);
-        terret_test_support::Running::start(terminal).finish()
-    };
-    let screen = in_terminal("", "chat", &["go\r", "n too much\r", "y\r", "\u{4}"]).exits(0).stdout;
+    let screen = app.in_terminal(&python, "chat", "", &["go\r", "n too much\r", "y\r", "\u{4}"]).exits(0).stdout;
     assert!(screen.contains("\n2 * 3 * 4\r") && model.last().mentions("too much"), "{screen}");
-    in_terminal("y\r", "run go", &["\u{3}"]).exits(130);
+    app.in_terminal(&python, "run go", "y\r", &["\u{3}"]).exits(130);
     assert_eq!(app.read("out/payments"), "b 500\n");
 }
 
@@ -121,7 +112,7 @@ fn an_approval_does_not_carry_over_to_other_code() {
 fn a_waiting_run_can_be_cancelled_and_a_triggered_approval_needs_its_trigger() {
     let model = Mock::with(|request| match request.messages().last().unwrap()["role"].as_str() {
         Some("user") => call("pay", pay("a").1),
-        _ => terret_test_support::say("done"),
+        _ => say("done"),
     });
     let app = guarded(&model);
     app.policy("tool_approvals/pay", "required_apps: [kit]\ntriggers: { keywords: [abroad] }", "");
@@ -152,14 +143,11 @@ fn every_front_end_shows_the_characters_that_cannot_be_seen() {
 
 #[test]
 fn approving_with_no_run_named_asks_in_a_terminal_and_names_the_call_elsewhere() {
-    let Some(python) = terret_test_support::peers::python() else { return };
+    let Some(python) = peers::python() else { return };
     let model = Mock::script([calls([pay("a")]), calls([pay("b")])]);
     let app = guarded(&model);
     app.ask("go").exits(3);
-    let mut terminal = app.beside(&python);
-    terminal.arg(terret_test_support::peers::source("terminal.py"));
-    terminal.args([env!("CARGO_BIN_EXE_terret"), "resume --approve", "", "\u{3}"]);
-    let screen = terret_test_support::Running::start(terminal).finish().stdout;
+    let screen = app.in_terminal(&python, "resume --approve", "", &["\u{3}"]).stdout;
     assert!(screen.contains("\"to\": \"a\"") && app.read("out/payments").is_empty(), "{screen}");
     app.terret(&["resume", "--approve"]).exits(3).complains(&[&format!("approving a1 of {}", app.latest_run()), "pay"]);
     assert_eq!(app.read("out/payments"), "a 500\n");

@@ -1,23 +1,14 @@
 //! The Python and TypeScript clients against the real server. Their tests are in `tests/clients`.
 
-use std::path::Path;
-use std::process::Command;
-
-use terret_test_support::{App, Running, guest, peers};
+use terret_test_support::{Running, peers};
 
 use crate::app;
-
-fn tests_run_by(app: &App, program: &Path) -> Command {
-    let mut tests = app.beside(program);
-    tests.env("TERRET_PROGRAM", env!("CARGO_BIN_EXE_terret")).env("TERRET_GUESTS", guest("kit").parent().unwrap());
-    tests
-}
 
 #[test]
 fn the_python_client_passes_its_tests() {
     let Some(python) = peers::python() else { return };
     let app = app(&[], "").with_toolchains();
-    let mut tests = tests_run_by(&app, &python);
+    let mut tests = app.test_runner(&python);
     tests.args(["-B", "-m", "unittest"]).current_dir(peers::source("../clients/python"));
     tests.env("PYTHONPATH", peers::source("../../clients/python"));
     let finished = Running::start(tests).finish();
@@ -26,19 +17,18 @@ fn the_python_client_passes_its_tests() {
 
 #[test]
 fn the_typescript_client_passes_its_tests() {
-    let Some(mark) = peers::installed("node-ready", "Node.js 22") else { return };
-    let Some(node) = peers::on_path("node") else { return };
+    let Some((node, modules)) = peers::node() else { return };
     let app = app(&[], "").with_toolchains();
-    let mut tests = tests_run_by(&app, &node);
+    let mut tests = app.test_runner(&node);
     tests.args(["--test", "--test-concurrency=2", "--test-timeout=300000"]);
-    tests.arg(peers::source("../clients/typescript").join("*.test.js")).env("TERRET_PEERS", mark.parent().unwrap());
+    tests.arg(peers::source("../clients/typescript").join("*.test.js")).env("TERRET_PEERS", modules);
     let finished = Running::start(tests).finish();
     assert!(finished.code == Some(0) && !finished.stdout.contains("pass 0"), "{}{}", finished.stdout, finished.stderr);
 }
 
 #[test]
 fn the_clients_generated_files_are_not_stale() {
-    let Some(python) = peers::installed("node-ready", "Node.js 22").and_then(|_| peers::python()) else { return };
+    let Some(python) = peers::from_npm("node-ready").and_then(|_| peers::python()) else { return };
     let app = app(&[], "").with_toolchains();
     let mut check = app.beside(&python);
     check.arg("-B").arg(peers::source("../../clients/generate")).args([env!("CARGO_BIN_EXE_terret"), "--check"]);

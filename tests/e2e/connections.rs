@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use terret_test_support::{App, Mock, Running, peers, say, wait_until};
+use terret_test_support::{App, Mock, Running, peers, say};
 
 use crate::app;
 
@@ -42,9 +42,8 @@ fn no_other_client_sends_a_proxy_what_is_for_this_machine() {
 fn behind_tls(app: App, files: &[&str]) -> Option<(App, Running)> {
     let mut server = Command::new(peers::python()?);
     server.arg(peers::source("tls_server.py")).args(files.iter().map(|file| app.path(file)));
-    let server = Running::start(server);
-    wait_until("the server listens", || server.stdout().ends_with('\n'));
-    Some((app.env("OPENAI_BASE_URL", server.stdout().trim()), server))
+    let (server, url) = Running::listening(server);
+    Some((app.env("OPENAI_BASE_URL", url), server))
 }
 
 fn trusting(app: App, file: &str) -> App {

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Running, call, guest, peers, say};
+use terret_test_support::{App, Mock, Running, call, peers, say};
 
 use crate::app;
 
 #[test]
 fn the_examples_and_the_standard_plugins_pass_their_tests() {
-    let Some(python) = peers::installed("node-ready", "Node.js 22").and_then(|_| peers::python()) else { return };
+    let Some(python) = peers::from_npm("node-ready").and_then(|_| peers::python()) else { return };
     let app = app(&[], "").with_toolchains();
-    let mut tests = app.beside(&python);
+    let mut tests = app.test_runner(&python);
     tests.args(["-B", "-m", "unittest"]).current_dir(peers::source("../examples"));
-    tests.env("TERRET_PROGRAM", env!("CARGO_BIN_EXE_terret")).env("TERRET_GUESTS", guest("kit").parent().unwrap());
     let finished = Running::start(tests).finish();
     assert!(finished.code == Some(0) && finished.stderr.ends_with("\nOK\n"), "{}", finished.stderr);
 }

@@ -178,7 +178,7 @@ fn one_from_componentize_py_runs() {
 
 #[test]
 fn one_from_jco_runs() {
-    let Some(program) = installed("js-toolchain/node_modules/.bin/jco", "Node 22") else { return };
+    let Some(program) = installed("js-toolchain/node_modules/.bin/jco", "Node 22 with npm") else { return };
     counts_words("words.js", |out| {
         let mut command = Command::new(program);
         command.args(["componentize", "words.js", "--wit", "world.wit", "--out"]).arg(out);

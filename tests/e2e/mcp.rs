@@ -118,7 +118,7 @@ fn a_server_that_is_down_is_reported_and_the_agent_works_without_it() {
 
 #[test]
 fn the_reference_servers_work_as_tools() {
-    let Some(programs) = peers::installed("node_modules/.bin", "Node 22 with npm") else { return };
+    let Some(programs) = peers::from_npm("node_modules/.bin") else { return };
     let app = app(&[], "mcp_file = \"mcp.json\"").env("PATH", std::env::var("PATH").unwrap());
     let servers = json!({
         "all": {"command": programs.join("mcp-server-everything")},
@@ -177,8 +177,7 @@ fn one_app_can_use_anothers_tools() {
 
 #[test]
 fn the_conformance_suites_client_scenarios_pass() {
-    let Some((python, programs)) = peers::python().zip(peers::installed("node_modules/.bin", "Node 22 with npm"))
-    else {
+    let Some((python, programs)) = peers::python().zip(peers::from_npm("node_modules/.bin")) else {
         return;
     };
     let app = app(&[], "").env("PATH", std::env::var("PATH").unwrap());

@@ -9,17 +9,13 @@ use crate::{FAST, app, assert_mentions};
 fn with_server(app: App, file: &str, transport: &str) -> Option<(App, Option<Running>)> {
     let python = peers::python()?;
     let script = peers::source(file);
-    let server = (transport != "stdio").then(|| {
+    let (server, place) = if transport == "stdio" {
+        (None, format!("command = {python:?}\nargs = [{script:?}, \"stdio\"]"))
+    } else {
         let mut command = app.beside(&python);
         command.arg(&script).arg(transport);
-        Running::start(command)
-    });
-    let place = match &server {
-        None => format!("command = {python:?}\nargs = [{script:?}, \"stdio\"]"),
-        Some(server) => {
-            wait_until("it listens", || server.stdout().ends_with('\n'));
-            format!("url = {:?}", server.stdout().trim())
-        }
+        let (server, url) = Running::listening(command);
+        (Some(server), format!("url = {url:?}"))
     };
     app.configure(&format!("{FAST}[mcp.s]\nprefix = \"\"\n{place}"));
     Some((app, server))
@@ -175,9 +171,8 @@ fn the_official_sdks_plain_values_lose_their_wrapper() {
 
 #[test]
 fn a_later_run_has_the_tools_that_a_server_has_announced() {
-    let python = peers::python();
     for (file, transport) in [("sdk_server.py", "stdio"), ("sdk_server.py", "http"), ("old_server.py", "stdio")] {
-        let Some((app, _server)) = python.as_ref().and(with_server(app(&[], ""), file, transport)) else { return };
+        let Some((app, _server)) = with_server(app(&[], ""), file, transport) else { return };
         let model = Mock::with(
             |request| if request.follows_call() { say("Done.") } else { call(request.request(), json!({})) },
         );

@@ -1,7 +1,7 @@
 //! Outbound HTTP and secrets, against servers on loopback.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, Running, guest, peers, wait_until};
+use terret_test_support::{App, Mock, Reply, Running, guest, peers};
 
 use crate::{assert_mentions, conformance_app};
 
@@ -126,9 +126,8 @@ fn https_is_verified() {
     let app = granted(&["127.0.0.1"], "");
     let mut server = app.beside(&python);
     server.arg(peers::source("tls_server.py")).arg("ca.pem");
-    let server = Running::start(server);
-    wait_until("the server listens", || server.stdout().ends_with('\n'));
-    let request = json!({"url": server.stdout().trim(), "method": "POST", "body": "x"});
+    let (_server, url) = Running::listening(server);
+    let request = json!({"url": url, "method": "POST", "body": "x"});
     assert_mentions(&app.call("fetch_url", request.clone())["error"], "Certificate");
     assert_mentions(&app.env("SSL_CERT_FILE", "ca.pem").call("fetch_url", request)["data"]["body"], "Secure.");
 }

@@ -10,11 +10,10 @@ use crate::{FAST, app, assert_mentions};
 fn fastapi() -> Option<(Running, App)> {
     let mut command = Command::new(peers::python()?);
     command.arg(peers::source("checking_api.py")).env_clear();
-    let server = Running::start(command);
-    wait_until("it listens", || server.stdout().ends_with('\n'));
+    let (server, url) = Running::listening(command);
     let table = "[openapi.api]\nspec = \"${API}/openapi.json\"\nbase_url = \"${API}\"\n\
         headers = { Authorization = \"Bearer ${TOKEN:-open-sesame}\" }";
-    let app = app(&[], &format!("{FAST}{table}")).env("API", server.stdout().trim());
+    let app = app(&[], &format!("{FAST}{table}")).env("API", url);
     Some((server, app))
 }
 
@@ -84,7 +83,7 @@ fn a_block_knows_a_results_shape_and_may_use_pythons_names_for_the_arguments() {
 
 #[test]
 fn prism_accepts_each_style() {
-    let Some(prism) = peers::installed("node_modules/.bin/prism", "Node 22") else { return };
+    let Some(prism) = peers::from_npm("node_modules/.bin/prism") else { return };
     let description = peers::source("styles.yaml");
     let mut command = Command::new(prism);
     command.args(["mock", "--host", "127.0.0.1", "--port", "0"]).arg(&description);

@@ -116,9 +116,7 @@ fn a_terminal_asks_in_place_and_a_piped_chat_takes_its_next_line() {
     let model = Mock::with(|request| if request.follows_call() { say("Found.") } else { ask() });
     let app = asking(&model, "");
     for (command, typed) in [("run go", &["2\r"][..]), ("chat", &["go\r", "2\r", "\u{4}"])] {
-        let mut terminal = app.beside(&python);
-        terminal.arg(peers::source("terminal.py")).args([env!("CARGO_BIN_EXE_terret"), command, ""]).args(typed);
-        let screen = Running::start(terminal).finish().exits(0).stdout;
+        let screen = app.in_terminal(&python, command, "", typed).exits(0).stdout;
         assert!(screen.contains("Which order?") && screen.contains("2. B200"), "{screen}");
         assert_eq!(model.last().results()[0]["data"], "B200");
     }

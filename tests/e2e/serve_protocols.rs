@@ -37,7 +37,7 @@ fn the_official_ag_ui_client_completes_a_run_with_a_call_and_an_approval() {
 
 #[test]
 fn the_conformance_suites_server_scenarios_for_tools_pass() {
-    let Some(suite) = peers::installed("node_modules/.bin/conformance", "Node 22 with npm") else { return };
+    let Some(suite) = peers::from_npm("node_modules/.bin/conformance") else { return };
     let app = app(&["showcase"], "").env("PATH", std::env::var("PATH").unwrap());
     app.policy("approvals/ask", "required_tools: [test_elicitation]", "");
     let server = app.serve(&[]);

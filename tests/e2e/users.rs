@@ -1,7 +1,7 @@
 //! Erasing a user, and the limits on each.
 
 use serde_json::json;
-use terret_test_support::{App, Client, Mock, Postgres, Reply, Running, call, calls, peers, rpc, say, wait_until};
+use terret_test_support::{App, Client, Mock, Postgres, Reply, call, calls, peers, rpc, say, wait_until};
 
 use crate::approvers::{approve, ask, await_end, office};
 use crate::assert_mentions;
@@ -72,9 +72,8 @@ fn a_terminal_asks_before_it_erases() {
     let app = office("");
     app.terret(&["call", "add", r#"{"a": 1, "b": 2}"#, "--user", "leo"]).exits(0);
     for (typed, status, left) in [("n\r", 2, 1), ("y\r", 0, 0)] {
-        let mut terminal = app.beside(&python);
-        terminal.arg(peers::source("terminal.py")).args([env!("CARGO_BIN_EXE_terret"), "store erase leo", "", typed]);
-        assert_mentions(&Running::start(terminal).finish().exits(status).stdout.into(), "with 1 run");
+        let screen = app.in_terminal(&python, "store erase leo", "", &[typed]).exits(status).stdout;
+        assert_mentions(&screen.into(), "with 1 run");
         assert_eq!(app.runs().len(), left);
     }
 }

@@ -2,7 +2,6 @@
 
 #![no_main]
 
-#[expect(dead_code, reason = "only what the parser uses of it is run")]
 #[path = "../../host/models/src/text_protocol/markup.rs"]
 mod markup;
 #[path = "../../host/models/src/text_protocol/parse.rs"]

@@ -29,7 +29,7 @@ pub fn test(peers: &Path, skipped: &Skipped) -> Result<()> {
             .args(["--test", "--test-reporter=dot", "sdk/js/tests/*.test.js"])
             .env("TERRET_TOOLCHAIN", peers.join(JS_TOOLCHAIN)))?;
     } else {
-        skipped.add("the JavaScript SDK's tests", "Node.js 22")?;
+        skipped.add("the JavaScript SDK's tests", "Node 22 with npm")?;
     }
     Ok(())
 }

@@ -17,8 +17,11 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A component that `cargo xtask` has built.
 pub fn guest(name: &str) -> PathBuf {
-    let folder = std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins");
-    Path::new(&folder).join(format!("{name}.wasm"))
+    guests().join(format!("{name}.wasm"))
+}
+
+fn guests() -> PathBuf {
+    std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins").into()
 }
 
 /// Notes that a test is skipped for want of something, for `cargo xtask test` to count. In CI none may be.
@@ -173,6 +176,13 @@ impl App {
         command
     }
 
+    /// For tests in another language, which it tells where the program and the built components are.
+    pub fn test_runner(&self, runner: &Path) -> Command {
+        let mut command = self.beside(runner);
+        command.env("TERRET_PROGRAM", &self.program).env("TERRET_GUESTS", guests());
+        command
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.beside(&self.program);
         command.args(arguments);
@@ -193,6 +203,13 @@ impl App {
         fs::write(&file, input).unwrap();
         command.stdin(File::open(&file).unwrap());
         Running::start(command).finish()
+    }
+
+    /// Types one text at once, and each answer at a prompt. What it gives as standard output is the screen.
+    pub fn in_terminal(&self, python: &Path, command: &str, typed_ahead: &str, answers: &[&str]) -> Finished {
+        let mut terminal = self.beside(python);
+        terminal.arg(crate::peers::source("terminal.py")).arg(&self.program).args([command, typed_ahead]).args(answers);
+        Running::start(terminal).finish()
     }
 
     /// `terret run --json`, in the thread `t`.

@@ -1,6 +1,6 @@
 //! Runs the files of `tests/browser`, which drive the web page in a real browser.
 
-use crate::{App, Finished, Running, guest, peers};
+use crate::{App, Finished, Running, peers};
 
 #[derive(Clone, Copy)]
 pub enum Browser {
@@ -18,10 +18,9 @@ pub fn run(app: App, browser: Browser, files: &[&str]) -> Option<Finished> {
     let program = peers::on_path(program)?;
     let app = app.with_toolchains();
     let folder = peers::source("../browser");
-    let mut tests = app.beside(&node);
+    let mut tests = app.test_runner(&node);
     tests.args(["--test", "--test-concurrency=2"]).args(files.iter().map(|file| folder.join(file)));
-    tests.env("TERRET_PROGRAM", app.command(&[]).get_program()).env("TERRET_PEERS", modules).env(variable, program);
-    tests.env("TERRET_GUESTS", guest("kit").parent().unwrap());
+    tests.env("TERRET_PEERS", modules).env(variable, program);
     let finished = Running::start(tests).finish();
     assert!(finished.code == Some(0) && !finished.stdout.contains("pass 0"), "{}{}", finished.stdout, finished.stderr);
     Some(finished)

@@ -8,6 +8,11 @@ pub fn installed(path: &str, needs: &str) -> Option<PathBuf> {
     if path.exists() { Some(path) } else { crate::skip(needs) }
 }
 
+/// A path among the packages that npm has installed.
+pub fn from_npm(path: &str) -> Option<PathBuf> {
+    installed(path, "Node 22 with npm")
+}
+
 pub fn python() -> Option<PathBuf> {
     installed("python/ready", "python3 with venv").map(|mark| mark.with_file_name("bin/python"))
 }
@@ -26,6 +31,6 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
 
 /// The program, and the folder whose `node_modules` has the packages.
 pub fn node() -> Option<(PathBuf, PathBuf)> {
-    let peers = installed("node-ready", "Node 22 with npm")?.parent()?.to_owned();
+    let peers = from_npm("node-ready")?.parent()?.to_owned();
     Some((on_path("node")?, peers))
 }

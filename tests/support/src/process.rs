@@ -24,6 +24,15 @@ impl Running {
         Self { child, stdout, stderr }
     }
 
+    /// Starts a server that prints its address once it listens, and gives that address too.
+    pub fn listening(command: Command) -> (Self, String) {
+        let mut server = Self::start(command);
+        wait_until("it listens", || server.stdout().ends_with('\n') || server.has_ended());
+        assert!(!server.has_ended(), "{}", server.stderr());
+        let address = server.stdout().trim().to_owned();
+        (server, address)
+    }
+
     pub fn stdout(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into_owned()
     }
