@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use terret_core::ids::RunId;
 use terret_core::state::{StateChange, StateKey};
 use terret_core::store::{Append, Opening, Store, StoreError, ThreadKey};
