@@ -2,8 +2,17 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { AGENT, cardsOf, PAYMENTS_NEED_APPROVAL as files, openApp, send, textOf, until } from "./support/app.js";
-import { call, gate, script } from "./support/model.js";
+import {
+  AGENT,
+  BOTH_NEED_APPROVAL,
+  cardsOf,
+  PAYMENTS_NEED_APPROVAL as files,
+  openApp,
+  send,
+  textOf,
+  until,
+} from "./support/app.js";
+import { call, gate, pay, script } from "./support/model.js";
 import { fakeEvents, finished } from "./support/routes.js";
 
 test("a call waits across a reload, and runs once when approved", async (t) => {
@@ -124,9 +133,6 @@ test("a specialist's plan, words, script and calls nest under its delegation", a
   await cardsOf(page).nth(1).waitFor();
   assert.deepEqual(await cardsOf(page).locator("h2 .tag").allInnerTexts(), ["for scout", "for scout"]);
 });
-
-const pay = (to) => call("pay", { to, amount: 1 });
-const BOTH_NEED_APPROVAL = { ".terret/tool_approvals/all.md": "---\nrequired_tools: [pay, append]\n---\nPay?\n" };
 
 test("however many decisions are given while a slow call runs, Stop still gets through", async (t) => {
   const slow = call("append", { path: "out/payments", line: "slow", millis: 28_000 });

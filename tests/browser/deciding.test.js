@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
+  BOTH_NEED_APPROVAL,
   cardsOf,
   configured,
   PAYMENTS_NEED_APPROVAL as files,
@@ -13,11 +14,9 @@ import {
   textOf,
   until,
 } from "./support/app.js";
-import { call, script } from "./support/model.js";
+import { call, pay, script } from "./support/model.js";
 
-const pay = (to) => call("pay", { to, amount: 1 });
 const slowPayment = (millis) => ({ path: "out/payments", line: "slow 1", millis });
-const SLOW_NEEDS_APPROVAL = { ".terret/tool_approvals/all.md": "---\nrequired_tools: [pay, append]\n---\nPay?\n" };
 const press = (card, name) => card.getByRole("button", { name }).click();
 
 test("a payment that is stopped in flight may have happened, and one that had not begun did not", async (t) => {
@@ -35,7 +34,7 @@ test("a payment that is stopped in flight may have happened, and one that had no
 test("each call of a script that waits says so, with a count, even while another of them runs", async (t) => {
   const slow = JSON.stringify(slowPayment(25_000));
   const code = `parallel([(append, ${slow}), (pay, {"to": "a", "amount": 1}), (pay, {"to": "b", "amount": 1})])`;
-  const { page } = await openApp(t, { files: SLOW_NEEDS_APPROVAL, replies: [[script(code)]] });
+  const { page } = await openApp(t, { files: BOTH_NEED_APPROVAL, replies: [[script(code)]] });
   const states = page.locator(".call .call .state");
   await send(page, "Pay all");
   await page.getByText("Waiting for 3 approvals").waitFor();
@@ -49,7 +48,7 @@ test("each call of a script that waits says so, with a count, even while another
 
 test("decisions that are made quickly outlast a reload, and none shows as decided before it is stored", async (t) => {
   const calls = [call("append", slowPayment(4000)), pay("a"), pay("b"), pay("c")];
-  const { page, payments } = await openApp(t, { files: SLOW_NEEDS_APPROVAL, replies: [calls, ["Done."]] });
+  const { page, payments } = await openApp(t, { files: BOTH_NEED_APPROVAL, replies: [calls, ["Done."]] });
   await send(page, "Pay all");
   await cardsOf(page).nth(3).waitFor();
   await press(cardsOf(page).first(), "Approve");

@@ -1,12 +1,9 @@
 // Files, questions, typed answers, citations, scripts and a run's details. Firefox runs these too.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { configured, downloaded, openApp, send, textOf, until } from "./support/app.js";
+import { configured, downloaded, openApp, PHOTO, send, textOf, until } from "./support/app.js";
 import { call, script } from "./support/model.js";
-
-const PHOTO = await readFile(new URL("../fixtures/attachments/photo.png", import.meta.url));
 
 /** Pastes or drops a file, as the browser would report it. */
 const bring = (page, how, name, text) =>

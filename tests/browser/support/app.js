@@ -62,17 +62,22 @@ export const PAYMENTS_NEED_APPROVAL = {
   ".terret/tool_approvals/payments.md": "---\nname: Payments\nrequired_tools: [pay]\n---\nMake this payment?\n",
 };
 
+/** The same for `append` too, which stands for a slow payment. */
+export const BOTH_NEED_APPROVAL = {
+  ".terret/tool_approvals/all.md": "---\nrequired_tools: [pay, append]\n---\nPay?\n",
+};
+
+export const PHOTO = await readFile(new URL("../../fixtures/attachments/photo.png", import.meta.url));
+
 export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
 
-async function serve(t, { files, plugins, env }) {
+async function serve(t, { files, env }) {
   const folder = await mkdtemp(join(tmpdir(), "terret-browser-"));
   for (const [path, text] of Object.entries({ "agent.toml": AGENT, "out/payments": "", ...files })) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text);
   }
-  for (const name of plugins) {
-    await cp(join(setting("TERRET_GUESTS"), `${name}.wasm`), join(folder, "plugins", `${name}.wasm`));
-  }
+  await cp(join(setting("TERRET_GUESTS"), "kit.wasm"), join(folder, "plugins/kit.wasm"));
   if (process.env.TERRET_UI) await cp(setting("TERRET_UI"), join(folder, "ui"), { recursive: true });
 
   const variables = { HOME: folder, HF_HUB_OFFLINE: "1", TERRET_CACHE: setting("TERRET_CACHE"), LLM_MODEL: "mock" };
@@ -111,10 +116,10 @@ async function launch(folder, address, env) {
  * An uncaught error or a breach of the content security policy fails the test.
  * `device` has Playwright's options for a context, and `before` is given the page before it loads.
  */
-export async function openApp(t, { replies = [], files, plugins = ["kit"], env, device, before } = {}) {
+export async function openApp(t, { replies = [], files, env, device, before } = {}) {
   const model = await startModel(t, replies);
   const variables = { OPENAI_BASE_URL: `${model.url}/v1`, ...env };
-  const { url, folder, server } = await serve(t, { files, plugins, env: variables });
+  const { url, folder, server } = await serve(t, { files, env: variables });
   const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...device });
   // A cold cache compiles the interpreter at the first script.
   context.setDefaultTimeout(Number(process.env.TERRET_PATIENCE_MS ?? 30_000));

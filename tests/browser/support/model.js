@@ -16,6 +16,8 @@ export const call = (name, values) => ({
   arguments: typeof values === "string" ? values : JSON.stringify(values),
 });
 
+export const pay = (to) => call("pay", { to, amount: 1 });
+
 export const script = (code) => call("run_python", { code });
 
 /** A step that refuses the request with an HTTP status. */

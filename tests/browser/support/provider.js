@@ -1,11 +1,10 @@
 // A real OpenID Connect provider on loopback, whose keys the tests know, so that they can also make bad tokens.
 
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { listen } from "./model.js";
 
 const installed = createRequire(join(resolve(process.env.TERRET_PEERS), "index.js")).resolve("oidc-provider");
 const { default: Provider } = await import(pathToFileURL(installed));
@@ -46,14 +45,12 @@ function settings(keys, page, hasJwts) {
 /** With `hasJwts` its access tokens are JWTs for `terret`, and alone list the groups. Without, they are opaque. */
 export async function startProvider(t, { hasJwts = false } = {}) {
   let respond;
-  const server = createServer((request, response) => {
+  const issuer = await listen(t, (request, response) => {
     if (provider.isDown) return request.socket.destroy();
     respond(request, response);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
   const provider = {
-    issuer: `http://127.0.0.1:${server.address().port}`,
+    issuer,
     keys: [newKey()],
     isDown: false,
     /** Takes up its `keys`, and the address of the page that may sign in. */

@@ -1,11 +1,8 @@
 // An app that has every feature, and a walk through each screen of its page that does each job on the way.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
-import { cardsOf, configured, openApp, PAYMENTS_NEED_APPROVAL } from "./app.js";
+import { cardsOf, configured, openApp, PAYMENTS_NEED_APPROVAL, PHOTO } from "./app.js";
 import { call, refusal, script } from "./model.js";
-
-const PHOTO = await readFile(new URL("../../fixtures/attachments/photo.png", import.meta.url));
 
 const TABLES = `[auth.roles]
 admin = ["mia"]
