@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM, GUESTS, CACHE = (Path(os.environ[f"TERRET_{name}"]) for name in ("PROGRAM", "GUESTS", "CACHE"))
 # No server can have this port.
 NOWHERE = "http://127.0.0.1:0"
+# Where every run of the program starts from, so that it finds no model of the developer's and downloads none.
+OFFLINE = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1"}
 
 
 @dataclass
@@ -71,6 +73,13 @@ class StandIn:
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
 
+def streamed(text):
+    """A stand-in's reply as a model that speaks chat completions."""
+    choice = {"delta": {"content": text}, "finish_reason": "stop"}
+    stream = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
+    return 200, stream, {"content-type": "text/event-stream"}
+
+
 class App:
     def __init__(self, folder):
         self.folder, self.variables = folder, {}
@@ -94,14 +103,18 @@ class App:
         file.write_text(tomlkit.dumps(config))
         self.variables[name] = value
 
+    def write_replies(self, file, replies):
+        """A recording that holds only a model's replies."""
+        (self.folder / file).write_text(json.dumps({"version": 1, "replies": replies}))
+
     def keep_only_replies(self):
         """Takes all but the model's replies out of its recordings, so that its plugins really meet the stand-ins."""
         for file in self.folder.glob("tests/*.replies.json"):
-            file.write_text(json.dumps({"version": 1, "replies": json.loads(file.read_text())["replies"]}))
+            self.write_replies(file, json.loads(file.read_text())["replies"])
 
     def terret(self, *arguments):
         """With none of the developer's own variables, so that no test can reach a real provider."""
-        env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1", "PATH": str(PROGRAM.parent)}
+        env = OFFLINE | {"PATH": str(PROGRAM.parent)}
         command = [PROGRAM, *arguments]
         return subprocess.run(
             command, cwd=self.folder, env=env | self.variables, stdin=subprocess.DEVNULL, capture_output=True, text=True

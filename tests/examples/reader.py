@@ -10,7 +10,7 @@ import string
 import subprocess
 import urllib.request
 
-from harness import CACHE, NOWHERE, PROGRAM, Case
+from harness import OFFLINE, PROGRAM, Case
 from manual import blocks, lines
 
 # The commands of other programs, which are not run.
@@ -82,7 +82,7 @@ class Reader(Case):
         """On a free port, in place of the default."""
         self.assertIn("[default: 127.0.0.1:7860]", self.app.terret("serve", "--help").stdout)
         command = [PROGRAM, "serve", "--listen", "127.0.0.1:0", *options]
-        env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1"} | self.app.variables
+        env = OFFLINE | self.app.variables
         server = subprocess.Popen(command, cwd=self.app.folder, env=env, stderr=subprocess.PIPE, text=True)
         self.addCleanup(server.communicate)
         self.addCleanup(server.kill)

@@ -47,7 +47,7 @@ class Briefing(Case):
         app = self.app(NOWHERE)
         calls = json.loads((app.folder / "tests/oslo.replies.json").read_text())["replies"][:2]
         replies = [*calls, {"text": "I could not get the weather."}]
-        (app.folder / "offline.json").write_text(json.dumps({"version": 1, "replies": replies}))
+        app.write_replies("offline.json", replies)
         place, forecast = self.results(app, "offline.json")
         self.assertEqual((place["code"], forecast["code"]), ("unavailable", "unavailable"))
         self.assertIn("Nominatim", place["error"])

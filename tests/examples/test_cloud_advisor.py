@@ -1,7 +1,5 @@
 """The cloud advisor: its tools, its skills, and the policy that holds its answers to the catalogue."""
 
-import json
-
 import yaml
 from apis import catalog
 from harness import NOWHERE, ROOT, Case
@@ -21,7 +19,7 @@ class CloudAdvisor(Case):
 
     def shown(self, answer, thread="t"):
         """What the user sees when the model gives this answer."""
-        (self.app.folder / "reply.json").write_text(json.dumps({"version": 1, "replies": [{"text": answer}]}))
+        self.app.write_replies("reply.json", [{"text": answer}])
         return self.app.terret("run", "Well?", "--thread", thread, "--replay", "reply.json").stdout.strip()
 
     def test_its_cases_pass(self):

@@ -1,6 +1,5 @@
 """The standard plugin `finance`."""
 
-import tomlkit
 from apis import finance
 from harness import NOWHERE, Case
 
@@ -40,10 +39,7 @@ class Finance(Case):
         self.assertRegex(self.api.requests[1].headers["user-agent"], "^terret-finance/")
 
     def grant_pro_key(self) -> None:
-        file = self.app.folder / "agent.toml"
-        config = tomlkit.parse(file.read_text())
-        config["plugins"]["finance"]["secrets"]["COINGECKO_PRO_API_KEY"] = ["127.0.0.1"]
-        file.write_text(tomlkit.dumps(config))
+        self.app.grant_secret("finance", "COINGECKO_PRO_API_KEY", finance.PRO_KEY)
 
     def test_a_pro_key_is_sent_in_its_own_header_once_it_is_granted(self) -> None:
         self.app.variables = {"COINGECKO_API_KEY": finance.DEMO_KEY, "COINGECKO_PRO_API_KEY": finance.PRO_KEY}

@@ -1,6 +1,5 @@
 """The standard plugin `geo`."""
 
-import json
 import os
 import time
 from typing import Any
@@ -74,7 +73,7 @@ class Geo(Case):
     def test_parallel_lookups_are_a_second_apart_even_after_a_failure(self) -> None:
         places = ["Atlantis & co #1", "São Paulo", "Lisbon"]
         replies = [{"calls": [{"name": "geocode", "arguments": {"place": place}} for place in places]}, {"text": "OK"}]
-        (self.app.folder / "replies.json").write_text(json.dumps({"version": 1, "replies": replies}))
+        self.app.write_replies("replies.json", replies)
         output = self.app.terret("run", "Find these", "--mode", "fast", "--json", "--replay", "replies.json").stdout
         self.assertIn('"not_found"', output)
         self.assertCountEqual([request.query["q"] for request in self.api.requests], places)

@@ -4,6 +4,7 @@ import json
 import re
 from urllib.error import HTTPError
 
+from harness import streamed
 from manual import FOLLOWED, README, blocks, commands
 from reader import Reader
 
@@ -34,9 +35,7 @@ def scripted_model(request):
     if request.path == "/api/chat":
         line = {"message": {"role": "assistant", "content": text}, "done": True, "done_reason": "stop"}
         return 200, f"{json.dumps(line)}\n", {"content-type": "application/x-ndjson"}
-    choice = {"delta": {"content": text}, "finish_reason": "stop"}
-    stream = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
-    return 200, stream, {"content-type": "text/event-stream"}
+    return streamed(text)
 
 
 def github(request):

@@ -1,6 +1,5 @@
 """The standard plugin `knowledge`."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -98,9 +97,7 @@ class Arxiv(Case):
         app = self.standard("knowledge")
         app.configure("knowledge", ARXIV_URL=self.api.url)
         calls = [{"name": "arxiv_search", "arguments": {"query": f"sandboxes {n}"}} for n in range(3)]
-        (app.folder / "replies.json").write_text(
-            json.dumps({"version": 1, "replies": [{"calls": calls}, {"text": "."}]})
-        )
+        app.write_replies("replies.json", [{"calls": calls}, {"text": "."}])
         self.api.respond = lambda request: (429, "Rate exceeded.") if len(self.api.requests) == 1 else arxiv(request)
         self.assertEqual(app.terret("run", "Search.", "--mode", "fast", "--replay", "replies.json").returncode, 0)
         first, second, third = (request.at for request in self.api.requests)

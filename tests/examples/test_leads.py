@@ -46,7 +46,7 @@ class Leads(Case):
         audits = [{"name": "audit_site", "arguments": {"url": url}} for url in (site, f"{site}?board=all")]
         replies = [{"calls": [{"name": "delegate_to_website", "arguments": {"task": "Audit it."}}]}]
         replies += [{"agent": "website", "calls": [audit]} for audit in audits]
-        (self.app.folder / "fooled.json").write_text(json.dumps({"version": 1, "replies": replies}))
+        self.app.write_replies("fooled.json", replies)
         self.assertEqual(self.app.terret("run", f"Audit {site}", "--replay", "fooled.json").returncode, WAITING)
         self.assertEqual([request.query for request in self.api.requests], [{}])
 

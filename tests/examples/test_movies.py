@@ -71,7 +71,7 @@ class Movies(Case):
             {"calls": [{"name": "show_picks", "arguments": {"picks": [MOON]}}]},
             {"text": "Try Moon. I could not check it."},
         ]
-        (self.app.folder / "offline.json").write_text(json.dumps({"version": 1, "replies": replies}))
+        self.app.write_replies("offline.json", replies)
         events = self.replay("offline.json")
         results = [event["result"] for event in events if event["type"] == "tool_result"]
         codes = [result.get("code") for result in results]

@@ -12,7 +12,7 @@ import sys
 import time
 from http.client import HTTPConnection
 
-from harness import CACHE, NOWHERE, PROGRAM, Case
+from harness import NOWHERE, OFFLINE, PROGRAM, Case, streamed
 
 # Words of a request, and the block that the model replies with.
 SCRIPT = {
@@ -48,9 +48,7 @@ def scripted_model(request):
     last = json.loads(request.body)["messages"][-1]["content"]
     code = next((code for asked, code in SCRIPT.items() if asked in last), None)
     text = f"```python\n{code.strip()}\n```" if code else f"Off the script: {last}"
-    choice = {"delta": {"content": text}, "finish_reason": "stop"}
-    stream = f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n"
-    return 200, stream, {"content-type": "text/event-stream"}
+    return streamed(text)
 
 
 class SupportDesk(Case):
@@ -60,11 +58,8 @@ class SupportDesk(Case):
     def start(self):
         """In a process group of its own, as a shell would, so that Ctrl-C can be sent as a terminal sends it."""
         self.model = self.stand_in(scripted_model)
-        env = {
+        env = OFFLINE | {
             "PATH": str(PROGRAM.parent),
-            "TERRET_CACHE": str(CACHE),
-            "OLLAMA_HOST": NOWHERE,
-            "HF_HUB_OFFLINE": "1",
             "OPENAI_BASE_URL": f"{self.model.url}/v1",
             "LLM_MODEL": "scripted",
         }

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from apis import finance, geo, wikipedia
-from harness import CACHE, NOWHERE, PROGRAM, App, Case
+from harness import NOWHERE, OFFLINE, PROGRAM, App, Case
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.types import ElicitResult
 
@@ -22,8 +22,7 @@ async def approve(*_: object) -> ElicitResult:
 
 
 def connect(app: App, **options: Any) -> Client:
-    env = {"TERRET_CACHE": str(CACHE), "OLLAMA_HOST": NOWHERE, "HF_HUB_OFFLINE": "1"}
-    server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--app", str(app.folder)], env=env)
+    server = StdioServerParameters(command=str(PROGRAM), args=["mcp", "--app", str(app.folder)], env=OFFLINE)
     return Client(stdio_client(server), **options)
 
 
