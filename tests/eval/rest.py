@@ -60,7 +60,7 @@ def succeeds(task: Task, url: str) -> bool:
         outcome = ask(Path(app), task.request, "clerk")
     changed = [loan for loan in loans(url) if loan not in before]
     changes = [(loan["member_id"], loan["item_id"], loan["days"], loan["status"]) for loan in changed]
-    is_answered = outcome["status"] == "answered" and re.search(task.answer, outcome["answer"], re.IGNORECASE)
+    is_answered = outcome["status"] == "answered" and re.search(task.answer, str(outcome["answer"]), re.IGNORECASE)
     return bool(is_answered) and changes == task.changes
 
 
