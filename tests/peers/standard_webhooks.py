@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 from standardwebhooks import Webhook
 
@@ -11,5 +11,5 @@ message = json.load(sys.stdin)
 if "headers" in message:
     print(json.dumps(webhook.verify(message["body"], message["headers"])))
 else:
-    sent_at = datetime.fromtimestamp(message["timestamp"], UTC)
+    sent_at = datetime.fromtimestamp(message["timestamp"], timezone.utc)
     print(json.dumps(webhook.sign(message["id"], sent_at, message["body"])))
