@@ -1,7 +1,7 @@
 //! What an answer may cite.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, block, call, say, script};
+use terret_test_support::{App, Mock, Reply, block, call, rpc, say, script};
 
 use crate::indexing::{MANUALS, embedder, embeddings, library};
 use crate::{BOSS, FAST, assert_mentions};
@@ -75,7 +75,7 @@ fn a_citation_is_the_passage_as_the_policies_left_it() {
     let embedder = embedder();
     let app = library(&embedder, &FILES);
     let model = Mock::script([search(), say(&format!("30 days [{}].", id_in(&app)))]);
-    app.write("plugins/redact.wasm", std::fs::read(terret_test_support::guest("redact")).unwrap());
+    app.install("redact");
     app.policy("custom/redact", "plugin: redact", "");
     let run = app.model(&model).ask("go").exits(0);
     assert_mentions(&run.last()["citations"][0]["text"], "Within 30 days.");
@@ -108,7 +108,6 @@ fn every_protocol_gives_them() {
     let model = Mock::with(move |request| if request.follows_call() { say(&answer) } else { search() });
     let app = app.model(&model);
     let server = app.serve(&[]);
-    let rpc = |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let run = server.post("/v1/runs", json!({"input": "Hi"})).is(200);
     let citations = run["citations"].to_string();
     assert_mentions(&run["citations"], "Within 30 days.");

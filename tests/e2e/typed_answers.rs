@@ -1,7 +1,7 @@
 //! An answer that must fit a schema.
 
 use serde_json::{Value, json};
-use terret_test_support::{App, Mock, Reply, block, call, calls, say, script, wait_until};
+use terret_test_support::{App, Mock, Reply, block, call, calls, rpc, say, script, wait_until};
 
 use crate::providers::on;
 use crate::{BOSS, FAST, app, assert_mentions};
@@ -127,8 +127,7 @@ fn a_request_over_http_brings_its_own_schema() {
     let input = json!({"threadId": "u", "runId": "r", "messages": messages, "forwardedProps": {"output_schema": list}});
     assert_eq!(server.stream("/agui", input).last().unwrap()["result"], json!([1]));
     let message = json!({"parts": [{"text": "go"}], "metadata": {"terret/output_schema": list}});
-    let reply = server
-        .post("/a2a", json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}));
+    let reply = server.post("/a2a", rpc("SendMessage", json!({"message": message})));
     let task = reply.is(200)["result"]["task"].take();
     assert_eq!(task["status"]["state"], "TASK_STATE_COMPLETED");
     assert_eq!(task["artifacts"][0]["parts"][0]["data"], json!([1]));
@@ -156,10 +155,8 @@ async fn a_rust_type_gives_a_typed_result() {
         total: u8,
         tags: Vec<String>,
     }
-    let files = app(&[], "");
     let reply = |total: u32| json!({"calls": [{"name": "final_answer", "arguments": {"total": total, "tags": ["a"]}}]});
-    files.write("replies.json", json!({"version": 1, "replies": [reply(300), reply(5)]}).to_string());
-    let model = terret::Model::replay(files.path("replies.json")).unwrap();
+    let model = crate::library::replies(json!([reply(300), reply(5)]));
     let agent = terret::Agent::builder().instructions("Sort it.").model(model).build().await.unwrap();
     let outcome = agent.run(terret::Request::new("go").output::<Ticket>()).await.unwrap();
     assert_eq!(outcome.parse::<Ticket>().unwrap(), Ticket { total: 5, tags: vec!["a".into()] });

@@ -17,8 +17,11 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A component that `cargo xtask` has built.
 pub fn guest(name: &str) -> PathBuf {
-    let folder = std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins");
-    Path::new(&folder).join(format!("{name}.wasm"))
+    guests().join(format!("{name}.wasm"))
+}
+
+fn guests() -> PathBuf {
+    std::env::var_os("TERRET_GUESTS").expect("run this through `cargo xtask`, which builds the plugins").into()
 }
 
 /// Notes that a test is skipped for want of something, for `cargo xtask test` to count. In CI none may be.
@@ -55,7 +58,7 @@ impl App {
         let app = Self { folder: tempfile::tempdir().unwrap(), program: program.into(), env };
         app.configure(config);
         for name in plugins {
-            app.write(&format!("plugins/{name}.wasm"), fs::read(guest(name)).unwrap());
+            app.install(name);
         }
         app
     }
@@ -124,6 +127,15 @@ impl App {
         self.program.with_file_name("test-cache")
     }
 
+    /// Copies a component that `cargo xtask` has built into `plugins/`.
+    pub fn install(&self, component: &str) {
+        self.install_as(component, component);
+    }
+
+    pub fn install_as(&self, component: &str, name: &str) {
+        self.write(&format!("plugins/{name}.wasm"), fs::read(guest(component)).unwrap());
+    }
+
     /// Writes `.terret/<name>.md`.
     pub fn policy(&self, name: &str, front_matter: &str, body: &str) {
         self.write(&format!(".terret/{name}.md"), format!("---\n{front_matter}\n---\n{body}"));
@@ -164,6 +176,13 @@ impl App {
         command
     }
 
+    /// For tests in another language, which it tells where the program and the built components are.
+    pub fn test_runner(&self, runner: &Path) -> Command {
+        let mut command = self.beside(runner);
+        command.env("TERRET_PROGRAM", &self.program).env("TERRET_GUESTS", guests());
+        command
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.beside(&self.program);
         command.args(arguments);
@@ -186,6 +205,13 @@ impl App {
         Running::start(command).finish()
     }
 
+    /// Types one text at once, and each answer at a prompt. What it gives as standard output is the screen.
+    pub fn in_terminal(&self, python: &Path, command: &str, typed_ahead: &str, answers: &[&str]) -> Finished {
+        let mut terminal = self.beside(python);
+        terminal.arg(crate::peers::source("terminal.py")).arg(&self.program).args([command, typed_ahead]).args(answers);
+        Running::start(terminal).finish()
+    }
+
     /// `terret run --json`, in the thread `t`.
     pub fn ask(&self, request: &str) -> Finished {
         self.terret(&["run", request, "--json", "--thread", "t"])
@@ -194,6 +220,11 @@ impl App {
     /// The envelope that `terret call` prints.
     pub fn call(&self, tool: &str, arguments: Value) -> Value {
         self.terret(&["call", tool, &arguments.to_string(), "--thread", "t"]).last()
+    }
+
+    /// As `terret tools` lists them.
+    pub fn tool_names(&self) -> Vec<Value> {
+        self.terret(&["tools", "--json"]).exits(0).lines().into_iter().map(|mut tool| tool["name"].take()).collect()
     }
 
     pub fn runs(&self) -> Vec<Value> {
