@@ -12,8 +12,9 @@ const TARGET: &str = "wasm32-wasip2";
 const READERS: [&str; 3] = ["read_office", "read_pdf", "read_text"];
 const SOURCES: [&str; 4] = ["examples", "host/server/ui", "sdk", "wit"];
 /// What running or testing something leaves in a checkout.
-const LEFTOVERS: [&str; 9] = [
+const LEFTOVERS: [&str; 10] = [
     "/target",
+    "/out",
     "/node_modules",
     "/__pycache__",
     "_cache",

@@ -10,6 +10,7 @@ pub mod envelope;
 pub mod event;
 pub mod file;
 pub mod ids;
+pub mod in_use;
 pub mod json;
 pub mod limits;
 pub mod memory;

@@ -42,11 +42,18 @@ pub struct Candidate {
 /// Builds the model that the settings and the environment describe. Nothing is sent yet.
 pub fn connect(settings: &ModelSettings, env: Env<'_>) -> Result<Connected, SettingsError> {
     let mut settings = with_overrides(settings.clone(), env)?;
+    let candidates = build_with_fallbacks(&mut settings, env)?;
+    let chat = Arc::new(Fallback(candidates.iter().map(|candidate| candidate.chat.clone()).collect()));
+    Ok(Connected { chat, context_window: settings.context_window, candidates })
+}
+
+/// In the order in which they are asked: a fallback's own fallbacks follow it at once.
+fn build_with_fallbacks(settings: &mut ModelSettings, env: Env<'_>) -> Result<Vec<Candidate>, SettingsError> {
     let fallbacks = match settings.fallback.take() {
         Some(Value::Array(fallbacks)) => fallbacks,
         one => Vec::from_iter(one),
     };
-    let mut candidates = vec![build(&mut settings, env)?];
+    let mut candidates = vec![build(settings, env)?];
     for fallback in fallbacks {
         let mut other = match fallback {
             Value::String(name) => ModelSettings { name: Some(name), price: None, ..settings.clone() },
@@ -55,10 +62,9 @@ pub fn connect(settings: &ModelSettings, env: Env<'_>) -> Result<Connected, Sett
         };
         other.provider = other.provider.or(settings.provider);
         other.tool_calling = other.tool_calling.or(settings.tool_calling.filter(|chosen| *chosen == ToolCalling::Auto));
-        candidates.push(build(&mut other, env)?);
+        candidates.extend(build_with_fallbacks(&mut other, env)?);
     }
-    let chat = Arc::new(Fallback(candidates.iter().map(|candidate| candidate.chat.clone()).collect()));
-    Ok(Connected { chat, context_window: settings.context_window, candidates })
+    Ok(candidates)
 }
 
 /// A specialist's own model, which the `LLM_` variables do not override. Unless it names another

@@ -1,11 +1,11 @@
 //! A run's stored events. All its readers share one copy, so that one who stops reading holds little of its own.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::Arc;
 
 use terret_core::event::Event;
 use terret_core::ids::RunId;
+use terret_core::in_use::InUse;
 use terret_core::store::{RunSummary, StoreError};
 
 use crate::history::History;
@@ -13,20 +13,12 @@ use crate::tail::Tail;
 
 /// By a run's id and the time that it began, since a run can be deleted and its id used again.
 #[derive(Default)]
-pub(crate) struct Replays(Mutex<HashMap<(RunId, i64), Weak<Replay>>>);
+pub(crate) struct Replays(InUse<(RunId, i64), Replay>);
 
 impl Replays {
     pub(crate) fn of(&self, run: &RunSummary, history: &History) -> Arc<Replay> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (run.id(), run.started_at);
-        if let Some(replay) = all.get(&key).and_then(Weak::upgrade) {
-            return replay;
-        }
-        all.retain(|_, replay| replay.strong_count() > 0);
-        let replay =
-            Arc::new(Replay { run: run.clone(), history: history.clone(), read: tokio::sync::Mutex::default() });
-        all.insert(key, Arc::downgrade(&replay));
-        replay
+        let make = || Replay { run: run.clone(), history: history.clone(), read: tokio::sync::Mutex::default() };
+        self.0.get_or_make((run.id(), run.started_at), make)
     }
 }
 

@@ -1,11 +1,12 @@
 //! A host's one lasting session. It holds the advisory lock that shows the host to be alive, and hears
 //! notifications. PostgreSQL ends it when the host dies or falls silent, so no host judges another.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use terret_core::in_use::InUse;
 use tokio::sync::{Notify, watch};
 use tokio_postgres::{AsyncMessage, Client};
 
@@ -22,7 +23,7 @@ pub(super) struct Presence {
     /// `None` while it has none.
     pub(super) session: watch::Sender<Option<Arc<Client>>>,
     pub(super) cancel_requests: watch::Sender<HashSet<String>>,
-    watchers: Mutex<HashMap<String, Weak<Notify>>>,
+    watchers: InUse<String, Notify>,
 }
 
 impl Presence {
@@ -31,19 +32,13 @@ impl Presence {
             holder: fastrand::i64(..),
             session: Default::default(),
             cancel_requests: Default::default(),
-            watchers: Mutex::default(),
+            watchers: InUse::default(),
         }
     }
 
     /// Notified when another host appends to a run that is marked as watched.
     pub(super) fn watch(&self, run: &str) -> Arc<Notify> {
-        let mut watchers = self.watchers.lock().unwrap_or_else(PoisonError::into_inner);
-        watchers.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
-            watchers.retain(|_, watcher| watcher.strong_count() > 0);
-            let watcher = Arc::default();
-            watchers.insert(run.into(), Arc::downgrade(&watcher));
-            watcher
-        })
+        self.watchers.get_or_make(run.into(), Notify::new)
     }
 
     /// The same lock is taken again after a break, so claims that nobody took over meanwhile still stand.
@@ -71,13 +66,7 @@ impl Presence {
                 let AsyncMessage::Notification(notice) = message? else { continue };
                 if notice.channel() == "terret_cancel" {
                     look_now.notify_one();
-                } else if let Some(watcher) = self
-                    .watchers
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .get(notice.payload())
-                    .and_then(Weak::upgrade)
-                {
+                } else if let Some(watcher) = self.watchers.get(&notice.payload().into()) {
                     watcher.notify_waiters();
                 }
             }
