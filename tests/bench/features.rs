@@ -11,8 +11,11 @@ const FAST: &str = "mode = \"fast\"\n";
 const TIMES: usize = 5;
 const MANY_STEPS: &str = "[limits]\nsteps = 1000\ntool_calls = 10000\n";
 
+/// Gives the milliseconds that a feature takes at a size.
+type Measure = fn(usize) -> f64;
+
 pub fn at_ten_times() {
-    let features: [(&str, usize, fn(usize) -> f64); _] = [
+    let features: [(&str, usize, Measure); _] = [
         ("blocks of the code protocol in a run", 20, blocks),
         ("Python plugins that run from source", 5, drop_ins),
         ("operations of an API", 500, operations),

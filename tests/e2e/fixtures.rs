@@ -77,7 +77,7 @@ fn assert_keeps_what_the_second_format_adds(app: App) {
     let fetched = app.command(&["show", run, "--file", photo["ref"].as_str().unwrap()]).output().unwrap();
     assert_eq!(fetched.stdout, fixture(2, "photo.png"));
     assert_eq!(app.terret(&["resume", run, "--answer", "B200"]).exits(0).stdout, "It is on its way back.\n");
-    assert_eq!(model.last().results(), [json!({"ok": true, "data": "B200"})]);
+    assert_eq!(model.last().results(), [json!({"ok": true, "data": "B200", "variable": "ask_user_1"})]);
 }
 
 #[test]

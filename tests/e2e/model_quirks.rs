@@ -293,10 +293,10 @@ fn an_apps_own_headers_go_to_its_server_alone_and_into_no_message() {
 fn a_fallbacks_own_fallback_is_asked_straight_after_it() {
     let model = Mock::with(|_| refusal("No."));
     let second = format!("{{ name = \"second\", base_url = \"{}/v1\", fallback = \"third\" }}", model.url);
-    let config = format!("{FAST}[model]\nname = \"first\"\nfallback = [{second}, \"fourth\"]");
+    let config = format!("{FAST}[model]\nfallback = [{second}, \"fourth\"]");
     app(&[], &config).model(&model).ask("go").exits(1);
     let asked = Vec::from_iter(model.requests().iter().map(|request| request.body["model"].clone()));
-    assert_eq!(asked, ["first", "second", "third", "fourth"]);
+    assert_eq!(asked, ["mock", "second", "third", "fourth"]);
 }
 
 #[test]

@@ -127,7 +127,7 @@ pub(super) fn at_paths(arguments: &Value, paths: &[String]) -> Vec<Destination> 
         let mut values = vec![arguments];
         let keys = if arguments.get(path).is_some() { vec![path.as_str()] } else { path.split('.').collect() };
         for key in &keys {
-            let objects = values.into_iter().flat_map(|value| terret_core::json::one_or_many(value));
+            let objects = values.into_iter().flat_map(terret_core::json::one_or_many);
             values = objects.filter_map(|object| object.get(key)).collect();
         }
         let by_name = keys.last().and_then(|key| kind_by_name(key));
