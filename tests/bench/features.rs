@@ -117,7 +117,8 @@ fn typed_answer(count: usize) -> f64 {
 }
 
 fn untrusted_results(count: usize) -> f64 {
-    let app = crate::app(&["kit"], &format!("{FAST}[untrusted]\ntools = [\"rows\"]\nask = \"destinations\""));
+    let guard = "[untrusted]\ntools = [\"rows\"]\nask = \"destinations\"";
+    let app = crate::app(&["kit"], &format!("{FAST}{guard}\n[plugins.kit]\nwrite = [\"out\"]"));
     let code = format!("for n in range({count}): rows(seed=n, bytes=2000)\nassert pay(to='Acme', amount=1)['ok']");
     time_step(app, script(&code), &[])
 }

@@ -80,7 +80,7 @@ fn a_case_has_turns_answers_approvals_and_stubs_and_a_failure_shows_both_sides()
         ),
         ("[\"pay\"]", "[]", &["turn 1: expected the approvals [], but they were [\"pay\"]"]),
         ("[\"colour\"]", "[\"size\"]", &["questions with [\"size\"], but they were [\"Which colour?\"]"]),
-        ("code = \"denied\"", "ok = true", &["turn 2: expected a call of pay {} that succeeds", "failed with denied"]),
+        ("code = \"denied\"", "ok = true", &["turn 2: expected a call of pay that succeeds", "failed with denied"]),
         ("approve = true", "", &["but it is waiting", "no `approve` covers: Pay? pay {"]),
         ("pay = { ok", "pya = { ok", &["stub for `pya`", "did you mean `pay`"]),
         ("data = \"R1\"", "dat = 1", &["did you mean `data`"]),

@@ -53,3 +53,31 @@ fn a_recorded_citation_of_a_document_that_has_changed_says_so() {
     app.write("terms/late.md", "The late fee is now 45 pounds.");
     assert!(app.terret(&["test"]).exits(1).stdout.contains("If a document has changed"));
 }
+
+#[test]
+fn a_case_notices_a_wrong_value_even_deep_in_a_large_result() {
+    let app = app(&[], "");
+    let tool = |total: u32| {
+        let result = format!("{{'rows': ['row'] * 50_000, 'last': {{'note': 'x' * 9000, 'total': {total}}}}}");
+        format!("from terret import tool\n@tool\ndef ledger() -> dict:\n    'Reads.'\n    return {result}")
+    };
+    let replies = json!([{"calls": [{"name": "ledger", "arguments": {}}]}, {"text": "4"}]);
+    app.write("tests/sum.replies.json", json!({"version": 1, "replies": replies}).to_string());
+    let call = format!("{{ tool = 'ledger', data.last = {{ total = 4, note = '{}' }} }}", "x".repeat(9000));
+    let case = format!("version = 1\nrequest = 'Sum?'\nrecording = 'sum.replies.json'\nexpect.calls = [{call}]");
+    app.write("tests/sum.toml", case);
+    app.write("plugins/books.py", tool(4));
+    app.terret(&["test"]).exits(0);
+    app.write("plugins/books.py", tool(40));
+    let report = app.terret(&["test"]).exits(1).stdout;
+    assert!(report.contains("expected a call of ledger that returns {") && report.contains("succeeded with {"));
+}
+
+#[test]
+fn a_case_that_cannot_be_found_or_has_no_recording_is_named() {
+    let app = app(&[], "");
+    app.terret(&["test"]).exits(2).complains(&["this app has no test case", "tests/first.toml"]);
+    app.write("tests/feed.toml", "version = 1\nrequest = 'Hi'\nrecording = 'feed.replies.json'");
+    app.terret(&["test", "fede"]).exits(2).complains(&["no test case has `fede`", "the cases are: feed"]);
+    assert!(app.terret(&["test"]).exits(1).stdout.contains("`terret test --record feed`"));
+}

@@ -191,7 +191,8 @@ impl Binder<'_> {
             match (found.is_empty(), protected) {
                 (_, true) if may_come_back => self.report.alerts.push(self.about(&format!("{lack}\n  {if_down}"))),
                 (true, true) => {
-                    let mut error = format!("{lack}\n  correct the name, or set `enabled: false`");
+                    let remedy = "correct the name, mend the plugin if it did not load, or set `enabled: false`";
+                    let mut error = format!("{lack}\n  {remedy}");
                     if !self.app.absent_sources.is_empty() {
                         error += &format!("; {if_down}");
                     }

@@ -100,7 +100,7 @@ impl Tape {
         }
         Err(format!(
             "the recording {} is stale, since the app is not as it was\n  {}\n  \
-             record it again with --record, as in `terret test --record`",
+             record it again with --record, as in `terret test --record CASE`; add --keep-replies to ask no model",
             shown_path(&self.path),
             changes.join("\n  ")
         ))

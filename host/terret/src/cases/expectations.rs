@@ -34,6 +34,8 @@ struct ExpectedCall {
     arguments: Map<String, Value>,
     ok: Option<bool>,
     code: Option<String>,
+    /// A part of what it returns.
+    data: Option<Value>,
 }
 
 pub(super) struct Happened {
@@ -174,27 +176,31 @@ impl ExpectedCall {
     fn is_met_by(&self, call: &MadeCall<'_>) -> bool {
         let result = call.result.map(|(result, _)| result);
         let has_code = |code: &String| matches!(result, Some(Envelope::Failed(failure)) if failure.code == *code);
+        let has_data = |part: &Value| matches!(result, Some(Envelope::Ok(data)) if has_part(data, part));
         call.tool == self.tool
             && self.arguments.iter().all(|(name, value)| has_part(&call.arguments[name], value))
             && self.ok.is_none_or(|ok| result.map(Envelope::is_ok) == Some(ok))
             && self.code.as_ref().is_none_or(has_code)
+            && self.data.as_ref().is_none_or(has_data)
     }
 
     fn in_words(&self) -> String {
-        let result = match (&self.code, self.ok) {
-            (Some(code), _) => format!(" that fails with {code}"),
-            (None, Some(true)) => " that succeeds".into(),
-            (None, Some(false)) => " that fails".into(),
-            (None, None) => String::new(),
+        let arguments = if self.arguments.is_empty() { String::new() } else { format!(" {}", json!(self.arguments)) };
+        let result = match self {
+            Self { code: Some(code), .. } => format!(" that fails with {code}"),
+            Self { data: Some(data), .. } => format!(" that returns {data}"),
+            Self { ok: Some(true), .. } => " that succeeds".into(),
+            Self { ok: Some(false), .. } => " that fails".into(),
+            Self { ok: None, .. } => String::new(),
         };
-        format!("{} {}{result}", self.tool, json!(self.arguments))
+        format!("{}{arguments}{result}", self.tool)
     }
 }
 
 impl MadeCall<'_> {
     fn in_words(&self) -> String {
         let result = match self.result {
-            Some((Envelope::Ok(_), _)) => "succeeded".into(),
+            Some((Envelope::Ok(data), _)) => format!("succeeded with {}", clip(&data.to_string(), 200)),
             Some((Envelope::Failed(failure), _)) => {
                 format!("failed with {}", clip(&failure.to_string(), 200).replace('\n', " "))
             }

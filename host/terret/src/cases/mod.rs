@@ -87,8 +87,9 @@ impl TestCase {
         let Some(path) = self.recording() else { return Ok(None) };
         match replies {
             Replies::Recorded if !path.exists() => Err(format!(
-                "there is no recording {} yet\n  make it with `terret test --record`, or write its replies yourself",
-                files::shown(&path)
+                "there is no recording {} yet\n  make it with `terret test --record {}`, or write its replies yourself",
+                files::shown(&path),
+                self.name()
             )),
             Replies::Recorded => Tape::open(&path).map(Some),
             Replies::Live => Ok(None),

@@ -12,7 +12,7 @@ use terret_core::text::did_you_mean;
 use super::TestCase;
 use super::expectations::{Expected, Happened};
 use super::file::{Approve, CaseFile};
-use crate::{Agent, Approval, Decision, Error, ErrorKind, EventKind, Outcome, Request, Status};
+use crate::{Agent, Approval, Decision, Envelope, Error, ErrorKind, EventKind, Outcome, Request, Status};
 
 const THREAD: &str = "test";
 
@@ -66,6 +66,7 @@ impl TestCase {
                     model.end_run();
                 }
                 events.retain(|event| !matches!(event, EventKind::TextDelta { .. }));
+                replace_previews(&mut events, agent, &outcome.run).await?;
                 return Ok(Happened { outcome, events });
             }
             run = agent.decide(&outcome.run, decisions);
@@ -96,6 +97,16 @@ impl TestCase {
         request.0.metadata = turn.metadata.as_ref().or(case.metadata.as_ref()).cloned().unwrap_or_default();
         Ok(request)
     }
+}
+
+/// An event has only a preview of a large result, and a case may expect any part of it.
+async fn replace_previews(events: &mut [EventKind], agent: &Agent, run: &str) -> Result<(), Error> {
+    for event in events {
+        if let EventKind::ToolResult { result: Envelope::Ok(data), reference: Some(reference), .. } = event {
+            *data = agent.history().value(run, reference).await?;
+        }
+    }
+    Ok(())
 }
 
 fn webhook_request(name: &str, turn: &CaseFile, agent: &Agent) -> Result<Request, Error> {

@@ -15,7 +15,7 @@ pub struct Test {
     /// Do the same, and write each case's recording again
     #[arg(long)]
     pub record: bool,
-    /// With --record: keep the model's recorded replies, and write only the rest again
+    /// With --record: keep the model's recorded replies, and renew only the fingerprint and the outside requests
     #[arg(long, requires = "record", conflicts_with = "live")]
     pub keep_replies: bool,
     /// Run each case this many times, and give its pass rate

@@ -25,14 +25,7 @@ pub async fn cases(app: &Path, arguments: Test) -> Result<Exit, Error> {
     if let Some(run) = &arguments.from {
         return from_run(app, run, Some(arguments.filter.as_str()).filter(|name| !name.is_empty())).await;
     }
-    let mut cases = TestCase::all(app)?;
-    cases.retain(|case| case.name().contains(&arguments.filter));
-    if cases.is_empty() {
-        let example = "version = 1\n    request = \"…\"\n    expect.answer_contains = [\"…\"]";
-        return Err(usage(format!(
-            "there is no such test case\n  one is a file such as tests/first.toml:\n    {example}"
-        )));
-    }
+    let cases = choose(app, &arguments.filter)?;
     let replies = match arguments {
         Test { keep_replies: true, .. } => Replies::Keep,
         Test { record: true, .. } => Replies::Record,
@@ -66,6 +59,23 @@ pub async fn cases(app: &Path, arguments: Test) -> Result<Exit, Error> {
         write_junit(file, &results).map_err(|why| usage(format!("cannot write {}: {why}", file.display())))?;
     }
     Ok(if failed == 0 { Exit::Done } else { Exit::Failed })
+}
+
+/// The cases that have `filter` in their names. It is an error if there are none.
+fn choose(app: &Path, filter: &str) -> Result<Vec<TestCase>, Error> {
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        TestCase::all(app)?.into_iter().partition(|case| case.name().contains(filter));
+    if !chosen.is_empty() {
+        return Ok(chosen);
+    }
+    if others.is_empty() {
+        let example = "version = 1\n    request = \"…\"\n    expect.answer_contains = [\"…\"]";
+        return Err(usage(format!(
+            "this app has no test case\n  one is a file such as tests/first.toml:\n    {example}"
+        )));
+    }
+    let names = Vec::from_iter(others.iter().map(TestCase::name)).join(", ");
+    Err(usage(format!("no test case has `{filter}` in its name\n  the cases are: {names}")))
 }
 
 async fn try_once(app: &Path, case: &TestCase, replies: Replies, warned: &Mutex<HashSet<String>>) -> Trial {
