@@ -51,6 +51,8 @@ pub fn run() {
     );
     app.configure("mode = \"fast\"");
     let run = || assert!(app.command(&["run", "999"]).output().unwrap().status.success());
+    // So that `--continue` has a thread to go on with.
+    run();
     let command = |arguments: &[&str]| {
         crate::median((0..5).map(|_| crate::timed(|| drop(app.command(arguments).output()))).collect())
     };
