@@ -68,7 +68,18 @@ fn each_fault_of_a_model_has_its_remedy() {
     assert_mentions(&about(&examine(&app(&[], "").model(&astray)), "tool call")[0]["message"], "not the one");
     let endless = Mock::with(|_| call("count_guests", json!({})));
     assert_fails(&app(&[], "").model(&endless), "tool call", "a larger model");
-    assert_eq!(endless.count(), 4);
+    assert_eq!(endless.count(), 8, "two tries of four steps");
+}
+
+#[test]
+fn a_model_that_slips_once_passes_and_the_report_says_so() {
+    let has_slipped = std::sync::atomic::AtomicBool::new(false);
+    let model = Mock::with(move |request| match has_slipped.swap(true, std::sync::atomic::Ordering::Relaxed) {
+        false => say("I cannot."),
+        true => able(request),
+    });
+    let finished = examine(&app(&[], "").model(&model)).exits(0);
+    assert_mentions(&about(&finished, "tool call")[0]["message"], "at its second try");
 }
 
 #[test]

@@ -23,7 +23,7 @@ SCRIPT = {
     "Open an issue about the broken login page.": "github_createIssue(body={'title': 'Login is broken'})['number']",
     "List the products with fewer than 10 in stock.": "[name for name, left in stock_levels().items() if left < 10]",
     # The task that `terret doctor` sets.
-    "How many guests are in the hotel?": "count_guests()",
+    "how many guests are in the hotel": "count_guests()",
 }
 
 

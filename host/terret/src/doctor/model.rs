@@ -13,7 +13,8 @@ use crate::app::definition::Definition;
 use crate::{Agent, Error, Mode, Model, Outcome, ToolSpec};
 
 const INSTRUCTIONS: &str = "You work at a hotel's front desk. Use your tools to answer.";
-const REQUEST: &str = "How many guests are in the hotel?";
+/// It names the tool, since the check is of the set-up and not of the model's wits.
+const REQUEST: &str = "Call count_guests, and tell me how many guests are in the hotel.";
 /// Enough for a call, an answer and a slip or two. It bounds what the check can cost.
 const MOST_STEPS: NonZeroU64 = NonZeroU64::new(4).unwrap();
 
@@ -48,7 +49,15 @@ async fn check(candidate: &Candidate, report: Report<'_>) {
     let seconds = usage.duration_ms as f64 / 1000.0;
     let message = format!("`{name}` at {server} answers; the trial took {seconds:.1} s");
     report(Finding::new("model", Verdict::Ok, message));
-    report(Finding::of("tool call", trial.judge(candidate)));
+    let mut verdict = trial.judge(candidate);
+    // A small model slips now and then, even where all is well.
+    if verdict.is_err()
+        && let Ok(second) = Trial::of(candidate).await
+        && let Ok(success) = second.judge(candidate)
+    {
+        verdict = Ok(format!("{success}, at its second try"));
+    }
+    report(Finding::of("tool call", verdict));
 }
 
 struct Trial {
